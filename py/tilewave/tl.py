@@ -13,7 +13,7 @@ from tilewave.core.run import Progress, RunOptions
 from tilewave.markers.arrays import as_mask, as_matrix, spell_names
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import REST, MarkerOptions
-from tilewave.markers.result import MarkerResult, statistics_of
+from tilewave.markers.result import MarkerResult, all_tables
 from tilewave.runtime.blocking import require_blocking, wait, warn_caller
 
 __all__ = ["rank_genes_groups"]
@@ -99,7 +99,8 @@ def rank_genes_groups(
     expression = Expression(as_matrix(values), var_names, adata.obs_names, log_base)
     run = RunOptions(backend, max_memory_mb, progress, client)
     # The shares cover every gene, however few are ranked.
-    result = wait(find_markers(expression, labels, replace(options, n_genes=None), run))
+    asked = replace(options, n_genes=None) if pts else options
+    result = wait(find_markers(expression, labels, asked, run))
     warn_caller(result.warnings)
     params = {
         "groupby": groupby,
@@ -174,16 +175,26 @@ def _lay_out(
         column: np.recarray(n_top, [(group, dtype) for group in result.groups])
         for column, dtype in _DTYPES.items()
     }
-    shares, other_shares = {}, {}
-    for row, group in enumerate(result.groups, 1):
-        genes, statistics = statistics_of(result).of_row(row)
-        table = {"names": result.gene_names[genes], **statistics}
-        for column, records in stored.items():
-            records[group] = table[column][:n_top]
+    shares: dict[str, Any] = {}
+    other_shares: dict[str, Any] = {}
+    for tables, flat in all_tables(result):
+        fields = slice(tables.rows.start - 1, tables.rows.stop - 1)
+        groups = result.groups[fields]
+        block = {column: values.reshape(len(groups), -1) for column, values in flat.items()}
+        for column, dtype in _DTYPES.items():
+            records, top = np.asarray(stored[column]), block[column][:, :n_top]
+            if dtype == "O":
+                for group, names in zip(groups, top, strict=True):
+                    records[group] = names
+            else:
+                # A record's fields lie side by side, so a block fills many at each visit.
+                records.view(dtype).reshape(n_top, len(result.groups))[:, fields] = top.T
         if pts:
-            in_place = np.argsort(genes)
-            shares[group] = table["pct_nz_group"][in_place]
-            other_shares[group] = table["pct_nz_reference"][in_place]
+            in_place = np.argsort(tables.genes.reshape(len(groups), -1))
+            for found, column in (shares, "pct_nz_group"), (other_shares, "pct_nz_reference"):
+                found.update(
+                    zip(groups, np.take_along_axis(block[column], in_place, 1), strict=True)
+                )
     if pts:
         if result.reference == REST:
             stored["pts_rest"] = pd.DataFrame(other_shares, var_names[tested])

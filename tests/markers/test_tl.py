@@ -13,6 +13,7 @@ from scipy import sparse
 
 import tilewave
 from tilewave import InputError
+from tilewave.markers import statistics
 
 KEY = "rank_genes_groups"
 ODD_GENES = np.arange(30) % 2 == 1
@@ -71,7 +72,9 @@ def by_scanpy(adata, **options):
     ],
     ids=lambda options: "-".join(options),
 )
-def test_it_stores_what_scanpy_stores(options, backend):
+def test_it_stores_what_scanpy_stores(options, backend, monkeypatch):
+    # Three groups to a block, and one left over.
+    monkeypatch.setattr(statistics, "_RECORDS_PER_BLOCK", 90)
     adata, key = cells(), options.get("key_added", KEY)
     expected = by_scanpy(adata, **options)[key]
     assert tilewave.tl.rank_genes_groups(adata, "kind", backend=backend, **options) is None

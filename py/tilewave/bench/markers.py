@@ -18,7 +18,7 @@ from tilewave.core.matrix import SparseMatrix
 from tilewave.core.run import RunOptions
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import REST, MarkerOptions
-from tilewave.markers.result import MarkerResult
+from tilewave.markers.result import MarkerResult, all_tables
 from tilewave.runtime.session import Session
 
 _CELLS, _GENES, _GROUPS = 100_000, 20_000, 20
@@ -67,8 +67,7 @@ async def make_every_table(
     """Do all that a marker workload times."""
     result = await find_markers(data, labels, MarkerOptions(reference=reference), options)
     session = Session(None, 0, options.progress)
-    for group in result.groups:
-        result.table(group)
+    for _ in all_tables(result):
         await session.report("Making tables", 1)
     return result
 

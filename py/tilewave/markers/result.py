@@ -10,7 +10,7 @@ from tilewave.core.errors import require_choice
 from tilewave.core.plurals import counted
 from tilewave.core.run import RunInfo
 from tilewave.formats.tables import csv_chunks
-from tilewave.markers.statistics import STATISTICS, Statistics
+from tilewave.markers.statistics import STATISTICS, Statistics, Tables
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,18 +64,22 @@ class MarkerResult:
         """Return one group's table, or those of all groups one under another."""
         import pandas as pd
 
-        tables = list(self._labelled_tables(self.groups if group is None else [str(group)]))
+        if group is not None:
+            table = self.table(group)
+            labels = np.array([str(group)], object).repeat(len(table["names"]))
+            return pd.DataFrame({"group": labels, **table}, copy=False)
+        tables = list(self._labelled_tables())
         columns = {name: np.concatenate([table[name] for table in tables]) for name in COLUMNS}
         return pd.DataFrame(columns, copy=False)
 
     def csv_chunks(self) -> Iterator[str]:
         """Yield the CSV of all groups in pieces, so that it is never in memory whole."""
-        return csv_chunks(COLUMNS, self._labelled_tables(self.groups))
+        return csv_chunks(COLUMNS, self._labelled_tables())
 
-    def _labelled_tables(self, groups: Sequence[str]) -> Iterator[dict[str, NDArray[Any]]]:
-        for group in groups:
-            table = self.table(group)
-            yield {"group": np.array([group], object).repeat(len(table["names"])), **table}
+    def _labelled_tables(self) -> Iterator[dict[str, NDArray[Any]]]:
+        groups = np.array([self.reference, *self.groups], object)
+        for tables, columns in all_tables(self):
+            yield {"group": groups[tables.rows].repeat(tables.lengths), **columns}
 
     def __repr__(self) -> str:
         return (
@@ -87,3 +91,10 @@ class MarkerResult:
 def statistics_of(result: MarkerResult) -> Statistics:
     """Return the sums behind a result, which are no part of its public face."""
     return result._statistics
+
+
+def all_tables(result: MarkerResult) -> Iterator[tuple[Tables, dict[str, NDArray[Any]]]]:
+    """Yield the groups' tables a block at a time, each block with the columns of `table`."""
+    for tables in result._statistics.of_all_rows():
+        # Names need the GIL, so threads would gain nothing by taking them.
+        yield tables, {"names": result.gene_names[tables.genes], **tables.columns}
