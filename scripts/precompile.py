@@ -1,16 +1,14 @@
-"""Replace the sources in the runtime's archives with bytecode, and drop what only tests need.
+"""Replace the sources in an archive with bytecode, and drop what only tests need.
 
-The worker has no disk to keep bytecode on, so it would compile the standard library and NumPy at
-every start. Bytecode belongs to one version of Python, so this runs inside Pyodide itself.
+The worker has no disk to keep bytecode on, so it would compile all that it imports at every
+start. Bytecode belongs to one version of Python, so precompile.js runs this inside Pyodide itself.
 """
 
 import importlib.util
-import io
 import marshal
 import zipfile
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-ASSETS = Path("/assets")
 UNUSED_FOLDERS = {"tests", "f2py", "include", "_examples", "_pyinstaller"}
 UNUSED_SUFFIXES = {".pyi", ".pxd", ".a"}
 # Magic number, then the flag for "never check against the source", then an unused source hash.
@@ -23,16 +21,12 @@ def is_needed(path: PurePosixPath) -> bool:
     return not (
         UNUSED_FOLDERS.intersection(path.parts)
         or path.suffix in UNUSED_SUFFIXES
-        # Pyodide would compile each of NumPy's test libraries as it installs them.
         or "_tests.cpython-" in path.name
     )
 
 
-def precompile(archive: Path) -> None:
-    with (
-        zipfile.ZipFile(io.BytesIO(archive.read_bytes())) as sources,
-        zipfile.ZipFile(archive, "w") as compiled,
-    ):
+def precompile(source: str, target: str) -> None:
+    with zipfile.ZipFile(source) as sources, zipfile.ZipFile(target, "w") as compiled:
         for member in sources.infolist():
             if member.is_dir() or not is_needed(PurePosixPath(member.filename)):
                 continue
@@ -41,7 +35,3 @@ def precompile(archive: Path) -> None:
                 code = compile(content, name, "exec", dont_inherit=True)
                 name, content = f"{name}c", BYTECODE_HEADER + marshal.dumps(code)
             compiled.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-
-
-for archive in [ASSETS / "vendor/pyodide/python_stdlib.zip", *ASSETS.glob("wheels/*.whl")]:
-    precompile(archive)

@@ -1,6 +1,5 @@
 """Fetch the site's pinned third-party files with npm and pip, once for each set of pins."""
 
-import hashlib
 import re
 import shutil
 import subprocess
@@ -8,18 +7,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[1]
-CACHE = CHECKOUT / "build" / "assets"
+from cache import CHECKOUT, cached
+
 NPM_MANIFESTS = [CHECKOUT / "package.json", CHECKOUT / "package-lock.json"]
 PRECOMPILER = CHECKOUT / "scripts" / "precompile.js"
 RECIPE = [*NPM_MANIFESTS, Path(__file__), PRECOMPILER, PRECOMPILER.with_suffix(".py")]
 
-# PyScript imports these whether or not they are used.
-PYSCRIPT_PLUGINS = ["deprecations-*.js", "donkey-*.js", "error-*.js", "py-*-*.js"]
 # Folder under vendor/: the package (package.json pins it), its folder to copy from, and the files.
 NPM_ASSETS = {
     "pyodide": ("pyodide", ".", ["pyodide*.mjs", "*.wasm", "pyodide-lock.json", "*.zip"]),
-    "pyscript": ("@pyscript/core", "dist", ["core.js", "core-*.js", *PYSCRIPT_PLUGINS]),
+    "pyscript": ("@pyscript/core", "dist", ["core.js", "core-*.js", "error-*.js"]),
+    "fflate": ("fflate", "esm", ["browser.js"]),
     "h5wasm": ("h5wasm", "dist/esm", ["hdf5_util.js"]),
     "h5wasm-plugins": ("h5wasm-plugins", "plugins", ["libH5Zlzf.so"]),
     "virtual-core": ("@tanstack/virtual-core", "dist/esm", ["*.js"]),
@@ -44,30 +42,27 @@ PATCHES = [
         rb"new \w+\(`\$\{\w+\}@\$\{\w+\}`\)",
         b"Object.assign(new Map,{sync(){},close(){}})",
     ),
+    # PyScript would compile and import its Python package, which Tilewave does not use.
+    ("core-*.js", rb'"import pyscript as _pyscript"', b'"_pyscript = None"'),
 ]
 
 
 def cached_assets() -> Path:
-    """Return a folder that holds vendor/ and wheels/. Builds may call this at the same time."""
-    recipe = b"".join(path.read_bytes() for path in RECIPE)
-    assets = CACHE / hashlib.sha256(recipe).hexdigest()[:16]
-    if assets.exists():
-        return assets
+    """Return a folder that holds vendor/ and wheels/."""
+    return cached("assets", b"".join(path.read_bytes() for path in RECIPE), _fetch)
+
+
+def precompile(assets: Path, *archives: Path) -> None:
+    """Rewrite each archive with bytecode for the Pyodide among `assets`."""
+    _run("node", PRECOMPILER, assets / "vendor/pyodide", *archives)
+
+
+def _fetch(assets: Path) -> None:
     print("Fetching the browser's runtime with npm and pip (once)...", file=sys.stderr)
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        fetched = Path(scratch, "assets")
-        node_modules = _install_npm_packages(Path(scratch))
-        _copy_npm_assets(node_modules, fetched / "vendor")
-        _download_wheels(fetched / "wheels")
-        _run("node", PRECOMPILER, node_modules / "pyodide", fetched)
-        try:
-            fetched.rename(assets)
-        except OSError:
-            # Another build may have finished first, with the same files.
-            if not assets.exists():
-                raise
-    return assets
+    with tempfile.TemporaryDirectory() as scratch:
+        _copy_npm_assets(_install_npm_packages(Path(scratch)), assets / "vendor")
+    _download_wheels(assets / "wheels")
+    precompile(assets, assets / "vendor/pyodide/python_stdlib.zip", *assets.glob("wheels/*.whl"))
 
 
 def _install_npm_packages(folder: Path) -> Path:

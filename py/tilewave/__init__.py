@@ -1,38 +1,20 @@
 """Exact GPU analyses of local files.
 
-The names listed here, in `tilewave.aio` and in `tilewave.tl` are public. The rest is private.
+The names in `__all__`, in `tilewave.aio` and in `tilewave.tl` are public. The rest is private.
 """
 
-from tilewave import aio, tl
-from tilewave.alignment.result import AlignResult
-from tilewave.core.errors import BackendError, InputError, TilewaveError, TilewaveWarning
-from tilewave.core.hits import Hit
-from tilewave.core.version import __version__
-from tilewave.markers.chunked import ChunkedMatrix
-from tilewave.markers.result import MarkerResult
-from tilewave.runtime.blocking import blocking as _blocking
-from tilewave.similarity.result import CompareResult
+import importlib
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "AlignResult",
-    "BackendError",
-    "ChunkedMatrix",
-    "CompareResult",
-    "Hit",
-    "InputError",
-    "MarkerResult",
-    "TilewaveError",
-    "TilewaveWarning",
-    "__version__",
-    "aio",
-    "align",
-    "compare",
-    "draw_grid",
-    "rank_genes_groups",
-    "tl",
-]
+if TYPE_CHECKING:
+    from tilewave._public import *  # noqa: F403
+else:
+    # The public names bring in every job, which the page should not have to wait for.
+    def __getattr__(name: str) -> object:
+        public = importlib.import_module("tilewave._public")
+        if name not in ("__all__", *public.__all__):
+            raise AttributeError(f"module 'tilewave' has no attribute {name!r}")
+        return getattr(public, name)
 
-align = _blocking(aio.align)
-compare = _blocking(aio.compare)
-draw_grid = _blocking(aio.draw_grid)
-rank_genes_groups = _blocking(aio.rank_genes_groups)
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

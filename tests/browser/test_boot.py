@@ -37,7 +37,7 @@ def test_a_missing_file_fails_start_up_by_name(page):
 
 def test_a_damaged_wheel_fails_start_up(page):
     page.context.route("**/tilewave-*.whl", lambda route: route.fulfill(body="not a wheel"))
-    assert page.evaluate(WATCH_START)["answer"].startswith("Python could not start: ")
+    assert "-py3-none-any.whl is damaged" in page.evaluate(WATCH_START)["answer"]
 
 
 def test_the_real_page_starts_one_worker(app):

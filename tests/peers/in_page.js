@@ -24,7 +24,11 @@
       const { dataset } = document.getElementById("startup");
       await until(() => dataset.state !== "starting");
       if (dataset.state !== "ready") throw new Error("The page could not start.");
-      return now();
+      const ready = now();
+      // What the page does next must not slow the load that is timed after this one.
+      const { call } = await import(document.querySelector('link[href$="js/python.js"]').href);
+      await call("shell.warm_up");
+      return ready;
     },
 
     async untilNumpy() {

@@ -68,6 +68,7 @@ async function showStart(started) {
     await started;
     stage.textContent = "Ready. Your files stay on this computer.";
     startup.dataset.state = "ready";
+    call("shell.warm_up").catch(messages.error);
   } catch (error) {
     stage.textContent = "Could not start";
     startup.dataset.state = "failed";

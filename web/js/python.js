@@ -1,6 +1,7 @@
 // The page's end of the bridge to Python, which runs in a worker (../worker.py).
+import { download } from "./boot/download.js";
+import { launchWorker, portOf } from "./boot/launch.js";
 
-const SITE = new URL("../", import.meta.url);
 const BOOT_STEPS = {
   downloading: { stage: "Loading Python", fraction: 0 },
   starting: { stage: "Starting Python", fraction: 0.4 },
@@ -105,9 +106,12 @@ function restart() {
 }
 
 async function boot() {
-  const sizes = await (await fetchFromSite("boot.json")).json();
-  const wheels = Object.keys(sizes).filter((path) => path.endsWith(".whl"));
-  const [port] = await Promise.all([launchWorker(wheels).then(listen), prefetch(sizes)]);
+  const worker = await launchWorker();
+  // Only now, since until its worker exists PyScript needs the page's thread and connections.
+  const [port, files] = await Promise.all([portOf(worker), download(reportDownload)]);
+  const buffers = files.map(([, content]) => content.buffer);
+  port.postMessage(files, buffers);
+  await listen(worker, port);
   reportBoot(BOOT_STEPS.ready);
   import("./bridge/scratch.js").then(({ sweepScratch }) => sweepScratch());
   return port;
@@ -119,59 +123,12 @@ function reportBoot(progress) {
   for (const listener of bootListeners) listener(progress);
 }
 
-async function fetchFromSite(path) {
-  const response = await fetch(new URL(path, SITE));
-  if (!response.ok) throw new Error(`${path} could not be loaded (HTTP ${response.status}).`);
-  return response;
+function reportDownload(share) {
+  const { downloading, starting } = BOOT_STEPS;
+  reportBoot(share < 1 ? { ...downloading, fraction: share * starting.fraction } : starting);
 }
 
-// The worker asks for these one after another, and hangs if some are missing. Fetching them
-// together fills the browser's cache ahead of it, measures progress and notices a failure.
-async function prefetch(sizes) {
-  const total = Object.values(sizes).reduce((sum, size) => sum + size);
-  let loaded = 0;
-  const write = (bytes) => {
-    loaded += bytes.length;
-    const fraction = Math.min(1, loaded / total) * BOOT_STEPS.starting.fraction;
-    reportBoot({ ...BOOT_STEPS.downloading, fraction });
-  };
-  const load = async (path) =>
-    (await fetchFromSite(path)).body.pipeTo(new WritableStream({ write }));
-  await Promise.all(Object.keys(sizes).map(load));
-  reportBoot(BOOT_STEPS.starting);
-}
-
-async function launchWorker(wheels) {
-  // PyScript reads this element as it is imported.
-  const config = document.createElement("py-config");
-  config.hidden = true;
-  config.textContent = JSON.stringify({
-    interpreter: new URL("vendor/pyodide/pyodide.js", SITE),
-    plugins: ["!error"], // It would write Python's standard error into the page.
-    sync_main_only: true,
-    site: SITE,
-    wheels: wheels.map((path) => new URL(path, SITE)),
-  });
-  if (!document.querySelector("py-config")) document.body.append(config);
-  const { hooks } = await import("../vendor/pyscript/core.js");
-  return new Promise((resolve, reject) => {
-    hooks.main.onWorker.add(function adopt(_, worker) {
-      hooks.main.onWorker.delete(adopt);
-      worker.addEventListener("message", ({ data }) => {
-        if (data.pythonPort) resolve({ worker, port: data.pythonPort });
-      });
-      worker.addEventListener("error", (event) => reject(new Error(event.message)));
-      worker.ready.then(() => reject(new Error("the worker ended early.")), reject);
-    });
-    const script = document.createElement("script");
-    script.type = "py";
-    script.src = new URL("worker.py", SITE);
-    script.toggleAttribute("worker");
-    document.body.append(script);
-  });
-}
-
-function listen({ worker, port }) {
+function listen(worker, port) {
   return new Promise((resolve, reject) => {
     let onEnd = reject;
     function end(message) {
@@ -184,7 +141,7 @@ function listen({ worker, port }) {
       onEnd = restart;
       // A worker that dies says nothing, but its lock is freed. Blocked site data refuses locks.
       if (lock) navigator.locks.request(lock, () => end("the worker died."));
-      resolve(port);
+      resolve();
     }
     port.onmessage = ({ data }) => {
       if (data.type === "boot") reportBoot(BOOT_STEPS[data.step]);

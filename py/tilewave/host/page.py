@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 import js
+from polyscript import config
 from pyodide.code import run_js
 from pyodide.ffi import create_proxy, to_js
-from pyscript import config
 
 from tilewave.host.files import UserFile, from_browser
 
 
 def site_url(path: str) -> str:
     """Return the full address of one of the site's files. A worker has no base to resolve by."""
-    return str(js.URL.new(path, config["site"]).href)
+    return str(js.URL.new(path, config.site).href)
 
 
 async def import_module(path: str) -> Any:

@@ -1,0 +1,45 @@
+// Has PyScript start a worker that runs ../../worker.py.
+
+const SITE = new URL("../../", import.meta.url);
+// The site holds none of these but "error", which PyScript imports even to turn it off.
+// Left on, that one would write Python's standard error into the page.
+const PLUGINS = ["deprecations-manager", "donkey", "error", "py-editor", "py-game", "py-terminal"];
+
+/** Resolves to the worker, which has yet to load Python. */
+export async function launchWorker() {
+  // PyScript reads these as it is imported. It loads plugins for MicroPython ("mpy") too.
+  if (!document.querySelector("py-config")) document.body.append(config("py"), config("mpy"));
+  const { hooks } = await import("../../vendor/pyscript/core.js");
+  return new Promise((resolve) => {
+    hooks.main.onWorker.add(function adopt(_, worker) {
+      hooks.main.onWorker.delete(adopt);
+      resolve(worker);
+    });
+    const script = document.createElement("script");
+    script.type = "py";
+    script.src = new URL("worker.py", SITE);
+    script.toggleAttribute("worker");
+    document.body.append(script);
+  });
+}
+
+/** Resolves once Python runs, to the port of a channel apart from PyScript's. */
+export function portOf(worker) {
+  return new Promise((resolve, reject) => {
+    worker.addEventListener("message", ({ data }) => {
+      if (data.pythonPort) resolve(data.pythonPort);
+    });
+    worker.addEventListener("error", (event) => reject(new Error(event.message)));
+    worker.ready.then(() => reject(new Error("the worker ended early.")), reject);
+  });
+}
+
+function config(type) {
+  const textContent = JSON.stringify({
+    interpreter: new URL("vendor/pyodide/pyodide.js", SITE),
+    plugins: PLUGINS.map((name) => `!${name}`),
+    sync_main_only: true,
+    site: SITE,
+  });
+  return Object.assign(document.createElement(`${type}-config`), { hidden: true, textContent });
+}
