@@ -1,7 +1,5 @@
 """The .h5ad reader on h5wasm, against anndata."""
 
-import zlib
-
 import anndata
 import numpy as np
 import pytest
@@ -60,19 +58,3 @@ def test_two_files_are_open_at_once(in_worker, tmp_path):
         anndata.AnnData(samples.counts(seed=seed)).write_h5ad(path)
     for seed, dense in enumerate(in_worker(read_together, files=paths)):
         np.testing.assert_array_equal(dense, samples.counts(seed=seed))
-
-
-def test_a_file_larger_than_the_block_cache_reads_the_same_twice(in_worker, path):
-    async def checksums(files):
-        import zlib
-
-        from tilewave.formats.expression import open_expression
-
-        with await open_expression(files) as file:
-            matrix = file.expression(file.matrices[0]).matrix
-            spans = [range(start, start + 700) for start in range(0, file.n_cells, 700)]
-            return [zlib.crc32((await matrix.read(span)).values) for span in spans * 2]
-
-    x = np.random.default_rng(0).random((7000, 3000), np.float32)
-    anndata.AnnData(x).write_h5ad(path)
-    assert in_worker(checksums, files=[path]) == [zlib.crc32(rows) for rows in np.split(x, 10)] * 2

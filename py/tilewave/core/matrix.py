@@ -19,6 +19,14 @@ class Sliceable(Protocol):
     def __getitem__(self, span: slice, /) -> NDArray[Any]: ...
 
 
+class Fetchable(ABC):
+    """An array that may be read elsewhere, and ahead, while its reader does other work."""
+
+    @abstractmethod
+    async def fetch(self, span: slice) -> NDArray[Any]:
+        """Return what slicing would."""
+
+
 @dataclass(frozen=True)
 class Block:
     """Whole lines of a matrix as they are stored. A line is a gene if `by_gene`, else a cell.
@@ -124,7 +132,7 @@ class DenseMatrix(Matrix):
         self.n_cells, self.n_genes = rows.shape[::-1] if by_gene else rows.shape
 
     async def read(self, lines: range) -> Block:
-        values = as_float32(self._rows[lines.start : lines.stop])
+        values = as_float32(await _take(self._rows, slice(lines.start, lines.stop)))
         return Block(*self._extent(lines), self.by_gene, values.reshape(-1))
 
 
@@ -162,10 +170,14 @@ class SparseMatrix(Matrix):
         return Block(
             *self._extent(lines),
             self.by_gene,
-            as_float32(self._values[span]),
-            self._indices[span],
+            as_float32(await _take(self._values, span)),
+            await _take(self._indices, span),
             pointers - pointers[0],
         )
+
+
+async def _take(array: Sliceable, span: slice) -> NDArray[Any]:
+    return await array.fetch(span) if isinstance(array, Fetchable) else array[span]
 
 
 def as_float32(values: NDArray[Any]) -> NDArray[np.float32]:

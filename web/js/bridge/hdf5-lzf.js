@@ -15,12 +15,14 @@ const ADAPTER = new WebAssembly.Module(Uint8Array.of(
   0x07, 0x05, 0x01, 0x01, 0x66, 0x00, 0x00,
 ));
 
-const response = await fetch(new URL(`../../vendor/h5wasm-plugins/${PLUGIN}`, import.meta.url));
-if (!response.ok) throw new Error(`${response.url} answered ${response.status}`);
-const binary = new Uint8Array(await response.arrayBuffer());
+export async function fetchLzf() {
+  const response = await fetch(new URL(`../../vendor/h5wasm-plugins/${PLUGIN}`, import.meta.url));
+  if (!response.ok) throw new Error(`${response.url} answered ${response.status}`);
+  return new Uint8Array(await response.arrayBuffer());
+}
 
 // `symbols` is the table from which Emscripten resolves a plugin's imports.
-export async function installLzf(library, symbols) {
+export async function installLzf(library, symbols, binary) {
   const errno = library._malloc(4);
   symbols.__errno_location = () => errno;
 

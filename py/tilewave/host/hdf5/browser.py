@@ -1,6 +1,8 @@
-"""HDF5 through h5wasm, in the page's worker. Bytes go from its heap straight into NumPy."""
+"""HDF5 through h5wasm: in the page's worker, and for large reads in its helpers."""
 
 import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +17,8 @@ from tilewave.host.page import import_module
 # HDF5's classes of type.
 _INTEGER, _FLOAT, _STRING, _COMPOUND, _REFERENCE, _ENUM, _ARRAY = 0, 1, 3, 6, 7, 8, 10
 _BOOLEAN_MEMBERS = {"FALSE": 0, "TRUE": 1}
+# Less than this is read sooner than a helper starts.
+_LEAST_FETCHED_BYTES = 1 << 20
 
 # h5wasm's description of a type, and of a shape if it has one.
 _Metadata = dict[str, Any]
@@ -25,22 +29,40 @@ class BrowserHdf5File(Hdf5File):
 
     @classmethod
     async def open(cls, file: BrowserFile) -> Self:
-        try:
-            bridge = await import_module("js/bridge/hdf5.js")
-            reader = await bridge.open(file.blob)
-        except JsException as error:
-            raise TilewaveError(
-                f"The HDF5 reader did not load ({error}). Reload the page."
-            ) from error
-        return cls(file, reader)
+        with ExitStack() as on_failure:
+            try:
+                bridge = await import_module("js/bridge/hdf5.js")
+                binaries = await bridge.load()
+                ahead = bridge.startReadAhead(binaries, file.blob)
+                on_failure.callback(ahead.close)
+                reader = await bridge.startReader(binaries, file.blob)
+            except JsException as error:
+                raise _not_loaded(error) from error
+            opened = cls(file, reader, ahead)
+            on_failure.pop_all()
+        return opened
 
-    def __init__(self, file: BrowserFile, reader: Any) -> None:
+    def __init__(self, file: BrowserFile, reader: Any, ahead: Any) -> None:
         super().__init__(file.name)
-        self._file, self._reader = file, reader
+        self._file, self._reader, self._ahead = file, reader, ahead
         with self._opening():
             reader.open()
 
+    async def fetch(self, dataset: Dataset, span: slice) -> NDArray[Any]:
+        rows = range(dataset.shape[0])[span]
+        shape, dtype = (len(rows), *dataset.shape[1:]), dataset.dtype
+        n_bytes = math.prod(shape) * dtype.itemsize
+        if n_bytes < _LEAST_FETCHED_BYTES or dtype.kind not in "biuf" or dataset.field is not None:
+            return dataset[span]
+        path = f"/{dataset.path}"
+        with self._reading_values(dataset), self._explaining_failure():
+            fill = await self._ahead.fetch(path, self._reader.describe(path), rows.start, rows.stop)
+            raw = np.empty(n_bytes, np.uint8)
+            fill(raw)
+        return raw.view(dtype).reshape(shape)
+
     def close(self) -> None:
+        self._ahead.close()
         self._reader.close()
 
     def _kind(self, path: str) -> Kind | None:
@@ -75,18 +97,26 @@ class BrowserHdf5File(Hdf5File):
 
     def _read(self, dataset: Dataset, rows: range) -> NDArray[Any]:
         path = f"/{dataset.path}"
-        try:
+        with self._explaining_failure():
             stored = self._describe(path)
             shape = [len(rows), *map(int, stored["shape"][1:])] if stored["shape"] else []
             n_bytes = math.prod(shape) * stored["size"]
-            view = self._reader.loadRows(path, to_js(shape), rows.start, n_bytes)
+            view = self._reader.loadBox(path, to_js(shape), to_js([rows.start]), n_bytes)
+        return self._unload(view, stored, dataset.field)
+
+    @contextmanager
+    def _explaining_failure(self) -> Iterator[None]:
+        """Tell apart the failures that are no fault of the file's contents."""
+        try:
+            yield
         except JsException as error:
             if error.name == "RangeError":
                 raise MemoryError(str(error)) from error
+            if error.name == "HelperError":
+                raise _not_loaded(error) from error
             # If the file has moved or changed since it was chosen, this says so.
             self._file.read(0, 1)
             raise
-        return self._unload(view, stored, dataset.field)
 
     def _describe(self, path: str) -> _Metadata:
         return dict(self._reader.describe(path).to_py())
@@ -100,7 +130,7 @@ class BrowserHdf5File(Hdf5File):
         try:
             if wanted["vlen"]:
                 strings = self._reader.strings(count, stride, offset).to_bytes()
-                return np.array(strings.split(b"\0")[:-1], object)
+                return np.array(strings.decode(errors="replace").split("\0")[:-1], object)
             raw = np.empty(view.length, np.uint8)
             view.assign_to(raw)
         finally:
@@ -112,6 +142,10 @@ class BrowserHdf5File(Hdf5File):
         ):
             dtype = dtype.newbyteorder(">")
         return np.ascontiguousarray(np.ndarray(count, dtype, raw, offset, (stride,)))
+
+
+def _not_loaded(error: JsException) -> TilewaveError:
+    return TilewaveError(f"The HDF5 reader did not load ({error}). Reload the page.")
 
 
 def _is_null(stored: _Metadata) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
+from tilewave.core.matrix import Fetchable
 
 Kind = Literal["group", "dataset"]
 
@@ -18,7 +19,7 @@ _KNOWN_FILTERS = frozenset({1, 2, 3, 4, 5, 6, 32000})
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Dataset(Fetchable):
     """An array in a file, or one `field` of a compound one. Slicing it reads those rows.
 
     Text of every kind arrives as an object array of `str`, and numbers in native byte order.
@@ -46,6 +47,9 @@ class Dataset:
             text = [as_text(value) for value in values.ravel().tolist()]
             return np.array(text, object).reshape(values.shape)
         return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+    async def fetch(self, span: slice) -> NDArray[Any]:
+        return await self.file.fetch(self, span)
 
 
 class Hdf5File(ABC):
@@ -85,16 +89,12 @@ class Hdf5File(ABC):
 
     def read(self, dataset: Dataset, rows: range) -> NDArray[Any]:
         """Return at least one row, in any shape, with text as `bytes` or `str`."""
-        with self._reading(dataset.path):
-            try:
-                return self._read(dataset, rows)
-            except self._failures as error:
-                if _KNOWN_FILTERS.issuperset(self._filters(f"/{dataset.path}")):
-                    raise
-                raise InputError(
-                    f"{self.name}: {dataset.path!r} is compressed with an HDF5 plugin that "
-                    "Tilewave does not have. Save the file again with gzip, LZF or no compression."
-                ) from error
+        with self._reading_values(dataset):
+            return self._read(dataset, rows)
+
+    async def fetch(self, dataset: Dataset, span: slice) -> NDArray[Any]:
+        """Return `dataset[span]`. A binding that can read ahead does so here."""
+        return dataset[span]
 
     def damaged(self, cause: str) -> InputError:
         """Return the error for a file that breaks the rules of its format."""
@@ -113,6 +113,19 @@ class Hdf5File(ABC):
             raise self.damaged(
                 f"{repr(path) if path else 'its list of contents'} cannot be read"
             ) from error
+
+    @contextmanager
+    def _reading_values(self, dataset: Dataset) -> Iterator[None]:
+        with self._reading(dataset.path):
+            try:
+                yield
+            except self._failures as error:
+                if _KNOWN_FILTERS.issuperset(self._filters(f"/{dataset.path}")):
+                    raise
+                raise InputError(
+                    f"{self.name}: {dataset.path!r} is compressed with an HDF5 plugin that "
+                    "Tilewave does not have. Save the file again with gzip, LZF or no compression."
+                ) from error
 
     @contextmanager
     def _opening(self) -> Iterator[None]:
