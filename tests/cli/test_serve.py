@@ -60,6 +60,12 @@ def test_a_cached_file_is_sent_again_only_once_it_changes(port, tmp_path):
     assert get(port, "/", condition)[2] == b"new"
 
 
+def test_answers_are_in_the_http_version_whose_tags_chromium_trusts(port):
+    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("GET", "/")
+        assert connection.getresponse().version == 11
+
+
 def test_an_unusable_port_is_bad_input(port, capsys):
     for unusable in [port, 70000]:
         assert main(["serve", "--no-open", "--port", str(unusable)]) == 2

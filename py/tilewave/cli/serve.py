@@ -85,6 +85,10 @@ def _listen(site: Path, port: int | None) -> SiteServer:
 
 class _FileHandler(BaseHTTPRequestHandler):
     server: SiteServer
+    # Chromium ignores the ETag of an HTTP/1.0 answer, and would fetch everything at every visit.
+    protocol_version = "HTTP/1.1"
+    # On a connection that stays open, a small file would otherwise wait for its headers' receipt.
+    disable_nagle_algorithm = True
 
     def handle(self) -> None:
         # A browser drops its connections whenever a tab is closed or reloaded.
