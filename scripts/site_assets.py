@@ -16,7 +16,7 @@ RECIPE = [*NPM_MANIFESTS, Path(__file__), PRECOMPILER, PRECOMPILER.with_suffix("
 # Folder under vendor/: the package (package.json pins it), its folder to copy from, and the files.
 NPM_ASSETS = {
     "pyodide": ("pyodide", ".", ["pyodide*.mjs", "*.wasm", "pyodide-lock.json", "*.zip"]),
-    "pyscript": ("@pyscript/core", "dist", ["core.js", "core-*.js", "error-*.js"]),
+    "pyscript": ("@pyscript/core", "dist", ["core.js", "core-*.js"]),
     "fflate": ("fflate", "esm", ["browser.js"]),
     "h5wasm": ("h5wasm", "dist/esm", ["hdf5_util.js"]),
     "h5wasm-plugins": ("h5wasm-plugins", "plugins", ["libH5Zlzf.so"]),
@@ -42,6 +42,8 @@ PATCHES = [
         rb"new \w+\(`\$\{\w+\}@\$\{\w+\}`\)",
         b"Object.assign(new Map,{sync(){},close(){}})",
     ),
+    # PyScript would wait for its plugins, which are of no use here and cannot all be turned off.
+    ("core-*.js", rb'\{codemirror:\(\)=>.*?py-terminal-[\w-]+\.js"\)\}', b"{}"),
     # PyScript would compile and import its Python package, which Tilewave does not use.
     ("core-*.js", rb'"import pyscript as _pyscript"', b'"_pyscript = None"'),
 ]

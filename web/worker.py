@@ -5,6 +5,8 @@ All traffic goes over a channel of our own, apart from PyScript's. js/python.js 
 
 import importlib
 import site
+import sys
+from glob import glob
 
 import js
 import pyodide_js
@@ -23,7 +25,9 @@ def tell(**message):
 try:
     tell(type="boot", step="installing")
     bridge = await run_js("url => import(url)")(f"{config.site}js/bridge/install.js")
-    await bridge.install(channel.port1, pyodide_js.FS, site.getsitepackages()[0])
+    packages = site.getsitepackages()[0]
+    await bridge.install(channel.port1, pyodide_js.FS, packages)
+    sys.path += glob(f"{packages}/wheels/*.whl")
     importlib.invalidate_caches()
     tell(type="boot", step="importing")
     import numpy  # noqa: F401 (every job needs it, so "ready" waits for it)

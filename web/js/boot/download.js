@@ -1,10 +1,13 @@
 // Fetches what Python needs to start, and unzips the wheels while the worker is still busy.
 
 const SITE = new URL("../../", import.meta.url);
+// Little of these is ever used, and Python can import that from the wheel as it is.
+const STAYS_ZIPPED = /^wheels\/(micropip|pygments)-/;
 
-/** Resolves to the `[path, bytes]` of every file in the wheels. `onShare` hears from 0 to 1. */
+/** Resolves to the `[path, bytes]` of the files to install. `onShare` hears from 0 to 1. */
 export async function download(onShare) {
-  const sizes = await (await fetchFromSite("boot.json")).json();
+  const manifest = await fetchFromSite("boot.json");
+  const sizes = await manifest.json();
   const total = Object.values(sizes).reduce((sum, size) => sum + size);
   let loaded = 0;
   function transform(bytes, controller) {
@@ -12,15 +15,19 @@ export async function download(onShare) {
     onShare(loaded / total);
     controller.enqueue(bytes);
   }
+  const measured = (body) => body.pipeThrough(new TransformStream({ transform }));
   async function load(path) {
-    const body = (await fetchFromSite(path)).body.pipeThrough(new TransformStream({ transform }));
-    if (path.endsWith(".whl")) return unzip(path, await new Response(body).arrayBuffer());
-    // The worker asks for these one after another, and hangs if some are missing. Fetching them
-    // here fills the browser's cache ahead of it, and notices a failure.
-    await body.pipeTo(new WritableStream());
+    const { body } = await fetchFromSite(path);
+    if (path.endsWith(".whl"))
+      return filesOf(path, await new Response(measured(body)).arrayBuffer());
+    // The worker fetches the rest itself, but shows no progress and hangs if a file is missing.
+    // From the cache there is no progress to show, and reading it twice only slows the start.
+    await (wasCached(manifest) ? body.cancel() : measured(body).pipeTo(new WritableStream()));
     return [];
   }
-  return (await Promise.all(Object.keys(sizes).map(load))).flat();
+  const files = await Promise.all(Object.keys(sizes).map(load));
+  onShare(1);
+  return files.flat();
 }
 
 async function fetchFromSite(path) {
@@ -29,11 +36,19 @@ async function fetchFromSite(path) {
   return response;
 }
 
-async function unzip(path, buffer) {
+function wasCached(response) {
+  // Browsers count this for the headers of any answer from the server, "not modified" too.
+  const HEADER_BYTES = 300;
+  return performance.getEntriesByName(response.url).at(-1)?.transferSize <= HEADER_BYTES;
+}
+
+async function filesOf(wheel, buffer) {
+  const bytes = new Uint8Array(buffer);
+  if (STAYS_ZIPPED.test(wheel)) return [[wheel, bytes]];
   const { unzipSync } = await import("../../vendor/fflate/browser.js");
   try {
-    return Object.entries(unzipSync(new Uint8Array(buffer)));
+    return Object.entries(unzipSync(bytes));
   } catch (cause) {
-    throw new Error(`${path} is damaged (${cause.message}).`, { cause });
+    throw new Error(`${wheel} is damaged (${cause.message}).`, { cause });
   }
 }

@@ -1,14 +1,18 @@
 // Has PyScript start a worker that runs ../../worker.py.
 
 const SITE = new URL("../../", import.meta.url);
-// The site holds none of these but "error", which PyScript imports even to turn it off.
-// Left on, that one would write Python's standard error into the page.
-const PLUGINS = ["deprecations-manager", "donkey", "error", "py-editor", "py-game", "py-terminal"];
 
 /** Resolves to the worker, which has yet to load Python. */
 export async function launchWorker() {
-  // PyScript reads these as it is imported. It loads plugins for MicroPython ("mpy") too.
-  if (!document.querySelector("py-config")) document.body.append(config("py"), config("mpy"));
+  // PyScript reads this element as it is imported.
+  const config = document.createElement("py-config");
+  config.hidden = true;
+  config.textContent = JSON.stringify({
+    interpreter: new URL("vendor/pyodide/pyodide.js", SITE),
+    sync_main_only: true,
+    site: SITE,
+  });
+  if (!document.querySelector("py-config")) document.body.append(config);
   const { hooks } = await import("../../vendor/pyscript/core.js");
   return new Promise((resolve) => {
     hooks.main.onWorker.add(function adopt(_, worker) {
@@ -32,14 +36,4 @@ export function portOf(worker) {
     worker.addEventListener("error", (event) => reject(new Error(event.message)));
     worker.ready.then(() => reject(new Error("the worker ended early.")), reject);
   });
-}
-
-function config(type) {
-  const textContent = JSON.stringify({
-    interpreter: new URL("vendor/pyodide/pyodide.js", SITE),
-    plugins: PLUGINS.map((name) => `!${name}`),
-    sync_main_only: true,
-    site: SITE,
-  });
-  return Object.assign(document.createElement(`${type}-config`), { hidden: true, textContent });
 }
