@@ -9,6 +9,8 @@ struct Params {
     n_lines: u32,
     width: u32,
     is_sparse: u32,
+    // Indices take 16 bits each.
+    is_narrow: u32,
     by_gene: u32,
     // Where the block lies in the matrix.
     first_cell: u32,
@@ -56,6 +58,9 @@ fn place_of(ix: u32) -> u32 {
     if params.is_sparse == 0u {
         return ix % params.width;
     }
+    if params.is_narrow == 1u {
+        return extractBits(indices[ix / 2u], ix % 2u * 16u, 16u);
+    }
     return indices[ix];
 }
 
@@ -92,10 +97,10 @@ fn is_irregular(ix: u32) -> bool {
     if params.is_sparse == 0u {
         return false;
     }
-    if indices[ix] >= params.width {
+    if place_of(ix) >= params.width {
         return true;
     }
-    let place = line_of(ix) * params.width + indices[ix];
+    let place = line_of(ix) * params.width + place_of(ix);
     let bit = 1u << (place % 32u);
     return (atomicOr(&seen[place / 32u], bit) & bit) != 0u;
 }

@@ -24,6 +24,8 @@ RAISED_LIMITS = ("maxBufferSize", "maxStorageBufferBindingSize")
 Handle = Any
 Bytes = NDArray[np.uint8]
 Fence = Callable[[], Awaitable[None]]
+# Writes some whole words of an upload, given where they start in it. Several may run at once.
+Filler = Callable[[Bytes, int], None]
 
 
 class Usage(IntFlag):
@@ -88,6 +90,9 @@ class Binding(Protocol):
 
     def write(self, buffer: Handle, offset: int, data: Bytes) -> None:
         """Copy bytes in, after all submitted work. `data` may change as soon as this returns."""
+
+    def fill(self, region: Region, filler: Filler) -> None:
+        """As `write`, for bytes that are made on the way."""
 
     def compile(self, label: str, code: str, entry_point: str) -> Handle:
         """Return a compute pipeline."""

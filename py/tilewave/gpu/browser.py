@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 import js
+import numpy as np
 from pyodide.ffi import JsException, to_js
 
 from tilewave.core.errors import BackendError, DeviceLostError, GpuMemoryError, GpuValidationError
@@ -17,6 +18,7 @@ from tilewave.gpu.binding import (
     Copy,
     Dispatch,
     Fence,
+    Filler,
     Handle,
     Region,
     Usage,
@@ -29,6 +31,8 @@ _SCOPES = (
     ("validation", GpuValidationError, "The GPU refused a command"),
     ("internal", GpuValidationError, "The GPU could not compile a kernel"),
 )
+# So much stays in the cache between being made and being sent.
+_FILLED_BYTES = 1 << 20
 
 
 def _object(**fields: Any) -> Any:
@@ -71,6 +75,13 @@ class BrowserBinding:
 
     def write(self, buffer: Handle, offset: int, data: Bytes) -> None:
         self._bridge.writeBuffer(self._queue, buffer, offset, data)
+
+    def fill(self, region: Region, filler: Filler) -> None:
+        piece = np.empty(min(region.size, _FILLED_BYTES), np.uint8)
+        for at in range(0, region.size, _FILLED_BYTES):
+            part = piece[: region.size - at]
+            filler(part, at)
+            self.write(region.buffer, region.offset + at, part)
 
     def compile(self, label: str, code: str, entry_point: str) -> Handle:
         module = self._device.createShaderModule(_object(label=label, code=code))

@@ -17,11 +17,13 @@ from tilewave.gpu.binding import (
     Copy,
     Dispatch,
     Fence,
+    Filler,
     Handle,
     Region,
     Usage,
 )
 from tilewave.gpu.shader import Shader
+from tilewave.host.threads import map_in_order
 
 _MAX_WORKGROUPS = DEFAULT_LIMITS["maxComputeWorkgroupsPerDimension"]
 _PARAMS_STRIDE = DEFAULT_LIMITS["minUniformBufferOffsetAlignment"]
@@ -79,6 +81,12 @@ class Device:
                 self._binding.free(buffer.region.buffer)
                 self.bytes_in_use -= buffer.region.size
 
+    def compile(self, *shaders: Shader) -> None:
+        """Compile these kernels side by side, which is quicker than each at its first dispatch."""
+        kernels = [(shader, name) for shader in shaders for name in shader.entry_points]
+        missing = [each for each in kernels if (each[0].code, each[1]) not in self._pipelines]
+        list(map_in_order(self._pipeline, missing))
+
     def run(
         self, shader: Shader, entry_point: str, n_workgroups: int, **arguments: Buffer | int
     ) -> None:
@@ -86,11 +94,7 @@ class Device:
 
         A dispatch may be split, so kernels add `params.first_workgroup` to their workgroup's ID.
         """
-        key = (shader.code, entry_point)
-        if key not in self._pipelines:
-            label = f"{shader.name}:{entry_point}"
-            self._pipelines[key] = self._binding.compile(label, shader.code, entry_point)
-        pipeline, bindings, numbers = self._pipelines[key], {}, {}
+        pipeline, bindings, numbers = self._pipeline((shader, entry_point)), {}, {}
         for name, argument in arguments.items():
             if isinstance(argument, Buffer):
                 bindings[shader.bindings[name]] = argument.region
@@ -112,6 +116,12 @@ class Device:
         if array.size:
             data = _as_bytes(np.ascontiguousarray(array, buffer.dtype))
             self._binding.write(buffer.region.buffer, int(first) * buffer.dtype.itemsize, data)
+
+    def fill(self, buffer: Buffer, filler: Filler) -> None:
+        """Fill a buffer with bytes that are made on the way."""
+        self._submit()
+        if n_items := prod(buffer.shape):
+            self._binding.fill(buffer.part(range(n_items)), filler)
 
     def copy(self, source: Buffer, items: range, target: Buffer, first: int) -> None:
         """Copy items from one buffer to another, where they start at item `first`."""
@@ -157,6 +167,14 @@ class Device:
         self.bytes_in_use += size
         self.peak_bytes = max(self.peak_bytes, self.bytes_in_use)
         return Buffer(Region(handle, 0, size), shape, dtype)
+
+    def _pipeline(self, kernel: tuple[Shader, str]) -> Handle:
+        shader, entry_point = kernel
+        key = (shader.code, entry_point)
+        if key not in self._pipelines:
+            label = f"{shader.name}:{entry_point}"
+            self._pipelines[key] = self._binding.compile(label, shader.code, entry_point)
+        return self._pipelines[key]
 
     def _bind(self, pipeline: Handle, regions: dict[int, Region]) -> Handle:
         """A wave of tiles binds the same buffers thousands of times, and binding is slow."""

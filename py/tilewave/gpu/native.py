@@ -12,7 +12,7 @@ import numpy as np
 import wgpu
 
 from tilewave.core.errors import BackendError, DeviceLostError, GpuMemoryError, GpuValidationError
-from tilewave.gpu import binding, staging
+from tilewave.gpu import binding, spares, staging
 from tilewave.gpu.binding import (
     Adapter,
     Bytes,
@@ -20,6 +20,7 @@ from tilewave.gpu.binding import (
     Copy,
     Dispatch,
     Fence,
+    Filler,
     Handle,
     Region,
     Usage,
@@ -67,7 +68,10 @@ class NativeBinding:
 
     def __init__(self, device: Any) -> None:
         self._device = device
-        self._staging = staging.Staging(device)
+        self._staging = staging.Staging(device, self.submit)
+        self._spares = spares.Spares()
+        # Spares that are in use again, and that the next submission fills with zeros.
+        self._uncleared: list[Handle] = []
         info = device.adapter.info
         self.adapter = Adapter(info["device"], is_software=info["adapter_type"] == "CPU")
         self.max_buffer_bytes: int = min(
@@ -76,17 +80,35 @@ class NativeBinding:
 
     @_translated()
     def allocate(self, size: int, usage: Usage) -> Handle:
+        if _is_worth_keeping(size, usage) and (spare := self._spares.take(size)) is not None:
+            self._uncleared.append(spare)
+            return spare
         return self._device.create_buffer(size=size, usage=int(usage))
 
     def free(self, buffer: Handle) -> None:
-        buffer.destroy()
+        if buffer in self._uncleared:
+            self._uncleared.remove(buffer)
+        if _is_worth_keeping(buffer.size, buffer.usage):
+            self._spares.keep(buffer)
+        else:
+            buffer.destroy()
 
     @_translated()
     def write(self, buffer: Handle, offset: int, data: Bytes) -> None:
         if len(data) >= staging.WORTHWHILE_BYTES:
-            self._staging.write(buffer, offset, data)
+            self._staging.fill(Region(buffer, offset, len(data)), _copier(data))
+            return
+        if buffer in self._uncleared:
+            self.submit([])
+        self._device.queue.write_buffer(buffer, offset, data)
+
+    @_translated()
+    def fill(self, region: Region, filler: Filler) -> None:
+        if region.size >= staging.WORTHWHILE_BYTES:
+            self._staging.fill(region, filler)
         else:
-            self._device.queue.write_buffer(buffer, offset, data)
+            filler(data := np.empty(region.size, np.uint8), 0)
+            self.write(region.buffer, region.offset, data)
 
     @_translated()
     def compile(self, label: str, code: str, entry_point: str) -> Handle:
@@ -104,6 +126,8 @@ class NativeBinding:
     @_translated()
     def submit(self, commands: Sequence[Command]) -> None:
         encoder = self._device.create_command_encoder()
+        while self._uncleared:
+            encoder.clear_buffer(self._uncleared.pop())
         for kind, run in groupby(commands, type):
             compute: Any = encoder.begin_compute_pass() if kind is Dispatch else None
             for command in run:
@@ -133,9 +157,22 @@ class NativeBinding:
     async def read(self, buffer: Handle, target: Bytes) -> None:
         with _translated():
             buffer.map_sync(wgpu.MapMode.READ, 0, len(target))
-            target[:] = np.frombuffer(buffer.read_mapped(copy=False), np.uint8)
+            mapped = np.frombuffer(buffer.read_mapped(copy=False), np.uint8)
+            if len(target) >= staging.WORTHWHILE_BYTES:
+                self._staging.fill_on_threads(target, 0, _copier(mapped))
+            else:
+                target[:] = mapped
             buffer.unmap()
 
     def close(self) -> None:
         self._staging.close()
+        self._spares.close()
         self._device.destroy()
+
+
+def _is_worth_keeping(size: int, usage: int) -> bool:
+    return size >= spares.WORTHWHILE_BYTES and bool(usage & Usage.STORAGE)
+
+
+def _copier(source: Bytes) -> Filler:
+    return lambda part, first: np.copyto(part, source[first : first + len(part)])

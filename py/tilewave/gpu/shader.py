@@ -25,6 +25,7 @@ _INNERMOST = re.compile(r"^ *#(unroll|if) (.+)\n((?:(?! *#(?:unroll|if) ).*\n)*?
 _ELSE = re.compile(r"^ *#else\n", re.M)
 _CONSTANT = re.compile(r"^(const (\w+) = )(-?\w+?)(u?);", re.M)
 _BINDING = re.compile(r"@binding\((\d+)\) var<[^>]+> (\w+):")
+_ENTRY_POINT = re.compile(r"^@compute .*\nfn (\w+)", re.M)
 _FIELD = re.compile(r"^ *(\w+): [iu]32,", re.M)
 
 
@@ -40,6 +41,10 @@ class Shader:
     @cached_property
     def params(self) -> tuple[str, ...]:
         return self.fields("Params")
+
+    @cached_property
+    def entry_points(self) -> tuple[str, ...]:
+        return tuple(_ENTRY_POINT.findall(self.code))
 
     def fields(self, struct: str) -> tuple[str, ...]:
         """Return the names in a struct of 32-bit integers, in order."""

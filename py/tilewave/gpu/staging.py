@@ -6,40 +6,55 @@ upload is most of the run.
 
 import os
 from collections import deque
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
 import wgpu
 
-from tilewave.gpu.binding import Bytes, Handle, Usage
+from tilewave.gpu.binding import Bytes, Command, Copy, Filler, Handle, Region, Usage
 
 WORTHWHILE_BYTES = 4 << 20
 _BUFFER_BYTES = 32 << 20
 _N_BUFFERS = 3
 _N_THREADS = min(os.cpu_count() or 1, 8)
+_CACHE_LINE_BYTES = 64
 
 
 class Staging:
-    def __init__(self, device: Any) -> None:
-        self._device = device
+    def __init__(self, device: Any, submit: Callable[[Sequence[Command]], None]) -> None:
+        self._device, self._submit = device, submit
         self._threads = ThreadPoolExecutor(_N_THREADS, "tilewave-upload")
         # Oldest first, each with the promise of its being mapped.
         self._ring: deque[tuple[Handle, Any]] = deque()
 
-    def write(self, buffer: Handle, offset: int, data: Bytes) -> None:
-        for at in range(0, len(data), _BUFFER_BYTES):
-            piece = data[at : at + _BUFFER_BYTES]
+    def fill(self, region: Region, filler: Filler) -> None:
+        for at in range(0, region.size, _BUFFER_BYTES):
+            size = min(region.size - at, _BUFFER_BYTES)
             staging = self._take_mapped()
-            # `write_mapped` holds the GIL. The version of wgpu is pinned for this method's sake.
-            mapped = np.frombuffer(staging._experimental_get_mapped_range(0, len(piece)), np.uint8)
-            parts = np.array_split(mapped, _N_THREADS), np.array_split(piece, _N_THREADS)
-            list(self._threads.map(np.copyto, *parts))
-            staging.unmap()
-            encoder = self._device.create_command_encoder()
-            encoder.copy_buffer_to_buffer(staging, 0, buffer, offset + at, len(piece))
-            self._device.queue.submit([encoder.finish()])
+            try:
+                # `write_mapped` holds the GIL. wgpu's version is pinned for this method's sake.
+                mapped = np.frombuffer(staging._experimental_get_mapped_range(0, size), np.uint8)
+                self.fill_on_threads(mapped, at, filler)
+            finally:
+                staging.unmap()
+            landing = Region(region.buffer, region.offset + at, size)
+            self._submit([Copy(Region(staging, 0, size), landing)])
             self._ring.append((staging, staging.map_async(wgpu.MapMode.WRITE)))
+
+    def fill_on_threads(self, target: Bytes, first: int, filler: Filler) -> None:
+        step = -(-len(target) // (_N_THREADS * _CACHE_LINE_BYTES)) * _CACHE_LINE_BYTES
+        parts = [
+            self._threads.submit(filler, target[at : at + step], first + at)
+            for at in range(0, len(target), step)
+        ]
+        try:
+            for part in parts:
+                part.result()
+        finally:
+            # No thread may go on once the memory is unmapped.
+            wait(parts)
 
     def close(self) -> None:
         self._threads.shutdown()

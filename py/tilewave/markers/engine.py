@@ -38,6 +38,8 @@ class Footprint:
     max_buffer_bytes: int
     # A chunk of more entries would keep Cancel waiting.
     preferred_entries: int
+    # A loaded line of up to this many places has indices of 16 bits.
+    narrow_width: int = 0
 
 
 @dataclass(frozen=True)

@@ -85,13 +85,14 @@ class Planner:
         spans = [range(first_gene if matrix.by_gene else 0, matrix.n_lines)]
         if matrix.by_gene and self._mode != "standard":
             spans = split(spans[0], [(costs, _BLOCKS_PER_PANEL * block_bytes)])
+        loaded_bytes = _ENTRY_BYTES - 2 * (matrix.width <= self._footprint.narrow_width)
         panels, last_gene = [], matrix.first_gene + matrix.n_genes
         for lines in spans:
             blocks = split(lines, [(costs, block_bytes)])
             # A block in flight needs as much again for finding its duplicates.
             in_flight = 2 * max(int(costs[block.start : block.stop].sum()) for block in blocks)
             self._require_room(in_flight)
-            n_bytes = (int(stored[lines.start : lines.stop].sum()) + len(lines)) * _ENTRY_BYTES
+            n_bytes = (int(stored[lines.start : lines.stop].sum()) + len(lines)) * loaded_bytes
             is_resident = n_bytes + in_flight / 2 <= self._room * self._footprint.resident_share
             genes = (
                 lines if matrix.by_gene else range(max(first_gene, matrix.first_gene), last_gene)

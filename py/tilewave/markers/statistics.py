@@ -32,7 +32,7 @@ STATISTICS = (
 )
 
 # Smaller blocks stay in the cache, and larger ones ask for the GIL less often.
-_RECORDS_PER_BLOCK = 1 << 16
+_RECORDS_PER_BLOCK = 1 << 17
 _MAX_THREADS = 8
 _RECORDS_PER_SCAN = 1 << 20
 _SCRATCH_ARRAYS = 5 + TAIL_SCRATCH

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.core.matrix import Block
+from tilewave.gpu.binding import Bytes
 from tilewave.gpu.device import Arena, Buffer, Device
 from tilewave.gpu.scratch import Scratch
 from tilewave.gpu.shader import load_shader
@@ -25,6 +28,8 @@ from tilewave.markers.webgpu.stages import (
 # Bitonic's passes grow with the square of the logarithm of a gene's entries; radix's do not grow.
 _RADIX_FROM_CELLS = 10_000
 _PREFERRED_ENTRIES = 32 << 20
+# Lines of up to this many places have indices of 16 bits.
+_NARROW_WIDTH = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,15 @@ class WebGpuEngine:
         automatic = "radix" if len(contrast.cell_groups) >= _RADIX_FROM_CELLS else "bitonic"
         self.sort = automatic if sort == "auto" else sort
         self.footprint = Footprint(
-            BYTES_PER_ENTRY, BYTES_PER_SEGMENT, 0.75, device.max_buffer_bytes, _PREFERRED_ENTRIES
+            BYTES_PER_ENTRY,
+            BYTES_PER_SEGMENT,
+            0.75,
+            device.max_buffer_bytes,
+            _PREFERRED_ENTRIES,
+            _NARROW_WIDTH,
         )
+        stages = "transpose", f"sort_{self.sort}", "rank", "rank_sum", "fold_change"
+        device.compile(*(load_shader(f"markers/{stage}") for stage in stages))
 
     def close(self) -> None:
         self._first_entries.release()
@@ -66,12 +78,9 @@ class WebGpuEngine:
     def _upload(self, arena: Arena, block: Block) -> GpuBlock:
         # A dense block has no indices or pointers, but their bindings must be filled.
         values = indices = pointers = arena.upload(block.values)
+        index_type = _index_type(block.width)
         if block.indices is not None and block.pointers is not None:
-            narrow = block.indices
-            if narrow.itemsize > 4:
-                # A stray index must stay stray when it loses its upper half.
-                narrow = narrow.astype(np.int64, copy=False).clip(-1, block.width)
-            indices = arena.upload(narrow, np.int32)
+            indices = self._upload_indices(arena, block.indices, index_type)
             pointers = arena.upload(block.pointers, np.uint32)
         is_sparse = block.indices is not None
         arguments: dict[str, Buffer | int] = {
@@ -83,6 +92,7 @@ class WebGpuEngine:
             "n_lines": block.n_lines,
             "width": block.width,
             "is_sparse": is_sparse,
+            "is_narrow": index_type.itemsize == 2,
             "by_gene": block.by_gene,
             "first_cell": block.cells.start,
             "first_gene": block.genes.start,
@@ -90,6 +100,23 @@ class WebGpuEngine:
         }
         n_places = block.n_lines * block.width if is_sparse else 0
         return GpuBlock(block.genes, len(block.values), n_places, arguments)
+
+    def _upload_indices(self, arena: Arena, indices: NDArray[Any], dtype: np.dtype[Any]) -> Buffer:
+        if indices.itemsize == dtype.itemsize == 4:
+            return arena.upload(indices, np.int32)
+        unsigned = indices.view(indices.dtype.str.replace("i", "u"))
+        highest = min(np.iinfo(indices.dtype).max, np.iinfo(dtype).max)
+
+        def narrow(part: Bytes, first: int) -> None:
+            own = unsigned[first // dtype.itemsize :][: len(part) // dtype.itemsize]
+            # A stray index must not come inside the matrix by losing its upper half.
+            if own.max(initial=0) > highest:
+                raise IrregularError
+            np.copyto(part.view(dtype)[: len(own)], own, "unsafe")
+
+        buffer = arena.zeros(-(-len(indices) * dtype.itemsize // 4))
+        self.device.fill(buffer, narrow)
+        return buffer
 
     @contextmanager
     def counter(self, genes: range) -> Iterator["_Counter"]:
@@ -120,6 +147,10 @@ class WebGpuEngine:
             **block.arguments,
             **buffers,
         )
+
+
+def _index_type(width: int) -> np.dtype[Any]:
+    return np.dtype(np.uint16 if width <= _NARROW_WIDTH else np.uint32)
 
 
 def _take(scratch: Scratch, chunk: Chunk) -> Buffer:
