@@ -44,8 +44,8 @@ PATCHES = [
     ),
     # PyScript would wait for its plugins, which are of no use here and cannot all be turned off.
     ("core-*.js", rb'\{codemirror:\(\)=>.*?py-terminal-[\w-]+\.js"\)\}', b"{}"),
-    # PyScript would compile and import its Python package, which Tilewave does not use.
-    ("core-*.js", rb'"import pyscript as _pyscript"', b'"_pyscript = None"'),
+    # PyScript would write out, compile and import its Python package, which Tilewave does not use.
+    ("core-*.js", rb'(\w+)\.push\("import pyscript as _pyscript"\),.*?;', rb"\1.length=0;"),
 ]
 
 

@@ -24,20 +24,21 @@ def tell(**message):
 
 try:
     tell(type="boot", step="installing")
-    bridge = await run_js("url => import(url)")(f"{config.site}js/bridge/install.js")
+    import_modules = run_js("(...urls) => Promise.all(urls.map((url) => import(url)))")
+    bridge = f"{config.site}js/bridge"
+    installer, vigil = await import_modules(f"{bridge}/install.js", f"{bridge}/vigil.js")
     packages = site.getsitepackages()[0]
-    await bridge.install(channel.port1, pyodide_js.FS, packages)
+    await installer.install(channel.port1, pyodide_js.FS, packages)
     sys.path += glob(f"{packages}/wheels/*.whl")
     importlib.invalidate_caches()
     tell(type="boot", step="importing")
     import numpy  # noqa: F401 (every job needs it, so "ready" waits for it)
 
     from tilewave.app.worker import Dispatcher
-    from tilewave.host.page import Page, import_module
+    from tilewave.host.page import Page
 
     page = Page(channel.port1)
     page.listen(Dispatcher(page))
-    vigil = await import_module("js/bridge/vigil.js")
     tell(type="ready", lock=await vigil.keepVigil(pyodide_js._api, channel.port1))
 except Exception as error:
     tell(type="crashed", message=str(error))

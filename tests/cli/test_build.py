@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -17,6 +18,8 @@ def test_the_site_holds_its_runtime_shaders_and_licences(tmp_path):
     sizes = json.loads((site / "boot.json").read_text())
     assert "vendor/pyodide/pyodide.asm.wasm" in sizes
     assert sizes == {name: (site / name).stat().st_size for name in sizes}
+    for name in re.findall(r'href="(.*?)"', (site.parent / "index.html").read_text()):
+        assert (site.parent / name).is_file()
     [wheel_path] = site.glob("wheels/tilewave-*.whl")
     with zipfile.ZipFile(wheel_path) as wheel:
         names = set(wheel.namelist())
