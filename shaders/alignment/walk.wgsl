@@ -1,5 +1,6 @@
-// Traceback: one thread follows each window's direction bits from its last cell, until the path
-// stops or leaves the window. A dispatch makes a bounded number of moves, and the next goes on.
+// Traceback: one thread takes each cursor along its window's direction bits, until the path stops
+// or leaves the window. A dispatch makes a bounded number of moves, and the next goes on, in the
+// same window or in another.
 
 #import alignment/window
 
@@ -10,7 +11,8 @@ const MOVES_PER_WORD = 32u / MOVE_BITS;
 
 struct Params {
     first_workgroup: u32,
-    n_windows: u32,
+    first_window: u32,
+    n_cursors: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -35,12 +37,17 @@ fn diagonal_from(window: Window, last_row: u32, last_column: u32) -> u32 {
 @compute @workgroup_size(THREADS)
 fn walk(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let ix = (params.first_workgroup + id.x) * THREADS + thread;
-    if ix >= params.n_windows {
+    if ix >= params.n_cursors {
         return;
     }
-    let window = windows[ix];
+    let window = windows[params.first_window + ix];
     var at = cursors[ix];
-    var word = 0u;
+    at.row -= window.top;
+    at.column -= window.left;
+    if at.row > window.n_rows || at.column > window.n_columns {
+        return;
+    }
+    var word = moves[window.moves_start + at.n_moves / MOVES_PER_WORD];
     var ahead = 0u;
     var n_ahead = 0u;
     // `word` holds the moves since the last multiple of MOVES_PER_WORD. A gap that the path is in
@@ -66,5 +73,7 @@ fn walk(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
             at.column -= u32(at.arrival != INSERTION);
         }
     }
+    at.row += window.top;
+    at.column += window.left;
     cursors[ix] = at;
 }

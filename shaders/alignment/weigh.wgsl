@@ -9,6 +9,7 @@
 
 const THREADS = 32u;
 const DROP_MATCHES = 16;
+const SHORT = -1;
 const MOVES_PER_WORD = 32u / MOVE_BITS;
 
 struct Params {
@@ -25,6 +26,7 @@ struct Params {
 struct Weighing {
     // Among the tokens: where the path stops when this begins, and where it starts afterwards.
     place: vec2<u32>,
+    // When this begins, the score that the path should have. Afterwards SHORT, if it has less.
     weight: vec2<u32>,
 }
 
@@ -48,8 +50,9 @@ fn weigh(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
     var score = 0;
     var peak = 0;
     var kept = Weighing(place, weight);
+    var has_dropped = false;
     // `score` and `weight` are those of the path from `place` on, and `kept` is where it scored most.
-    for (var n = 0u; n < n_moves && score >= peak - DROP_MATCHES * params.match_score; n++) {
+    for (var n = 0u; n < n_moves; n++) {
         let word = moves[first_word + n / MOVES_PER_WORD];
         let made = extractBits(word, n % MOVES_PER_WORD * MOVE_BITS, MOVE_BITS);
         place -= vec2(u32(made != DELETION), u32(made != INSERTION));
@@ -58,10 +61,14 @@ fn weigh(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
         weight += vec2(tokens[at.x], tokens[at.y]) * u32(is_match);
         let paired = select(params.mismatch_score, params.match_score, is_match);
         score += select(-params.gap_open, paired, made == DIAGONAL);
-        if score > peak {
+        has_dropped |= score < peak - DROP_MATCHES * params.match_score;
+        if score > peak && !has_dropped {
             peak = score;
             kept = Weighing(place, weight);
         }
+    }
+    if score < i32(weighings[ix].weight.x) {
+        kept.weight = bitcast<vec2<u32>>(vec2<i32>(SHORT));
     }
     weighings[ix] = kept;
 }

@@ -26,7 +26,7 @@ struct Window {
 
 // How far traceback has come.
 struct Cursor {
-    // The rows and columns of the window that the path has not consumed.
+    // The rows and columns of the matrix that the path has not consumed.
     row: u32,
     column: u32,
     // The move that led here, or STOP.

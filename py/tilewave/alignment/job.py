@@ -82,7 +82,7 @@ def _side(role: str, records: Sequence[Record], scoring: Scoring, strands: str) 
 def _doubts(role: str, records: Sequence[Record]) -> Iterator[str]:
     if empty := [record.name for record in records if not record.letters]:
         yield f"Skipped {role} records with no letters: {list_names(empty)}."
-    counts = Counter(record.name for record in records)
-    if len(counts) < len(records):
-        repeated = [name for name, count in counts.items() if count > 1]
+    names = [record.name for record in records]
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
         yield f"Several {role} records share a name: {list_names(repeated)}. All were aligned."

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from tilewave.alignment.classic.search import finds_chains
-from tilewave.alignment.exact.known_answer import aligns_letters, aligns_tokens
+from tilewave.alignment.exact.known_answer import aligns_tokens, searches_letters
 from tilewave.core.errors import BackendError
 from tilewave.core.run import MEBIBYTE
 from tilewave.gpu.binding import DEFAULT_LIMITS
@@ -16,7 +16,7 @@ from tilewave.runtime.trust import require_known_answer
 
 _CHECKS = {
     "Markers": ranks_genes,
-    "Align": aligns_letters,
+    "Align": searches_letters,
     "Compare": aligns_tokens,
     "Classic": finds_chains,
 }

@@ -99,16 +99,13 @@ class _Stopwatch:
 async def measure(
     name: str, workload: Workload, options: RunOptions, patience: float = _PATIENCE_SECONDS
 ) -> Measurement:
-    """Repeat a workload for about `patience` seconds. A wrong answer has no time: it raises."""
-    deadline = time.perf_counter() + patience
+    """Repeat a workload for `patience` seconds, lexing apart. A wrong answer raises."""
     runs: list[_Stopwatch] = []
     while True:
         runs.append(watch := _Stopwatch(options.progress))
         outcome = await workload.run(replace(options, progress=watch.hear))
         watch.stop(outcome.lexing_seconds)
-        # Lexing must not use up the time of a short workload's only warm run.
-        owes_warm_run = len(runs) == 1 and watch.seconds < patience
-        if len(runs) > _WARM_RUNS or (time.perf_counter() >= deadline and not owes_warm_run):
+        if len(runs) > _WARM_RUNS or sum(run.seconds for run in runs) >= patience:
             break
         # A page has no room for two large results.
         del outcome

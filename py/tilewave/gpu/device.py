@@ -65,7 +65,8 @@ class Device:
         self._n_params = 0
         self._params_buffer = binding.allocate(self._params.nbytes, Usage.UNIFORM | Usage.COPY_DST)
         self._previous: Fence | None = None
-        self._is_idle = False
+        # An idle GPU gets its first dispatches in small batches.
+        self._batch_size = 1
 
     @contextmanager
     def arena(self) -> Iterator["Arena"]:
@@ -106,8 +107,8 @@ class Device:
             count = int(min(_MAX_WORKGROUPS, n_workgroups - first))
             slots = {**bindings, shader.bindings["params"]: params}
             self._commands.append(Dispatch(pipeline, self._bind(pipeline, slots), count))
-            if self._is_idle:
-                self._is_idle = False
+            if self._n_params >= self._batch_size:
+                self._batch_size = min(4 * self._batch_size, _PARAMS_SLOTS)
                 self._submit()
 
     def write(self, buffer: Buffer, array: NDArray[Any], first: int = 0) -> None:
@@ -145,6 +146,7 @@ class Device:
                 await self._binding.read(staging, piece)
         finally:
             self._binding.free(staging)
+        self._batch_size = 1
         return array
 
     async def keep_pace(self) -> None:
@@ -156,7 +158,7 @@ class Device:
         """Submit the recorded work and wait for all of it."""
         await self.keep_pace()
         await self._catch_up(None)
-        self._is_idle = True
+        self._batch_size = 1
 
     def close(self) -> None:
         self._binding.close()
@@ -189,8 +191,6 @@ class Device:
             await previous()
 
     def _stage_params(self, words: list[int]) -> Region:
-        if self._n_params == _PARAMS_SLOTS:
-            self._submit()
         self._params[self._n_params, : len(words)] = words
         self._n_params += 1
         return Region(self._params_buffer, (self._n_params - 1) * _PARAMS_STRIDE, _PARAMS_STRIDE)

@@ -4,12 +4,13 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import wgpu
+from wgpu.backends.wgpu_native.extras import set_instance_extras
 
 from tilewave.core.errors import BackendError, DeviceLostError, GpuMemoryError, GpuValidationError
 from tilewave.gpu import binding, spares, staging
@@ -54,6 +55,9 @@ def _quieten_mesa() -> None:
 
 async def open_binding() -> "NativeBinding":
     _quieten_mesa()
+    # Looking for OpenGL is slow, and its drivers are untested. A caller may have chosen already.
+    with suppress(RuntimeError):
+        set_instance_extras(backends=["Primary"])
     try:
         adapter = wgpu.gpu.request_adapter_sync(power_preference="high-performance")
         limits = {_wgpu_name(name): value for name, value in binding.DEFAULT_LIMITS.items()}
@@ -80,9 +84,11 @@ class NativeBinding:
 
     @_translated()
     def allocate(self, size: int, usage: Usage) -> Handle:
-        if _is_worth_keeping(size, usage) and (spare := self._spares.take(size)) is not None:
-            self._uncleared.append(spare)
-            return spare
+        if _is_worth_keeping(size, usage):
+            size = max(size, min(spares.size_class(size), self.max_buffer_bytes))
+            if (spare := self._spares.take(size)) is not None:
+                self._uncleared.append(spare)
+                return spare
         return self._device.create_buffer(size=size, usage=int(usage))
 
     def free(self, buffer: Handle) -> None:

@@ -12,6 +12,13 @@ from tilewave.gpu.binding import Handle
 
 WORTHWHILE_BYTES = 4 << 20
 KEPT_SECONDS = 1.0
+_SIZE_BITS = 7
+
+
+def size_class(size: int) -> int:
+    """Round up by less than 2%, so that buffers of nearly one size can stand in for each other."""
+    step = 1 << size.bit_length() - _SIZE_BITS
+    return -(-size // step) * step
 
 
 class Spares:

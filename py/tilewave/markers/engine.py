@@ -40,6 +40,8 @@ class Footprint:
     preferred_entries: int
     # A loaded line of up to this many places has indices of 16 bits.
     narrow_width: int = 0
+    # The share of the budget that a block may take.
+    block_share: float = 1 / 32
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,11 @@ MAX_RECORDS = 1 << 28
 
 # A value with its index, or a key with its group.
 _ENTRY_BYTES = 8
-_MAX_BLOCK_VALUES = 8 << 20
+_MAX_BLOCK_VALUES = 16 << 20
+# Reading one takes room on the host, and keeps Cancel waiting.
+_MAX_FILE_BLOCK_VALUES = 8 << 20
 # Looking for duplicates takes a bit per place of a block, stored or not.
 _PLACES_PER_VALUE = 8 * _ENTRY_BYTES
-_BLOCKS_PER_BUDGET = 32
 _BLOCKS_PER_PANEL = 4
 _CHUNKS_PER_BUDGET = 4
 _STREAMING_GENES = 500
@@ -78,8 +79,8 @@ class Planner:
         costs = np.maximum(stored + 1, ceil(matrix.width / _PLACES_PER_VALUE)) * _ENTRY_BYTES
         self._require_buffer(int(stored.max()) * _ENTRY_BYTES // 2)
         block_bytes = min(
-            self._budget // _BLOCKS_PER_BUDGET,
-            _MAX_BLOCK_VALUES * _ENTRY_BYTES,
+            int(self._budget * self._footprint.block_share),
+            (_MAX_FILE_BLOCK_VALUES if matrix.is_in_file else _MAX_BLOCK_VALUES) * _ENTRY_BYTES,
             self._footprint.max_buffer_bytes,
         )
         spans = [range(first_gene if matrix.by_gene else 0, matrix.n_lines)]
@@ -138,7 +139,8 @@ class Planner:
     def _require_room(self, n_bytes: int) -> None:
         if n_bytes > self._room:
             # A larger budget makes larger blocks, which take their share of it.
-            needed = ceil((n_bytes + self._fixed_bytes) / (1 - 2 / _BLOCKS_PER_BUDGET) / MEBIBYTE)
+            share_left = 1 - 2 * self._footprint.block_share
+            needed = ceil((n_bytes + self._fixed_bytes) / share_left / MEBIBYTE)
             other = ", or choose streaming mode" if self._mode == "standard" else ""
             raise InputError(
                 f"A memory budget of {self._budget / MEBIBYTE:g} MB is too small: this matrix "

@@ -12,13 +12,16 @@ _MAX_DISPATCHES = 256
 class Pacer:
     """Waits for the GPU after each `quota` of work, and steers the quota to a tenth of a second.
 
-    That keeps clear of the driver's watchdog, and gives progress and Cancel their turn.
+    That keeps clear of the driver's watchdog, and gives progress and Cancel their turn. With
+    `lags`, `wait` is for the batch before the last one, so that the GPU never idles.
     """
 
-    def __init__(self, finish: Callable[[], Awaitable[None]], least_quota: int) -> None:
-        self._finish, self._least_quota = finish, least_quota
+    def __init__(
+        self, wait: Callable[[], Awaitable[None]], least_quota: int, lags: bool = False
+    ) -> None:
+        self._wait, self._least_quota, self._lags = wait, least_quota, lags
         self._quota = float(least_quota)
-        self._spent = 0.0
+        self._spent = self._spent_before = 0.0
         self._started = time.perf_counter()
 
     @property
@@ -27,13 +30,14 @@ class Pacer:
         return self._quota - self._spent
 
     async def spend(self, work: float) -> bool:
-        """Account for a dispatch. Return whether it ended a batch, which is then finished."""
+        """Account for a dispatch. Return whether it ended a batch."""
         self._spent += max(work, self._quota / _MAX_DISPATCHES)
         if self.room > self._quota / _MAX_DISPATCHES:
             return False
-        await self._finish()
+        await self._wait()
         now = time.perf_counter()
         growth = min(_TARGET_SECONDS / max(now - self._started, 1e-6), _MAX_GROWTH)
-        self._quota = max(self._spent * growth, self._least_quota)
-        self._spent, self._started = 0, now
+        finished = self._spent_before if self._lags else self._spent
+        self._quota = max(finished * growth, self._least_quota)
+        self._spent_before, self._spent, self._started = self._spent, 0, now
         return True

@@ -1,7 +1,7 @@
 """What an exact-alignment backend provides: it fills in windows, and walks back through them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from math import ceil
@@ -86,13 +86,20 @@ class Board(ABC):
     async def walk(self, windows: Windows, arrival: int, borders: Borders = FRESH) -> Walks:
         """Walk back from each window's last cell, which the path reached by the move `arrival`."""
 
+    async def relay(self, blocks: Windows, arrival: int, borders: Sequence[Borders]) -> Walks:
+        """Walk back from the first block's last cell, and on through any later ones that it enters.
+
+        The end counts from the first block's corner. Only engines with a `relay_side` can do this.
+        """
+        raise NotImplementedError
+
     async def weigh(
-        self, windows: Windows, weighted: Packed, stops: NDArray[Any], costs: Costs
+        self, windows: Windows, weighted: Packed, ends: NDArray[Any], costs: Costs
     ) -> Weighings:
         """Walk back, and weigh the paths as `weigh_paths` does. The rows begin with `weighted`."""
         walks = await self.walk(windows, DIAGONAL)
         return weigh_paths(
-            weighted, stops, [walks.moves(index) for index in range(len(windows))], costs
+            weighted, ends, [walks.moves(index) for index in range(len(windows))], costs
         )
 
 
@@ -101,6 +108,8 @@ class Engine(ABC):
     leaf_cells: int
     bytes_per_direction: float
     max_buffer_bytes: int
+    # The preferred side of blocks that are filled in side by side, for `Board.relay`.
+    relay_side: int | None = None
     # A splicer that loads its tokens anew has them as rows and again as columns.
     spliced_token_bytes = 8
 
@@ -128,12 +137,17 @@ class Engine(ABC):
         """Lend room for this many tokens without a table, of which `originals` are the first."""
         return nullcontext(HostSplicer(originals, n_tokens, self.board))
 
-    async def score_all(self, queries: Packed, targets: Packed) -> Ends:
+    def streams(self, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
+        """Whether `score_all` runs such sequences end to end, so that they need not be alike."""
+        return False
+
+    async def score_all(self, queries: Sequence[bytes], targets: Sequence[bytes]) -> Ends:
         """Return the best cell of every query against every target, as queries x targets."""
-        query_ix, target_ix = np.ogrid[: len(queries.starts), : len(targets.starts)]
-        with self.board(queries, targets) as board:
-            ends = await board.score(whole_windows(queries, targets, query_ix, target_ix))
-        return ends.reshape(len(queries.starts), -1)
+        rows, columns = (Packed.of(side, self.setup.costs) for side in (queries, targets))
+        query_ix, target_ix = np.ogrid[: len(queries), : len(targets)]
+        with self.board(rows, columns) as board:
+            ends = await board.score(whole_windows(rows, columns, query_ix, target_ix))
+        return ends.reshape(len(queries), -1)
 
     def require_room(self, n_bytes: float, in_one_buffer: float = 0) -> None:
         if in_one_buffer > self.max_buffer_bytes:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import Costs, SearchOptions
-from tilewave.alignment.exact.windows import ALIGN
+from tilewave.alignment.exact.windows import ALIGN, lengths_of
 from tilewave.core.errors import InputError
 
 MAX_LENGTH = 1 << 28
@@ -27,8 +27,7 @@ class Inputs:
     ) -> None:
         self.queries, self.targets, self.n_strands = queries, targets, len(queries)
         self.query_lengths, self.target_lengths = (
-            np.fromiter(map(len, side), np.int64, len(side)) // costs.token_type.itemsize
-            for side in (queries[0], targets)
+            lengths_of(side, costs) for side in (queries[0], targets)
         )
         self.n_pairs = len(queries[0]) * len(targets)
         self._mode = options.mode

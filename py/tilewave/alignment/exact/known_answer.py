@@ -14,10 +14,17 @@ from tilewave.runtime.session import Session
 
 _QUERY = np.arange(70) ** 2 % 11 % 4 + 1
 _TARGET = np.concatenate([_QUERY[9:30], [1, 1, 1], _QUERY[30:50], _QUERY[54:]])
+_LETTER_COSTS = Costs(7, 2, np.eye(5, dtype=np.int32) * 5 - 3)
 
 
 async def aligns_letters(session: Session) -> bool:
-    return await _agrees(session, Costs(7, 2, np.eye(5, dtype=np.int32) * 5 - 3))
+    return await _agrees(session, _LETTER_COSTS)
+
+
+async def searches_letters(session: Session) -> bool:
+    """Many pairs are scored by a kernel of their own."""
+    on_cpu = replace(session, device=None)
+    return await aligns_letters(session) and await _score_all(session) == await _score_all(on_cpu)
 
 
 async def aligns_tokens(session: Session) -> bool:
@@ -26,6 +33,14 @@ async def aligns_tokens(session: Session) -> bool:
 
 async def _agrees(session: Session, costs: Costs) -> bool:
     return await _solve(session, costs) == await _solve(replace(session, device=None), costs)
+
+
+async def _score_all(session: Session) -> object:
+    query, target = (side.astype(np.uint8).tobytes() for side in (_QUERY, _TARGET))
+    setup = Setup(_LETTER_COSTS, "local", None, session.budget, Meter(session).add)
+    with open_engine(session, setup) as engine:
+        ends = await engine.score_all([query, query * 4], [target, target[::-1], target[9:] * 2])
+    return ends.tolist()
 
 
 async def _solve(session: Session, costs: Costs) -> object:

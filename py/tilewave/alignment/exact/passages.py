@@ -21,14 +21,15 @@ from tilewave.alignment.exact.known_answer import aligns_tokens
 from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.exact.splicing import RUN
 from tilewave.alignment.exact.traceback import Tracer
+from tilewave.alignment.exact.weighing import SHORT, Weighings
 from tilewave.alignment.exact.windows import (
     ALIGN,
     WINDOW,
-    Ends,
     Packed,
     Windows,
     padded,
 )
+from tilewave.core.errors import WrongAnswerError
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.runtime.batches import BatchSizer
 from tilewave.runtime.meter import Meter
@@ -138,19 +139,18 @@ class _Rounds:
             splicer.move(_runs(all_origins, homes, lengths, is_walled=False))
             while True:
                 with splicer.board() as board:
-                    windows = _windows(homes, lengths)
-                    best = await board.score_any(windows)
+                    best = await board.score_any(_windows(homes, lengths))
                     kept = np.flatnonzero(best["score"] >= self._min_score)
                     if not len(kept):
                         return _by_pair(rounds, len(self._pairs))
                     going, best = going[kept], best.take(kept)
-                    homes, lengths = homes[kept], lengths[kept]
+                    homes, lengths = homes.take(kept, 0), lengths.take(kept, 0)
                     cuts.keep(kept)
                     stops = np.stack([best["row"], best["column"]], axis=1)
                     origins = all_origins.take(going, 0)
                     old_stops = cuts.undone(stops) + origins
-                    windows = await self._narrowed(board, windows.take(kept), best)
-                    weighings = await Tracer(self._engine, board).weigh(windows, packed, old_stops)
+                    ends = np.column_stack([old_stops, best["score"], best["score"]])
+                    weighings = await self._weigh(board, homes, stops, ends)
                 spans = old_stops - weighings[:, :2]
                 found = np.empty(len(going), PASSAGE)
                 found["pair"], found["score"] = going, best["score"]
@@ -164,20 +164,26 @@ class _Rounds:
                 )
                 lengths -= spans - 1
 
-    async def _narrowed(self, board: Board, windows: Windows, best: Ends) -> Windows:
-        """Return a window before each alignment's end, widened until it holds the score."""
-        reach = 2 * ALIGN + 3 * (best["score"].astype(np.int64) // self._engine.setup.costs.highest)
-        short = np.arange(len(windows))
-        while len(short):
-            for start, size, end in (("top", "n_rows", "row"), ("left", "n_columns", "column")):
-                first = np.maximum(best[end][short] - reach[short], 0) // ALIGN * ALIGN
-                windows[start][short], windows[size][short] = first, best[end][short] - first
-            short = short[(windows["top"][short] > 0) | (windows["left"][short] > 0)]
-            short = short[
-                (await board.score_any(windows.take(short)))["score"] < best["score"][short]
-            ]
-            reach *= 4
-        return windows
+    async def _weigh(
+        self, board: Board, homes: NDArray[np.int32], stops: NDArray[np.int32], ends: NDArray[Any]
+    ) -> Weighings:
+        """Trace each alignment in a window before its end, widened until it holds the score."""
+        tracer = Tracer(self._engine, board)
+        reach = 2 * ALIGN + 3 * (ends[:, 2:].astype(np.int64) // self._engine.setup.costs.highest)
+
+        async def weigh(members: Any) -> Weighings:
+            corners = np.maximum(stops[members] - reach[members], 0) & -ALIGN
+            windows = _windows(homes[members], stops[members] - corners)
+            windows["top"], windows["left"] = corners.T
+            return await tracer.weigh(windows, self._packed, ends[members])
+
+        weighings = await weigh(slice(None))
+        while len(short := np.flatnonzero(weighings[:, 2] == SHORT)):
+            if (reach[short] >= stops[short]).all(axis=1).any():
+                raise WrongAnswerError("a path does not have its score")
+            reach[short] *= 4
+            weighings[short] = await weigh(short)
+        return weighings
 
 
 class _Cuts:

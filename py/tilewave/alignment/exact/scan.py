@@ -1,6 +1,7 @@
 """Scores every query against every target, and keeps the pairs that are worth tracing."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import Engine
 from tilewave.alignment.exact.inputs import Inputs
-from tilewave.alignment.exact.windows import ALIGN, END, Packed
+from tilewave.alignment.exact.windows import ALIGN, END
 
 # A pair with its better strand and that strand's best cell.
 CANDIDATE = np.dtype(
@@ -17,6 +18,7 @@ CANDIDATE = np.dtype(
 Candidates = NDArray[Any]
 
 _MAX_BLOCK_PAIRS = 1 << 19
+_MAX_STREAMED_PAIRS = 1 << 21
 # Tiles are dispatched for a block's largest pair, so lengths in a large block must be alike.
 _MAX_UNEVENNESS = 8
 _SMALL_CELLS = 1 << 30
@@ -74,14 +76,18 @@ class Scan:
         sides = [name for name in lengths if counts[name] > 1]
         if not sides:
             return []
+        streams = engine.streams(*lengths.values())
+        max_pairs = _MAX_STREAMED_PAIRS if streams else _MAX_BLOCK_PAIRS
         if sum(n_bytes.values()) > min(engine.room / 4, engine.max_buffer_bytes):
             name = max(sides, key=n_bytes.__getitem__)
             cut = counts[name] // 2
-        elif n_strands * counts["queries"] * counts["targets"] > _MAX_BLOCK_PAIRS:
+        elif n_strands * counts["queries"] * counts["targets"] > max_pairs:
             name = max(sides, key=counts.__getitem__)
             cut = counts[name] // 2
-        elif (padding := unevenness["queries"] * unevenness["targets"]) > _MAX_UNEVENNESS and (
-            padding * n_rows * n_columns > _SMALL_CELLS
+        elif (
+            not streams
+            and (padding := unevenness["queries"] * unevenness["targets"]) > _MAX_UNEVENNESS
+            and (padding * n_rows * n_columns > _SMALL_CELLS)
         ):
             name = max(sides, key=unevenness.__getitem__)
             cut = int(lengths[name].searchsorted(lengths[name][-1] / 2, "right")) or 1
@@ -91,18 +97,17 @@ class Scan:
         return [replace(block, **{name: half}) for half in (members[cut:], members[:cut])]
 
     async def _score(self, block: _Block, engine: Engine) -> Candidates:
-        inputs, costs = self._inputs, engine.setup.costs
+        inputs = self._inputs
         queries = [strand[query] for query in block.queries.tolist() for strand in inputs.queries]
         targets = [inputs.targets[target] for target in block.targets.tolist()]
-        ends = await engine.score_all(Packed.of(queries, costs), Packed.of(targets, costs))
+        ends = await engine.score_all(queries, targets)
         ends = ends.reshape(len(block.queries), inputs.n_strands, len(targets))
-        scores = ends["score"].max(axis=1)
+        scores = reduce(np.maximum, ends["score"].swapaxes(0, 1))
         is_kept = inputs.is_hit(scores)
         if self._top is not None and self._top < len(targets):
-            # Among equal scores the earlier target wins.
-            merit = (scores.astype(np.int64) << 32) - block.targets
-            is_kept &= merit >= np.partition(merit, -self._top, axis=1)[:, -self._top, None]
-        query, target = np.nonzero(is_kept)
+            # Merging settles the ties.
+            is_kept &= scores >= np.partition(scores, -self._top, axis=1)[:, -self._top, None]
+        query, target = np.divmod(np.flatnonzero(is_kept), len(targets))
         kept = np.zeros(len(query), CANDIDATE)
         kept["query"], kept["target"] = block.queries[query], block.targets[target]
         kept["strand"] = ends["score"][query, :, target].argmax(axis=1)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tilewave.alignment.exact.backends import open_engine
 from tilewave.alignment.exact.engine import Engine, Plotting, Setup
 from tilewave.alignment.exact.inputs import Inputs
-from tilewave.alignment.exact.known_answer import aligns_letters
+from tilewave.alignment.exact.known_answer import aligns_letters, searches_letters
 from tilewave.alignment.exact.pairs import Matrix, Pair, PairAligner
 from tilewave.alignment.exact.records import Costs, Found, SearchOptions, TilePlot
 from tilewave.alignment.exact.scan import Candidates, Scan
@@ -50,7 +50,7 @@ async def search(
     if run.client is not None:
         return await _spread(inputs, costs, options, run)
     job = _SearchJob(inputs, costs, options, on_plot)
-    info = await run_job(job, run, aligns_letters)
+    info = await run_job(job, run, aligns_letters if inputs.n_pairs == 1 else searches_letters)
     return job.found(), info
 
 

@@ -34,6 +34,7 @@ from tilewave.runtime.batches import split
 _BYTES_PER_SIDE_CELL = BYTES_PER_CELL + 2
 # With this many blocks before it, a widened block is still at most half of its window.
 _WIDEN_FROM = 3
+_LEAST_RELAYED_BLOCKS = 8
 # Room for the smallest block, so that cutting always comes to an end.
 _LEAST_LEAF_BYTES = 2048
 
@@ -48,6 +49,8 @@ class _Trail:
     row: int
     column: int
     arrival: int = DIAGONAL
+    # How many rows ahead to fill in, which grows while the path keeps to its diagonal.
+    reach: int = 0
     pieces: list[NDArray[np.uint8]] = field(default_factory=list)
 
     @classmethod
@@ -90,13 +93,13 @@ class Tracer:
             await self._descend(windows[member : member + 1], FRESH, trails[member])
         return [trail.path(self._mode) for trail in trails]
 
-    async def weigh(self, windows: Windows, weighted: Packed, stops: NDArray[Any]) -> Weighings:
+    async def weigh(self, windows: Windows, weighted: Packed, ends: NDArray[Any]) -> Weighings:
         """As `Board.weigh`, for windows of any sizes."""
         weighings, costs = np.empty((len(windows), 4), np.int32), self._engine.setup.costs
         batches, large = self._plan(windows)
         for batch in batches:
             weighings[batch] = await self._board.weigh(
-                windows.take(batch), weighted, stops.take(batch, 0), costs
+                windows.take(batch), weighted, ends.take(batch, 0), costs
             )
         for member in large:
             top, left, n_rows, n_columns = windows[["top", "left", "n_rows", "n_columns"]].item(
@@ -105,7 +108,7 @@ class Tracer:
             trail = _Trail.from_end(0, top + n_rows, left + n_columns)
             await self._descend(windows[member : member + 1], FRESH, trail)
             moves = np.concatenate(trail.pieces)
-            weighings[[member]] = weigh_paths(weighted, stops[[member]], [moves], costs)
+            weighings[[member]] = weigh_paths(weighted, ends[[member]], [moves], costs)
         return weighings
 
     def _plan(self, windows: Windows) -> tuple[list[NDArray[np.intp]], list[int]]:
@@ -147,7 +150,13 @@ class Tracer:
         self, window: Windows, borders: Borders, checkpoints: Checkpoints, trail: _Trail
     ) -> None:
         top, left, spacing = int(window["top"][0]), int(window["left"][0]), checkpoints.grid.spacing
+        whole_block = window.copy()
+        whole_block["n_rows"] = whole_block["n_columns"] = spacing
+        has_leaves = self._is_leaf(whole_block)
         while trail.arrival != CELL["STOP"] and trail.row > top and trail.column > left:
+            if has_leaves and self._engine.relay_side:
+                await self._relay(window, borders, checkpoints, trail)
+                continue
             corner = (np.array([trail.row - top, trail.column - left]) - 1) // spacing * spacing
             block = _up_to(trail, window, corner)
             sides = block["n_rows"][0], block["n_columns"][0]
@@ -155,10 +164,31 @@ class Tracer:
             # The path will soon leave a thin block, so its neighbour is filled in along with it.
             if 2 * sides[thin] < sides[1 - thin] and corner[thin] >= _WIDEN_FROM * spacing:
                 wider = corner - spacing * (np.arange(2) == thin)
-                if self._is_leaf(_up_to(trail, window, wider)) or not self._is_leaf(block):
+                if self._is_leaf(_up_to(trail, window, wider)) or not has_leaves:
                     corner, block = wider, _up_to(trail, window, wider)
             row, column = corner.tolist()
             await self._descend(block, checkpoints.borders_of(row, column, borders), trail)
+
+    async def _relay(
+        self, window: Windows, outer: Borders, checkpoints: Checkpoints, trail: _Trail
+    ) -> None:
+        """Fill in side by side the blocks that the trail is heading for, and follow it in them."""
+        grid, row_before = checkpoints.grid, trail.row
+        top, left = window[["top", "left"]].item()
+        reach = max(trail.reach, _LEAST_RELAYED_BLOCKS * grid.spacing)
+        extents = list(grid.blocks_before(trail.row - top, trail.column - left, reach))
+        borders = [checkpoints.borders_of(row, column, outer) for row, column, *_ in extents]
+        blocks = window.repeat(len(extents))
+        blocks[["top", "left", "n_rows", "n_columns"]] = extents
+        blocks["top"] += top
+        blocks["left"] += left
+        # A batch starts the matrix afresh on the same sides throughout.
+        is_alike = [each.fresh_sides == borders[0].fresh_sides for each in borders]
+        fitting = range([*is_alike, False].index(False))
+        count = len(split(fitting, [(self._walk_bytes(blocks), self._batch_bytes())])[0])
+        walks = await self._board.relay(blocks[:count], trail.arrival, borders[:count])
+        trail.extend(blocks[0], walks, 0)
+        trail.reach = 2 * (row_before - trail.row)
 
     def _is_leaf(self, window: Windows) -> bool:
         return bool(self._walk_bytes(window)[0] <= self._leaf_bytes())
@@ -171,7 +201,7 @@ class Tracer:
         # The other half is for the levels below, and for the directions of their leaves.
         share = min((engine.room - working) / 2, engine.max_buffer_bytes)
         leaf_side = isqrt(int(max(self._leaf_bytes(), 0) / engine.bytes_per_direction))
-        side = min(leaf_side, max(n_rows, n_columns) - 1)
+        side = min(leaf_side, engine.relay_side or leaf_side, max(n_rows, n_columns) - 1)
         grid = finest_grid(n_rows, n_columns, max(1 << side.bit_length() >> 1, ALIGN), share)
         n_bytes = grid.n_cells * BYTES_PER_CELL
         engine.require_room(working + 2 * n_bytes + _LEAST_LEAF_BYTES, n_bytes)

@@ -10,18 +10,22 @@ from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Cost
 from tilewave.alignment.exact.windows import Packed
 from tilewave.gpu.shader import load_shader
 
-_DROP_MATCHES = load_shader("alignment/weigh").constants["DROP_MATCHES"]
+_CONSTANTS = load_shader("alignment/weigh").constants
+_DROP_MATCHES = _CONSTANTS["DROP_MATCHES"]
+# The weights of a path that scores less than it should, because its window cut it short.
+SHORT = _CONSTANTS["SHORT"]
 
 # A row for each path: where its kept stretch starts on both sides, then its matched weights.
 Weighings = NDArray[np.int32]
 
 
 def weigh_paths(
-    weighted: Packed, stops: NDArray[Any], paths: Sequence[NDArray[Any]], costs: Costs
+    weighted: Packed, ends: NDArray[Any], paths: Sequence[NDArray[Any]], costs: Costs
 ) -> Weighings:
     """The second half of `weighted.tokens` holds the weights of the first.
 
-    `stops` has each path's two places there. A path has moves, the last first.
+    `ends` has a row for each path: the two places there where it stops, and the score that it
+    should have, twice. A path has moves, the last first.
     """
     tokens, weights = weighted.tokens.reshape(2, -1)
     moves, counts = np.concatenate(paths), np.fromiter(map(len, paths), np.intp, len(paths))
@@ -30,13 +34,17 @@ def weigh_paths(
     for side, standing in enumerate((DELETION, INSERTION)):
         consumed = (moves != standing).cumsum()
         before = consumed[firsts] - (moves[firsts] != standing)
-        places.append((stops[:, side] + before).repeat(counts) - consumed)
+        places.append((ends[:, side] + before).repeat(counts) - consumed)
     is_match = (moves == DIAGONAL) & (tokens[places[0]] == tokens[places[1]])
     paired = np.where(is_match, costs.match, costs.mismatch)
     scores = np.where(moves == DIAGONAL, paired, -costs.gap_open)
     lasts = _last_kept(scores, firsts, counts, _DROP_MATCHES * costs.match)
     is_match &= np.arange(len(moves)) <= lasts.repeat(counts)
-    sums = [np.add.reduceat(weights[own] * is_match, firsts) for own in places]
+    is_short = np.add.reduceat(scores, firsts) < ends[:, 2]
+    sums = [
+        np.where(is_short, SHORT, np.add.reduceat(weights[own] * is_match, firsts))
+        for own in places
+    ]
     return np.stack([*(own[lasts] for own in places), *sums], axis=1).astype(np.int32)
 
 

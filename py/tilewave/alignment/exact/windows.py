@@ -27,8 +27,8 @@ Ends = NDArray[Any]
 Size = TypeVar("Size", int, NDArray[Any])
 
 
-def padded(size: Size) -> Size:
-    rounded: Size = -(-size // ALIGN) * ALIGN
+def padded(size: Size, unit: int = ALIGN) -> Size:
+    rounded: Size = -(-size // unit) * unit
     return rounded
 
 
@@ -41,14 +41,18 @@ class Packed:
     lengths: NDArray[np.int64]
 
     @classmethod
-    def of(cls, sequences: Sequence[bytes], costs: Costs) -> "Packed":
+    def of(cls, sequences: Sequence[bytes], costs: Costs, unit: int = ALIGN) -> "Packed":
         size = costs.token_type.itemsize
-        lengths = np.fromiter(map(len, sequences), np.int64, len(sequences)) // size
-        spans = padded(lengths)
+        lengths = lengths_of(sequences, costs)
+        spans = padded(lengths, unit)
         fill = np.int8(pad_token(costs)).tobytes()
         pairs = zip(sequences, (spans * size).tolist(), strict=True)
         joined = b"".join([sequence.ljust(span, fill) for sequence, span in pairs])
         return cls(np.frombuffer(joined, costs.token_type), spans.cumsum() - spans, lengths)
+
+
+def lengths_of(sequences: Sequence[bytes], costs: Costs) -> NDArray[np.int64]:
+    return np.fromiter(map(len, sequences), np.int64, len(sequences)) // costs.token_type.itemsize
 
 
 def pad_token(costs: Costs) -> int:

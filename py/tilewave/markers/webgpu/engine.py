@@ -58,6 +58,8 @@ class WebGpuEngine:
             device.max_buffer_bytes,
             _PREFERRED_ENTRIES,
             _NARROW_WIDTH,
+            # Much of an upload's time goes on starting it.
+            block_share=1 / 16,
         )
         stages = "transpose", f"sort_{self.sort}", "rank", "rank_sum", "fold_change"
         device.compile(*(load_shader(f"markers/{stage}") for stage in stages))

@@ -1,8 +1,9 @@
 """Sends the wave of tiles across windows, and walks back through them."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from itertools import product
 from math import ceil, prod
 from typing import Any
 
@@ -108,7 +109,7 @@ class GpuBoard(Board):
         others = windows.nbytes + 4 * plot_words.stop
         edges = replace(self._take_scratch(n_edges * EDGE.itemsize, others), dtype=EDGE)
         with self._device.arena() as arena:
-            arguments = self._prepare(arena, windows, edges, tiling, borders)
+            arguments = self._prepare(arena, windows, edges, tiling, [borders])
             # After the best cells comes the plot or, without one, the record that pruning goes by.
             results = arguments["results"] = arena.zeros(plot_words.stop + 1, np.int32)
             arguments["directions"] = arena.zeros(0)
@@ -135,8 +136,15 @@ class GpuBoard(Board):
         return best_ends(slots.view(END)[..., 0])
 
     async def walk(self, windows: Windows, arrival: int, borders: Borders = FRESH) -> Walks:
-        windows = copied(windows)
-        async with self._walked(windows, arrival, borders) as (_, buffers):
+        return await self._walks(copied(windows), arrival, [borders], len(windows))
+
+    async def relay(self, blocks: Windows, arrival: int, borders: Sequence[Borders]) -> Walks:
+        return await self._walks(copied(blocks), arrival, borders, 1)
+
+    async def _walks(
+        self, windows: Windows, arrival: int, borders: Sequence[Borders], n_paths: int
+    ) -> Walks:
+        async with self._walked(windows, arrival, borders, n_paths) as (_, buffers):
             ends = await self._device.read(buffers["cursors"])
             packed = (await self._device.read(buffers["moves"])).view(np.uint8)
 
@@ -144,13 +152,18 @@ class GpuBoard(Board):
             first, count = 4 * int(windows["moves_start"][index]), int(ends["n_moves"][index])
             return unpack_moves(packed[first : first + 4 * ceil(count / _MOVES_PER_WORD)])[:count]
 
-        return Walks(ends["row"], ends["column"], ends["arrival"], moves_of)
+        firsts = windows[:n_paths]
+        rows, columns = ends["row"] - firsts["top"], ends["column"] - firsts["left"]
+        return Walks(rows, columns, ends["arrival"], moves_of)
 
     async def weigh(
-        self, windows: Windows, weighted: Packed, stops: NDArray[Any], costs: Costs
+        self, windows: Windows, weighted: Packed, ends: NDArray[Any], costs: Costs
     ) -> Weighings:
-        async with self._walked(copied(windows), DIAGONAL, FRESH) as (arena, buffers):
-            weighings = arena.upload(np.hstack([stops, stops]), np.int32)
+        async with self._walked(copied(windows), DIAGONAL, [FRESH], len(windows)) as (
+            arena,
+            buffers,
+        ):
+            weighings = arena.upload(ends, np.int32)
             self._device.run(
                 _WEIGH,
                 "weigh",
@@ -168,9 +181,9 @@ class GpuBoard(Board):
 
     @asynccontextmanager
     async def _walked(
-        self, windows: Windows, arrival: int, borders: Borders
+        self, windows: Windows, arrival: int, borders: Sequence[Borders], n_paths: int
     ) -> AsyncIterator[tuple[Arena, dict[str, Any]]]:
-        """Give the windows their shares of scratch, and lend the buffers of their walks."""
+        """Lend the buffers of a path through each window, or of one through them all."""
         tiling = self._tiling(windows, (MAX_TILE, MAX_TILE))
         n_rows, n_columns = windows["n_rows"].astype(np.int64), windows["n_columns"]
         n_groups = -(-n_columns // CELL["COLUMNS"])
@@ -178,9 +191,11 @@ class GpuBoard(Board):
             windows, "directions_start", -(-n_rows // CELL["ROWS"]) * n_groups * CELL["COLUMNS"]
         )
         n_words = _allot(windows, "moves_start", -(-(n_rows + n_columns) // _MOVES_PER_WORD))
-        start = np.zeros(len(windows), _CURSOR)
-        start["row"], start["column"], start["arrival"] = n_rows, n_columns, arrival
-        n_edges = _allot(windows, "edges_start", _edge_counts(windows, tiling, borders))
+        windows["moves_start"][n_paths:] = 0
+        start = np.zeros(n_paths, _CURSOR)
+        start["row"] = (windows["top"] + n_rows)[:n_paths]
+        start["column"], start["arrival"] = (windows["left"] + n_columns)[:n_paths], arrival
+        n_edges = _allot(windows, "edges_start", _edge_counts(windows, tiling, borders[0]))
         # A weighing takes as much room as a cursor.
         others = n_edges * EDGE.itemsize + windows.nbytes + 2 * start.nbytes + 4 * n_words
         directions = self._take_scratch(8 * n_vectors, others)
@@ -190,13 +205,15 @@ class GpuBoard(Board):
             async for _ in self._wave(windows, tiling, arguments, DIRECTIONS=1):
                 pass
             cursors, moves = arena.upload(start), arena.zeros(n_words)
-            shared = {name: arguments[name] for name in ("windows", "directions", "n_windows")}
-            n_workgroups = ceil(len(windows) / _WALK.constants["THREADS"])
-            for _ in range(ceil(sum(_extent(windows)) / _WALK.constants["MOVES_PER_DISPATCH"])):
+            buffers = {"windows": arguments["windows"], "cursors": cursors, "moves": moves}
+            n_workgroups = ceil(n_paths / _WALK.constants["THREADS"])
+            n_turns = ceil(sum(_extent(windows)) / _WALK.constants["MOVES_PER_DISPATCH"])
+            for first, _ in product(range(0, len(windows), n_paths), range(n_turns)):
+                place = {"first_window": first, "n_cursors": n_paths}
                 self._device.run(
-                    _WALK, "walk", n_workgroups, cursors=cursors, moves=moves, **shared
+                    _WALK, "walk", n_workgroups, directions=directions, **place, **buffers
                 )
-            yield arena, {"windows": arguments["windows"], "cursors": cursors, "moves": moves}
+            yield arena, buffers
 
     def _take_scratch(self, n_bytes: int, others: int) -> Buffer:
         return self._scratch.take(n_bytes, self._engine.room - others - _SMALL_BUFFERS_BYTES)
@@ -205,15 +222,23 @@ class GpuBoard(Board):
         return choose_tiling(len(windows), *_extent(windows), self._engine.setup.tile, divides)
 
     def _prepare(
-        self, arena: Arena, windows: Windows, edges: Buffer, tiling: Tiling, borders: Borders
+        self,
+        arena: Arena,
+        windows: Windows,
+        edges: Buffer,
+        tiling: Tiling,
+        borders: Sequence[Borders],
     ) -> dict[str, Buffer | int]:
         """Give the windows their borders, and return the tile kernel's arguments so far."""
-        n_north = ceil(windows["n_columns"][0] / EDGE_CELLS)
-        n_west = padded(int(windows["n_rows"][0])) // EDGE_CELLS
-        for line, count, landing in ((borders.north, n_north, 0), (borders.west, n_west, n_north)):
-            if line is not None:
-                first = line.start // EDGE_CELLS
-                self._device.copy(line.storage, range(first, first + count), edges, landing)
+        for own, window in zip(borders, windows, strict=False):
+            landing = int(window["edges_start"])
+            sides = (own.north, int(window["n_columns"])), (own.west, padded(int(window["n_rows"])))
+            for line, n_cells in sides:
+                count = ceil(n_cells / EDGE_CELLS)
+                if line is not None:
+                    first = line.start // EDGE_CELLS
+                    self._device.copy(line.storage, range(first, first + count), edges, landing)
+                landing += count
         return {
             **self._arguments,
             **_NO_EXTRAS,
@@ -224,8 +249,8 @@ class GpuBoard(Board):
             "n_slots": tiling.n_slots,
             "lanes": tiling.lanes,
             "tile_width": tiling.width,
-            "has_north": borders.north is not None,
-            "has_west": borders.west is not None,
+            "has_north": borders[0].north is not None,
+            "has_west": borders[0].west is not None,
         }
 
     async def _wave(
@@ -235,7 +260,7 @@ class GpuBoard(Board):
         arguments: dict[str, Buffer | int],
         **switches: int,
     ) -> AsyncIterator[None]:
-        """Dispatch every anti-diagonal, pausing when the GPU has caught up and at the end."""
+        """Dispatch every anti-diagonal, pausing after each batch and at the end."""
         shader = load_shader("alignment/tile", **switches, **self._switches)
         teams_per_workgroup = THREADS // tiling.lanes
         team_work = tiling.height * tiling.steps * CELL["COLUMNS"]

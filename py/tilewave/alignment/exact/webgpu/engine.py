@@ -1,6 +1,6 @@
 """Loads sequences on the GPU, as profiles where there is a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from math import ceil
@@ -13,7 +13,17 @@ from tilewave.alignment.exact.engine import NO_BLOCKS, Board, Engine, Setup
 from tilewave.alignment.exact.records import WALL
 from tilewave.alignment.exact.splicing import Splicer
 from tilewave.alignment.exact.webgpu.board import EDGE, EDGE_CELLS, GpuBoard
-from tilewave.alignment.exact.windows import ALIGN, CELL, Ends, Packed, padded_table, whole_windows
+from tilewave.alignment.exact.webgpu.streams import Sweep, suits_streams, sweep_bytes
+from tilewave.alignment.exact.windows import (
+    ALIGN,
+    CELL,
+    Ends,
+    Packed,
+    lengths_of,
+    padded,
+    padded_table,
+    whole_windows,
+)
 from tilewave.gpu.device import Arena, Buffer, Device
 from tilewave.gpu.scratch import Scratch
 from tilewave.gpu.shader import load_shader
@@ -28,13 +38,14 @@ _VECTOR_BYTES = 16
 
 class WebGpuEngine(Engine):
     leaf_cells = 1 << 28
+    relay_side = 1 << 12
     spliced_token_bytes = 4
     bytes_per_direction = CELL["CELL_BITS"] / 8
 
     def __init__(self, setup: Setup, device: Device, scratch: Scratch) -> None:
         super().__init__(setup)
         self._device, self._scratch = device, scratch
-        self._pacer = Pacer(device.finish, _LEAST_QUOTA)
+        self._pacer = Pacer(device.keep_pace, _LEAST_QUOTA, lags=True)
         self.max_buffer_bytes = device.max_buffer_bytes
         is_narrow = setup.costs.lowest >= -128 and setup.costs.highest < 128
         self._score_bytes = 0 if setup.costs.table is None else 1 if is_narrow else 4
@@ -139,19 +150,55 @@ class WebGpuEngine(Engine):
         with self._device.arena() as arena:
             yield arena.zeros(n_cells // EDGE_CELLS, EDGE)
 
-    async def score_all(self, queries: Packed, targets: Packed) -> Ends:
-        """Put long targets along the rows: a pair's border is as long as its columns."""
-        n_bytes = self.board_bytes(len(targets.tokens), len(queries.tokens))
+    def streams(self, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
+        setup, sizes = self.setup, sweep_bytes(query_lengths, target_lengths)
+        return (
+            (setup.mode, setup.tile, self._score_bytes) == ("local", None, 1)
+            and sum(sizes) <= self.room
+            and max(sizes) <= self.max_buffer_bytes
+            and suits_streams(setup.costs, query_lengths, target_lengths)
+        )
+
+    async def score_all(self, queries: Sequence[bytes], targets: Sequence[bytes]) -> Ends:
+        costs = self.setup.costs
+        query_lengths, target_lengths = lengths_of(queries, costs), lengths_of(targets, costs)
+        if self.streams(query_lengths, target_lengths):
+            others, _ = sweep_bytes(query_lengths, target_lengths)
+            return await self._stream(Sweep(costs, queries, targets, target_lengths), others)
+        # A pair's border is as long as its columns, so long targets go along the rows.
+        n_bytes = self.board_bytes(padded(target_lengths).sum(), padded(query_lengths).sum())
         if (
-            len(queries.starts) < _TRANSPOSE_FROM_QUERIES
-            or targets.lengths.mean() < 2 * queries.lengths.mean()
+            len(queries) < _TRANSPOSE_FROM_QUERIES
+            or target_lengths.mean() < 2 * query_lengths.mean()
             or n_bytes > min(self.room / 4, self.max_buffer_bytes)
         ):
             return await super().score_all(queries, targets)
-        target_ix, query_ix = np.ogrid[: len(targets.starts), : len(queries.starts)]
-        with self.board(targets, queries, transposed=True) as board:
-            ends = await board.score(whole_windows(targets, queries, target_ix, query_ix))
-        return ends.reshape(len(targets.starts), -1).T
+        rows, columns = (Packed.of(side, self.setup.costs) for side in (targets, queries))
+        target_ix, query_ix = np.ogrid[: len(targets), : len(queries)]
+        with self.board(rows, columns, transposed=True) as board:
+            ends = await board.score(whole_windows(rows, columns, target_ix, query_ix))
+        return ends.reshape(len(targets), -1).T
+
+    async def _stream(self, sweep: Sweep, other_bytes: int) -> Ends:
+        room = min(self.room - other_bytes, self.max_buffer_bytes)
+        bands = sweep.bands(room)
+        borders = self._scratch.take((len(bands) - 1) * sweep.border_bytes, room)
+        costs, tokens = self.setup.costs, sweep.row_tokens
+        assert costs.table is not None
+        with self._device.arena() as arena:
+            lines = padded_table(costs.table).T
+            return await sweep.run(
+                self._device,
+                self._pacer,
+                self.setup.on_cells,
+                bands,
+                borders=borders,
+                profile=self._build_profile(arena, lines, arena.upload(tokens), len(tokens) // 4),
+                profile_stride=len(tokens) // _VECTOR_BYTES,
+                n_letters=len(lines),
+                gap_open=costs.gap_open,
+                gap_extend=costs.gap_extend,
+            )
 
 
 @dataclass(frozen=True)

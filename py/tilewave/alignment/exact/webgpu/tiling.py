@@ -11,7 +11,7 @@ THREADS = load_shader("alignment/tile").constants["THREADS"]
 _ROWS, _COLUMNS = CELL["ROWS"], CELL["COLUMNS"]
 
 # The threads that fill a large GPU. A smaller one loses little to tiles chosen for this many.
-_BUSY_THREADS = 1 << 16
+BUSY_THREADS = 1 << 16
 # What a dispatch, and what a lane's share of the borders, cost in steps of a lone thread.
 _DISPATCH_STEPS = 100
 _BORDER_STEPS = 0.7
@@ -53,7 +53,7 @@ class Tiling:
         """Tall tiles idle while their lanes start; flat ones need more dispatches and borders."""
         n_tile_rows, n_tile_columns = self.shape
         threads = n_windows * n_tile_rows * n_tile_columns * self.lanes / self.n_diagonals
-        crowding = 1 + threads / _BUSY_THREADS * (1 + _BORDER_STEPS / self.lanes)
+        crowding = 1 + threads / BUSY_THREADS * (1 + _BORDER_STEPS / self.lanes)
         return self.n_diagonals * (self.steps * crowding + _DISPATCH_STEPS)
 
 

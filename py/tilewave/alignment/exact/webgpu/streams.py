@@ -1,0 +1,152 @@
+"""Scores many short pairs as one great matrix: see stream.wgsl."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.alignment.exact.records import Costs
+from tilewave.alignment.exact.webgpu.tiling import BUSY_THREADS
+from tilewave.alignment.exact.windows import END, Ends, Packed, padded
+from tilewave.gpu.device import Buffer, Device
+from tilewave.gpu.shader import load_shader
+from tilewave.runtime.pacing import Pacer
+
+_SHADER = load_shader("alignment/stream")
+_LETTERS, _LANES, _GAP_BITS = (_SHADER.constants[name] for name in ("LETTERS", "LANES", "GAP_BITS"))
+_SHARE_ROWS, _COLUMNS = _SHADER.constants["SHARE_ROWS"], _SHADER.constants["WORD_LETTERS"]
+_TEAMS, _STRIP_ROWS = _SHADER.constants["THREADS"] // _LANES, _LANES * _SHARE_ROWS
+# Wherever a target ends, this much padding holds exactly one whole word.
+_SEPARATOR = bytes(2 * _COLUMNS - 1)
+_BORDER_BYTES = 4
+# Enough to fill a large GPU several times, so that a dispatch's end is a small part of it.
+_WANTED_THREADS = 2 * BUSY_THREADS
+# In a shorter stream, starting the lanes takes a noticeable share.
+_LEAST_STREAM_LETTERS = 2048
+# A team takes a whole target in one dispatch, which must stay short.
+_MAX_TARGET_LETTERS = 1 << 16
+# So few steps take no longer than a round trip to the GPU.
+_CHEAP_STEPS = 1 << 13
+
+
+def suits_streams(costs: Costs, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
+    """Whether the kernel holds these local scores, and has other work during the longest pair."""
+    if costs.table is None or len(costs.table) > _LETTERS:
+        return False
+    n_rows, n_columns = int(query_lengths.max()), int(target_lengths.max())
+    longest_steps = ceil(n_rows / _STRIP_ROWS) * n_columns / _COLUMNS
+    all_steps = float(query_lengths.sum()) * float(target_lengths.sum()) / (_SHARE_ROWS * _COLUMNS)
+    return (
+        costs.gap_open < 1 << _GAP_BITS
+        and costs.highest * min(n_rows, n_columns) < 1 << (30 - _GAP_BITS)
+        and n_columns <= _MAX_TARGET_LETTERS
+        and longest_steps <= max(2 * all_steps / BUSY_THREADS, _CHEAP_STEPS)
+    )
+
+
+def sweep_bytes(query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> tuple[int, int]:
+    """Return a bound on what a sweep needs apart from borders, and one on a band's borders."""
+    n_rows = int(padded(query_lengths, _SHARE_ROWS).sum()) + _STRIP_ROWS
+    n_columns = int(target_lengths.sum()) + len(_SEPARATOR) * (len(target_lengths) + 1)
+    n_results = len(query_lengths) * len(target_lengths)
+    tables = 4 * _LETTERS**2 + 2 * (n_rows + n_columns)
+    return _LETTERS * n_rows + n_results * END.itemsize + tables, n_columns * _BORDER_BYTES
+
+
+class Sweep:
+    """Queries and targets, laid out for the kernel."""
+
+    def __init__(
+        self,
+        costs: Costs,
+        queries: Sequence[bytes],
+        targets: Sequence[bytes],
+        target_lengths: NDArray[np.int64],
+    ) -> None:
+        self._queries = Packed.of(queries, costs, _SHARE_ROWS)
+        # A last strip may reach past the last query.
+        self.row_tokens = np.pad(self._queries.tokens, (0, _STRIP_ROWS))
+        self._n_cells = float(self._queries.lengths.sum()) * float(target_lengths.sum())
+        self._n_targets = len(targets)
+        joined = _SEPARATOR.join([*targets, _SEPARATOR])
+        self._words = np.frombuffer(joined, np.uint32, len(joined) // _COLUMNS)
+
+        ends = (target_lengths + len(_SEPARATOR)).cumsum()
+        starts = ends - target_lengths - len(_SEPARATOR)
+        stream_letters = max(ends[-1] * _LANES // _WANTED_THREADS, _LEAST_STREAM_LETTERS)
+        firsts = _even_runs(ends, stream_letters)
+        first_words = np.append(starts, ends[-1])[firsts] // _COLUMNS
+        streams = np.stack([first_words[:-1], np.diff(first_words), firsts[:-1]], axis=1)
+        streams = streams[np.argsort(-streams[:, 1], kind="stable")]
+        self._streams = np.pad(streams, [(0, -len(streams) % _TEAMS), (0, 0)])
+
+    @property
+    def border_bytes(self) -> int:
+        """What each band needs."""
+        return self._words.nbytes * _BORDER_BYTES
+
+    def bands(self, n_bytes: int) -> NDArray[np.int64]:
+        """Return each band's first share and then their number, with borders in `n_bytes`."""
+        queries, n_threads = self._queries, len(self._streams) * _LANES
+        wanted = min(ceil(_WANTED_THREADS / n_threads), n_bytes // self.border_bytes)
+        ends = queries.starts + padded(queries.lengths, _SHARE_ROWS)
+        firsts = _even_runs(ends, max(ceil(ends[-1] / wanted), _STRIP_ROWS))
+        return np.append(queries.starts, ends[-1])[firsts] // _SHARE_ROWS
+
+    async def run(
+        self,
+        device: Device,
+        pacer: Pacer,
+        on_cells: Callable[[float], Awaitable[None]],
+        bands: NDArray[np.int64],
+        **arguments: Buffer | int,
+    ) -> Ends:
+        """Return the best cell of each query x target, given the profile, costs and borders."""
+        n_bands, n_strips = len(bands) - 1, ceil(np.diff(bands).max() / _LANES)
+        task_steps = (self._streams[::_TEAMS, 1] + _LANES).repeat(n_bands)
+        work = np.append(0, task_steps.cumsum()) * _TEAMS * _STRIP_ROWS * _COLUMNS
+        cells_per_work = self._n_cells / (n_strips * work[-1])
+        with device.arena() as arena:
+            results = arena.zeros((len(self._queries.starts), self._n_targets), END)
+            arguments |= {
+                "shares": arena.upload(self._shares(), np.uint32),
+                "bands": arena.upload(bands, np.uint32),
+                "columns": arena.upload(self._words),
+                "streams": arena.upload(self._streams, np.uint32),
+                "results": results,
+                "n_bands": n_bands,
+                "n_words": len(self._words),
+                "n_targets": self._n_targets,
+                "places": _SHARE_ROWS * _COLUMNS,
+            }
+            unreported = 0
+            for strip in range(n_strips):
+                first = 0
+                while first < len(task_steps):
+                    end = min(int(work.searchsorted(work[first] + pacer.room)), len(task_steps))
+                    place = {"strip": strip, "first_task": first}
+                    device.run(_SHADER, "sweep", end - first, **place, **arguments)
+                    spent, first = int(work[end] - work[first]), end
+                    unreported += spent
+                    if await pacer.spend(spent):
+                        await on_cells(unreported * cells_per_work)
+                        unreported = 0
+            await on_cells(unreported * cells_per_work)
+            return await device.read(results)
+
+    def _shares(self) -> NDArray[np.int64]:
+        queries = self._queries
+        query = np.repeat(
+            np.arange(len(queries.starts)), padded(queries.lengths, _SHARE_ROWS) // _SHARE_ROWS
+        )
+        n_before = np.arange(len(query)) * _SHARE_ROWS - queries.starts[query]
+        shares = np.stack([query, n_before, queries.lengths[query] - n_before], axis=1)
+        return np.pad(shares, [(0, _LANES), (0, 0)])
+
+
+def _even_runs(ends: NDArray[np.int64], size: int) -> NDArray[np.intp]:
+    """Cut items with these ends about every `size`. Return each run's first, then the count."""
+    cuts = ends.searchsorted(np.arange(size, ends[-1], size)) + 1
+    return np.unique(np.concatenate([[0], cuts, [len(ends)]]))

@@ -1,0 +1,192 @@
+// The best local alignment of every query with every target, where there are many such pairs.
+//
+// The recurrence is tile.wgsl's. The queries lie end to end along the rows of one great matrix, and
+// the targets along its columns, so that no thread idles between two short sequences. A stream is a
+// run of whole targets, and a band a run of whole queries. A dispatch does one strip of rows of
+// every band. A team of LANES threads takes one stream through the strip, each lane with a share of
+// SHARE_ROWS rows, and a step behind the lane above.
+//
+// A step is a word of letters. A word of zeros follows each target: in that step a lane hands down
+// its best cell instead of a border, and the query's last lane writes the pair's result.
+//
+// Every lane does every step, even outside its stream, since branches around the cells cost more.
+
+const THREADS = 64u;
+const LANES = 8u;
+const TEAMS = THREADS / LANES;
+const SHARE_ROWS = 32u;
+// The vectors that a share's scores fill, at a byte each.
+const SHARE_VECTORS = 2u;
+const WORD_LETTERS = 4u;
+// The most letters that an alphabet has, padding included.
+const LETTERS = 28u;
+
+// H - F lies between the costs of extending and of opening a gap, so a border's cell fits one word.
+const GAP_BITS = 8u;
+// A key is H, and below it a cell's place in its step, counted down so that the earliest wins a tie.
+const PLACES = SHARE_ROWS * WORD_LETTERS;
+
+struct Params {
+    first_workgroup: u32,
+    // A task is a band x TEAMS streams. This dispatch's tasks start here.
+    first_task: u32,
+    n_bands: u32,
+    strip: u32,
+    n_words: u32,
+    n_targets: u32,
+    n_letters: u32,
+    // Vectors between two letters of the profile.
+    profile_stride: u32,
+    gap_open: i32,
+    gap_extend: i32,
+    // PLACES again. A constant would become a shift, which queues for the same units as `max`.
+    places: i32,
+}
+
+struct Stream {
+    first_word: u32,
+    n_words: u32,
+    first_target: u32,
+}
+
+// A share's query, and how many of that query's rows come before it and from it on.
+struct Share {
+    query: u32,
+    n_before: u32,
+    n_left: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+// For each letter, its score against every row.
+@group(0) @binding(1) var<storage, read> profile: array<vec4<i32>>;
+@group(0) @binding(2) var<storage, read> shares: array<Share>;
+// Each band's first share, and then the number of shares.
+@group(0) @binding(3) var<storage, read> bands: array<u32>;
+// Never written, but compilers move a read-only load down to its use, however early it is made.
+@group(0) @binding(4) var<storage, read_write> columns: array<u32>;
+// Longest first.
+@group(0) @binding(5) var<storage, read> streams: array<Stream>;
+// For each band and word, what the last strip handed down.
+@group(0) @binding(6) var<storage, read_write> borders: array<vec4<i32>>;
+// Score, row and column for each query x target.
+@group(0) @binding(7) var<storage, read_write> results: array<array<i32, 3>>;
+
+// The strip's part of the profile. A team's lanes lie side by side, in different banks.
+var<workgroup> sh_profile: array<array<vec4<i32>, SHARE_VECTORS * LANES>, LETTERS>;
+// Lanes hand down through two areas, written on alternate steps so that one barrier a step is enough.
+var<workgroup> sh_edges: array<array<vec4<i32>, THREADS>, 2>;
+
+// The higher score wins, then the smaller column. The cell from above has the smaller row.
+fn better(above: vec3<i32>, own: vec3<i32>) -> vec3<i32> {
+    return select(above, own, (own.x > above.x) | ((own.x == above.x) & (own.z < above.z)));
+}
+
+// Turns H and F into a border's word, and H and that word back into F.
+fn turned(h: i32, other: i32) -> i32 {
+    return h * ((1 << GAP_BITS) + 1) - other;
+}
+
+fn first_letter(word_ix: u32, word: u32) -> u32 {
+    return word_ix * WORD_LETTERS + countTrailingZeros(word) / 8u;
+}
+
+@compute @workgroup_size(THREADS)
+fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let task = params.first_task + params.first_workgroup + id.x;
+    let band = task % params.n_bands;
+    let first_share = bands[band] + params.strip * LANES;
+    if first_share >= bands[band + 1u] {
+        return;
+    }
+    let lane = thread % LANES;
+    for (var letter = thread / LANES; letter < params.n_letters; letter += TEAMS) {
+        let first = letter * params.profile_stride + (first_share + lane) * SHARE_VECTORS;
+        #unroll V SHARE_VECTORS
+        sh_profile[letter][V * LANES + lane] = profile[first + V];
+        #end
+    }
+    workgroupBarrier();
+
+    let first_stream = task / params.n_bands * TEAMS;
+    let n_steps = streams[first_stream].n_words + LANES - 1u;
+    let stream = streams[first_stream + thread / LANES];
+    let share = shares[first_share + lane];
+    let n_words = select(0u, stream.n_words, first_share + lane < bands[band + 1u]);
+    let n_words_south = select(0u, n_words, lane == LANES - 1u);
+    let n_words_ending = select(0u, n_words, share.n_left <= SHARE_ROWS);
+    let continues = i32(share.n_before > 0u);
+    let above_thread = thread - u32(lane > 0u);
+    let border_start = band * params.n_words;
+    let last_word = params.n_words - 1u;
+
+    var diagonal: array<i32, SHARE_ROWS>;
+    var e: array<i32, SHARE_ROWS>;
+    var best_key = 0;
+    var best_word = 0u;
+    var result_ix = share.query * params.n_targets + stream.first_target;
+    // The word before a stream is zero, and clears whatever a lane did before it.
+    var at = stream.first_word - lane;
+    // Loaded a step early, so that the wait overlaps the work.
+    var next_letters = columns[min(at, last_word)];
+    var north = borders[border_start + min(at, last_word)];
+    var origin = first_letter(at, next_letters);
+
+    // Before a lane does column j, diagonal[r] is H(row+r-1, j-1) and e[r] is E(row+r, j).
+    for (var step = 0u; step < n_steps; step++) {
+        let letters = next_letters;
+        let handed = select(sh_edges[(step + 1u) % 2u][above_thread], north, lane == 0u) * continues;
+        next_letters = columns[min(at + 1u, last_word)];
+        north = borders[border_start + min(at + 1u, last_word)];
+        var edge: vec4<i32>;
+        var step_key = 0;
+        #unroll C WORD_LETTERS
+        let letter = extractBits(letters, 8u * C, 8u);
+        var scores: array<vec4<i32>, SHARE_VECTORS>;
+        #unroll V SHARE_VECTORS
+        scores[V] = sh_profile[letter][V * LANES + lane];
+        #end
+        var above = handed[C] >> GAP_BITS;
+        var f = turned(above, handed[C]);
+        #unroll R SHARE_ROWS
+        let score = (scores[R / 16u][R / 4u % 4u] << (24u - R % 4u * 8u)) >> 24u;
+        let here = max(max(max(diagonal[R] + score, e[R]), f), 0);
+        let opened = here - params.gap_open;
+        e[R] = max(e[R] - params.gap_extend, opened);
+        f = max(f - params.gap_extend, opened);
+        step_key = max(step_key, here * params.places + i32(PLACES - 1u - C * SHARE_ROWS - R));
+        diagonal[R] = above;
+        above = here;
+        #end
+        edge[C] = turned(above, f);
+        #end
+        let is_higher = (step_key > (best_key | i32(PLACES - 1u))) & (letters != 0u);
+        best_key = select(best_key, step_key, is_higher);
+        best_word = select(best_word, at, is_higher);
+
+        let n_done = at - stream.first_word;
+        if letters == 0u {
+            let place = PLACES - 1u - u32(best_key) % PLACES;
+            let row = share.n_before + place % SHARE_ROWS + 1u;
+            let column = best_word * WORD_LETTERS + place / SHARE_ROWS + 1u - origin;
+            let best = better(handed.xyz, vec3<i32>(vec3(u32(best_key) / PLACES, row, column)));
+            // A score of zero has no cell.
+            edge = vec4(best, 0) * i32(best.x > 0);
+            if n_done < n_words_ending {
+                results[result_ix] = array(edge.x, edge.y, edge.z);
+                result_ix++;
+            }
+            #unroll R SHARE_ROWS
+            diagonal[R] = 0;
+            e[R] = 0;
+            #end
+            best_key = 0;
+            origin = first_letter(at + 1u, next_letters);
+        }
+        sh_edges[step % 2u][thread] = edge;
+        if n_done < n_words_south {
+            borders[border_start + at] = edge;
+        }
+        at++;
+        workgroupBarrier();
+    }
+}
