@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from pygments.lexer import Lexer
 from pygments.token import Token
 
+from tilewave.similarity.shortlists import with_shortlists
+
 _NAME = "\0name"
 # Scripts that put no spaces between words: Thai, Lao, kana and the CJK ideographs.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -98,7 +100,7 @@ def _code_symbols(text: str, lexer: Lexer, keeps_members: bool) -> list[_Symbol]
 def _lexemes(text: str, lexer: Lexer) -> Iterator[tuple[_Role, str, int]]:
     """Yield what counts, trimmed, with its place. Nested lexers misreport places: look it up."""
     cursor = 0
-    for _, kind, padded in lexer.get_tokens_unprocessed(text):
+    for _, kind, padded in with_shortlists(lexer).get_tokens_unprocessed(text):
         value = padded.strip()
         if value and (start := text.find(value, cursor)) >= 0:
             cursor = start + len(value)
