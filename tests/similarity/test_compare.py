@@ -151,6 +151,10 @@ def test_clusters_are_the_connected_components():
     assert sorted(connect(768, a, b)) == sorted(group for group in groups if len(group) > 1)
 
 
+def test_the_threshold_of_a_class_with_no_spread_is_the_lowest():
+    assert suggest_threshold(np.array([0] * 80 + [0.2] * 18 + [0.9] * 2)) == 0.3
+
+
 def test_768_submissions_cluster_quickly():
     a, b = np.triu_indices(768, 1)
     similarity = np.random.default_rng(0).normal(0.3, 0.04, len(a))

@@ -1,14 +1,17 @@
 """Classes as teachers really get them, and accuracy on labelled copies."""
 
 import json
+import random
 import zipfile
 
 import pytest
+from pygments.lexers import get_lexer_by_name
 from scipy.stats import mannwhitneyu
 
 import tilewave
 from support.compare_cases import by_names, disguised, function, program
 from tilewave.similarity.languages import guess_language, language_of, lexer_named
+from tilewave.similarity.shortlists import with_shortlists
 from tilewave.similarity.tokens import tokenize
 
 pytestmark = pytest.mark.filterwarnings("ignore::tilewave.TilewaveWarning")
@@ -39,6 +42,14 @@ def test_syntax_errors_and_a_blank_file_are_survived(compare_folder):
     assert by_names(result)[frozenset("ab")][0] == 1
     assert by_names(result)[frozenset("ac")][0] == 0
     assert "'c'" in result.warnings[0]
+
+
+def test_work_that_could_not_be_read_is_warned_of(compare_folder):
+    wide = program(1).encode("utf-16")
+    files = {"a/x.py": program(1), "a/plot.png": b"\0", "a/a.out": b"\0", "b/x.py": wide}
+    nothing, partly, _ = compare_folder({**files, "c/x.py": wide, "c/y.py": program(2)}).warnings
+    assert nothing.startswith("Nothing could be read of 'b':")
+    assert partly.startswith("Some files of 'c' could not be read")
 
 
 @pytest.mark.parametrize("preset", ["default", "short"])
@@ -129,6 +140,18 @@ def test_any_lexer_takes_any_text_and_places_its_tokens(language):
     spans = tokenize(text, lexer_named(language), keeps_members=False).spans.reshape(-1)
     assert len(spans) > 20
     assert [0, *spans, len(text)] == sorted([0, *spans, len(text)])
+
+
+@pytest.mark.parametrize(
+    "language", ["python", "java", "cpp", "csharp", "javascript", "ruby", "sql", "yaml", "json"]
+)
+def test_shortlists_leave_pygments_tokens_as_they_are(language):
+    pieces = [*f"{C_PROGRAM}{program(1)}".split(" "), *"\n\t\"'`#\\/总é\u017f", "SELECT", "<<A"]
+    lexer, rng = get_lexer_by_name(language), random.Random(0)
+    for _ in range(30):
+        text = "".join(rng.choice(pieces) + rng.choice(("", " ")) for _ in range(40))
+        found = list(with_shortlists(lexer).get_tokens_unprocessed(text))
+        assert found == list(lexer.get_tokens_unprocessed(text))
 
 
 def test_nameless_texts_get_one_language():

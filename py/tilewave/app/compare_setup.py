@@ -46,11 +46,14 @@ class Grouping:
         return self.renamed.get(index, self.found[index].name)
 
     def submissions(self) -> list[Submission]:
-        files: dict[str, list[SourceFile]] = {}
+        merged: dict[str, list[Submission]] = {}
         for index, submission in enumerate(self.found):
             if index not in self.left_out:
-                files.setdefault(self.name(index), []).extend(submission.files)
-        return [Submission(name, tuple(each)) for name, each in files.items()]
+                merged.setdefault(self.name(index), []).append(submission)
+        return [
+            Submission(name, sum((s.files for s in own), ()), any(s.is_incomplete for s in own))
+            for name, own in merged.items()
+        ]
 
 
 class Setup:
@@ -107,12 +110,13 @@ class Setup:
             paths = [names.path(file.path, place) for place, file in enumerate(submission.files)]
             more = len(paths) - _MAX_PATHS_LISTED
             note = "Left out" if not included else "Merged" if uses[name] > 1 else ""
+            unread = "Partly readable" * submission.is_incomplete
             return {
                 "label": f"submission {index + 1}" if hidden else submission.name,
                 "name": shown[name] if included else "Hidden" if hidden else name,
                 "included": included,
                 "files": ", ".join(paths[:_MAX_PATHS_LISTED]) + f" and {more:,} more" * (more > 0),
-                "note": note or ("" if paths else "Nothing readable"),
+                "note": note or (unread if paths else "Nothing readable"),
             }
 
         skipped = [(ROLES[role], x) for role, o in self.opened.items() for x in o.upload.skipped]

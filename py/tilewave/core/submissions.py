@@ -18,10 +18,14 @@ class SourceFile:
 
 @dataclass(frozen=True, slots=True)
 class Submission:
-    """`files` is empty for a student who handed in nothing readable."""
+    """`files` is empty for a student who handed in nothing readable.
+
+    `is_incomplete` says that a file which may be their work could not be read.
+    """
 
     name: str
     files: tuple[SourceFile, ...]
+    is_incomplete: bool = False
 
 
 @dataclass(frozen=True, slots=True)

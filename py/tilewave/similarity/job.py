@@ -125,7 +125,18 @@ def _warnings(
         return [everyone[number].name for number in np.flatnonzero(is_meant).tolist()]
 
     warnings = []
-    if empty := names(n_tokens == 0):
+    has_files = np.array([bool(submission.files) for submission in everyone])
+    if unread := names(~has_files):
+        warnings.append(
+            f"Nothing could be read of {list_names(unread)}: compared with nobody. "
+            "See what was skipped."
+        )
+    if partly := names(has_files & [submission.is_incomplete for submission in everyone]):
+        warnings.append(
+            f"Some files of {list_names(partly)} could not be read, so a likeness may be missed. "
+            "See what was skipped."
+        )
+    if empty := names(has_files & (n_tokens == 0)):
         what = "starter code, comments and space" if has_starter else "comments and space"
         warnings.append(f"Nothing but {what} in {list_names(empty)}: similar to nobody.")
     fewest = options.recipe.min_score // MATCH

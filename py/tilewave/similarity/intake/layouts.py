@@ -9,6 +9,7 @@ from functools import partial
 
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.formats.archives import ARCHIVE_SUFFIX
+from tilewave.similarity.intake.screening import may_be_work
 
 LAYOUTS = {
     "canvas": "Canvas",
@@ -78,18 +79,21 @@ def recognise(items: Sequence[Item], otherwise: str) -> str:
 def group(items: Sequence[Item], layout: str) -> list[Submission]:
     """Return the submissions in order of name. A student's identical files count once."""
     texts: dict[_Owner, dict[str, SourceFile]] = defaultdict(dict)
+    incomplete = set()
     for item, owner, inner in _CLAIMS[layout](items):
         own = texts[owner]
         if item.source:
             path = "/".join(filter(None, inner)) or item.parts[-1]
             own.setdefault(item.source.text, replace(item.source, path=path))
+        elif may_be_work(item.parts[-1]):
+            incomplete.add(owner)
     uses = Counter(owner.name for owner in texts)
     submissions: dict[str, Submission] = {}
     for owner, own in texts.items():
         name = owner.name if uses[owner.name] == 1 else owner.full_name
         while name in submissions:
             name += "′"
-        submissions[name] = Submission(name, tuple(own.values()))
+        submissions[name] = Submission(name, tuple(own.values()), owner in incomplete)
     return [submissions[name] for name in sorted(submissions)]
 
 

@@ -6,9 +6,10 @@ from pathlib import PurePosixPath
 
 from tilewave.core.errors import InputError
 from tilewave.core.submissions import SourceFile
-from tilewave.formats.archives import FOREIGN_ARCHIVE
+from tilewave.formats.archives import ARCHIVE_SUFFIX, FOREIGN_ARCHIVE
 from tilewave.formats.notebooks import read_notebook
 from tilewave.formats.word import read_docx
+from tilewave.similarity.languages import language_of
 
 _MAX_SOURCE_KB = 1024
 # Notebooks and documents are mostly pictures. Long files of the other kinds are data.
@@ -17,7 +18,7 @@ _MAX_KB = {".ipynb": 128 << 10, ".docx": 128 << 10, ".txt": 256, ".json": 64, ".
 _TOOLING = "Made by an editor, a build tool or the system."
 _LIBRARIES = "Installed libraries."
 _ENVIRONMENT = "A virtual environment."
-_BINARY = "Not text. If it should be, save it as UTF-8."
+_BINARY = "Binary, or text saved as UTF-16. If it is text, save it as UTF-8."
 
 _FOLDERS = {
     **dict.fromkeys(("venv", ".venv", "virtualenv"), _ENVIRONMENT),
@@ -84,6 +85,14 @@ def file_litter(name: str) -> str | None:
     if _GENERATED_FILE.search(name.lower()):
         return "A lock file, or other generated code."
     return _TOOLING if _TOOL_FILE.search(name.lower()) else None
+
+
+def may_be_work(name: str) -> bool:
+    """Return whether a file of this name would be missed, as a picture or a data set would not."""
+    suffix = _suffix(name)
+    if suffix in _SUFFIXES:
+        return _SUFFIXES[suffix] == FOREIGN_ARCHIVE
+    return suffix in (".ipynb", ".docx") or bool(ARCHIVE_SUFFIX.search(name) or language_of(name))
 
 
 def require_readable(path: str, size: int) -> None:
