@@ -1,12 +1,16 @@
 """Each job on two worker processes of this machine, against the same job without them."""
 
 import asyncio
+import json
 import os
+import platform
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import anndata
 import numpy as np
@@ -32,10 +36,27 @@ CLASS = [program(seed, seed // 2) for seed in range(5)]
 
 
 @pytest.fixture(scope="module")
-def client():
+def two_gpus(tmp_path_factory):
+    """Variables under which Mesa's software driver and a copy of it offer an adapter each."""
+    drivers = sorted(Path("/usr/share/vulkan/icd.d").glob(f"lvp_icd.{platform.machine()}.json"))
+    manifest = json.loads(drivers[0].read_text()) if drivers else None
+    if manifest is None or not os.path.isabs(library := manifest["ICD"]["library_path"]):
+        return {}
+    twin = tmp_path_factory.mktemp("driver") / "twin.json"
+    manifest["ICD"]["library_path"] = shutil.copy(library, twin.parent)
+    twin.write_text(json.dumps(manifest))
+    return {"VK_DRIVER_FILES": f"{drivers[0]}{os.pathsep}{twin}"}
+
+
+@pytest.fixture(scope="module")
+def client(two_gpus):
     with (
         LocalCluster(
-            n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+            n_workers=2,
+            threads_per_worker=2,
+            host="127.0.0.1",
+            dashboard_address=None,
+            env=two_gpus,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
@@ -94,6 +115,15 @@ def test_markers_equal_a_local_run(client, layout, options):
     assert set(spread.run.workers) == set(client.nthreads())
     fractions = [progress.fraction for progress in heard]
     assert fractions == sorted(fractions) and fractions[-1] == 1
+
+
+def test_workers_on_one_machine_take_a_gpu_each(client, two_gpus):
+    if not two_gpus:
+        pytest.skip("needs Mesa's software Vulkan driver where Debian keeps it")
+    result = tilewave.align(QUERIES, TARGETS, backend="webgpu", client=client)
+    first, second = result.run.adapter.split(" + ")
+    assert second == f"{first} #2"
+    assert list(result) == list(align())
 
 
 def test_a_worker_uses_its_gpu(client):

@@ -6,7 +6,7 @@ import pytest
 import tilewave
 from tilewave import BackendError, TilewaveWarning
 from tilewave.cli.main import main
-from tilewave.gpu import native, pool, shader
+from tilewave.gpu import native_start, pool, shader
 from tilewave.gpu.binding import Adapter
 
 DENSE = np.random.default_rng(0).random((60, 5))
@@ -18,7 +18,7 @@ WRONG_SCORES = ("let opened = here - open;", "let opened = here - open + 1;")
 @pytest.fixture(autouse=True)
 def _fresh_device_that_auto_takes(monkeypatch):
     monkeypatch.setattr(pool, "_idle", [])
-    monkeypatch.setattr(native, "Adapter", lambda name, is_software: Adapter(name, False))
+    monkeypatch.setattr(native_start, "Adapter", lambda name, is_software: Adapter(name, False))
 
 
 @pytest.fixture

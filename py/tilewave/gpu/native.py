@@ -1,19 +1,17 @@
 """WebGPU on CPython, through wgpu."""
 
-import os
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import wgpu
-from wgpu.backends.wgpu_native.extras import set_instance_extras
 
-from tilewave.core.errors import BackendError, DeviceLostError, GpuMemoryError, GpuValidationError
-from tilewave.gpu import binding, spares, staging
+from tilewave.core.errors import DeviceLostError, GpuMemoryError, GpuValidationError
+from tilewave.gpu import spares, staging
 from tilewave.gpu.binding import (
     Adapter,
     Bytes,
@@ -26,6 +24,7 @@ from tilewave.gpu.binding import (
     Region,
     Usage,
 )
+from tilewave.gpu.native_start import open_device
 
 
 @contextmanager
@@ -42,42 +41,30 @@ def _translated() -> Iterator[None]:
         raise GpuValidationError(f"The GPU refused a command: {words}") from error
 
 
-def _wgpu_name(limit: str) -> str:
-    return re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", limit)
-
-
-def _quieten_mesa() -> None:
-    """Turn off Mesa's layer that finds the display's GPU where it could only print an error."""
-    needs_layer = {"XDG_RUNTIME_DIR", "DRI_PRIME", "MESA_VK_DEVICE_SELECT"} & os.environ.keys()
-    if sys.platform == "linux" and not needs_layer:
-        os.environ.setdefault("NODEVICE_SELECT", "1")
-
-
-async def open_binding() -> "NativeBinding":
-    _quieten_mesa()
-    # Looking for OpenGL is slow, and its drivers are untested. A caller may have chosen already.
-    with suppress(RuntimeError):
-        set_instance_extras(backends=["Primary"])
+@contextmanager
+def _outside_event_loop() -> Iterator[None]:
+    """A promise calls back on the loop that wgpu finds, which may be closed by then."""
+    hooks = sys.get_asyncgen_hooks()
+    sys.set_asyncgen_hooks(None, None)
     try:
-        adapter = wgpu.gpu.request_adapter_sync(power_preference="high-performance")
-        limits = {_wgpu_name(name): value for name, value in binding.DEFAULT_LIMITS.items()}
-        limits |= {name: adapter.limits[name] for name in map(_wgpu_name, binding.RAISED_LIMITS)}
-        return NativeBinding(adapter.request_device_sync(required_limits=limits))
-    except RuntimeError as error:
-        raise BackendError("no Vulkan, Metal or Direct3D 12 driver offers WebGPU") from error
+        yield
+    finally:
+        sys.set_asyncgen_hooks(*hooks)
+
+
+async def open_binding(place: int = 0) -> "NativeBinding":
+    return NativeBinding(*open_device(place))
 
 
 class NativeBinding:
     """Waits block the thread. Submissions are short, so the event loop is never held for long."""
 
-    def __init__(self, device: Any) -> None:
-        self._device = device
+    def __init__(self, device: Any, adapter: Adapter) -> None:
+        self._device, self.adapter = device, adapter
         self._staging = staging.Staging(device, self.submit)
         self._spares = spares.Spares()
         # Spares that are in use again, and that the next submission fills with zeros.
         self._uncleared: list[Handle] = []
-        info = device.adapter.info
-        self.adapter = Adapter(info["device"], is_software=info["adapter_type"] == "CPU")
         self.max_buffer_bytes: int = min(
             device.limits["max-buffer-size"], device.limits["max-storage-buffer-binding-size"]
         )
@@ -100,6 +87,7 @@ class NativeBinding:
             buffer.destroy()
 
     @_translated()
+    @_outside_event_loop()
     def write(self, buffer: Handle, offset: int, data: Bytes) -> None:
         if len(data) >= staging.WORTHWHILE_BYTES:
             self._staging.fill(Region(buffer, offset, len(data)), _copier(data))
@@ -109,6 +97,7 @@ class NativeBinding:
         self._device.queue.write_buffer(buffer, offset, data)
 
     @_translated()
+    @_outside_event_loop()
     def fill(self, region: Region, filler: Filler) -> None:
         if region.size >= staging.WORTHWHILE_BYTES:
             self._staging.fill(region, filler)
@@ -151,6 +140,7 @@ class NativeBinding:
         self._device.queue.submit([encoder.finish()])
 
     @_translated()
+    @_outside_event_loop()
     def fence(self) -> Fence:
         done = self._device.queue.on_submitted_work_done_async()
 

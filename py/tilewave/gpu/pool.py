@@ -16,6 +16,16 @@ GPU_BACKENDS = ("webgpu", "webgl2") if sys.platform == "emscripten" else ("webgp
 
 _idle: list[Device] = []
 _idle_contexts: list[GlContext] = []
+_place = 0
+
+
+def take_place(place: int) -> None:
+    """Use the GPU that falls to the process at this place among those that share a machine."""
+    global _place
+    if place != _place:
+        _place = place
+        while _idle:
+            _idle.pop().close()
 
 
 def borrow_device() -> AbstractAsyncContextManager[Device]:
@@ -48,7 +58,9 @@ async def _borrow(idle: list[Gpu], open_gpu: Callable[[], Awaitable[Gpu]]) -> As
 
 async def _open_device() -> Device:
     if sys.platform == "emscripten":
-        from tilewave.gpu.browser import open_binding
-    else:
-        from tilewave.gpu.native import open_binding
-    return Device(await open_binding())
+        from tilewave.gpu import browser
+
+        return Device(await browser.open_binding())
+    from tilewave.gpu import native
+
+    return Device(await native.open_binding(_place))

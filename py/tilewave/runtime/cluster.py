@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from itertools import count
 from math import ceil
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -78,6 +79,7 @@ class Cluster:
         self._session = Session(None, 0, run.progress)
         self.workers: list[str] = []
         self._lost: list[str] = []
+        self._seats: dict[str, tuple[str, int]] = {}
         self._runs: list[tuple[str, RunInfo]] = []
         self._shares: dict[str, float] = {}
         self._fraction = 0.0
@@ -94,6 +96,7 @@ class Cluster:
                 # A client drops its `scheduler` attribute's value along with the connection.
                 raise BackendError("The dask scheduler went away. Start it again.") from error
             self.workers = [worker for worker in present if worker not in self._lost]
+            self._seat_workers()
             if self.workers:
                 return
             if time.perf_counter() > deadline:
@@ -184,6 +187,16 @@ class Cluster:
             tuple(self._lost),
         )
 
+    def _seat_workers(self) -> None:
+        """Give each new worker the first free place on its machine, by which it picks a GPU."""
+        from distributed.comm import get_address_host
+
+        seats = {worker: seat for worker, seat in self._seats.items() if worker in self.workers}
+        for worker in sorted(set(self.workers) - seats.keys()):
+            host, taken = get_address_host(worker), set(seats.values())
+            seats[worker] = next((host, place) for place in count() if (host, place) not in taken)
+        self._seats = seats
+
     async def _send(self, data: bytes, worker: str) -> Any:
         try:
             return await self._client.scatter(data, workers=[worker], hash=False)
@@ -195,9 +208,11 @@ class Cluster:
 
         from tilewave.runtime.cluster_worker import do_part
 
-        run = replace(self._run, progress=None, client=None)
+        if worker not in self._seats:
+            raise _WorkerLostError
+        run, (_, place) = replace(self._run, progress=None, client=None), self._seats[worker]
         future = self._client.submit(
-            do_part, __version__, key, work, part, run, workers=[worker], pure=False
+            do_part, __version__, key, work, part, run, place, workers=[worker], pure=False
         )
         try:
             return pickle.loads(await future)

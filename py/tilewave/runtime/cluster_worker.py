@@ -14,6 +14,7 @@ from distributed import get_worker
 from tilewave.core.errors import BackendError, InputError
 from tilewave.core.run import Progress, RunOptions
 from tilewave.core.version import __version__
+from tilewave.gpu.pool import take_place
 from tilewave.host.hdf5.native import reduce_to_path
 from tilewave.runtime.blocking import wait
 
@@ -41,8 +42,11 @@ def pack(value: object) -> bytes:
     return stream.getvalue()
 
 
-def do_part(version: str, key: str, work: bytes, part: bytes, run: RunOptions) -> bytes:
-    """Run a part, telling the client how far it is. It stops once nobody waits for it."""
+def do_part(version: str, key: str, work: bytes, part: bytes, run: RunOptions, place: int) -> bytes:
+    """Run a part, telling the client how far it is. It stops once nobody waits for it.
+
+    `place` tells this worker from the others on its machine.
+    """
     worker = get_worker()
     if version != __version__:
         raise BackendError(
@@ -61,5 +65,6 @@ def do_part(version: str, key: str, work: bytes, part: bytes, run: RunOptions) -
             due = time.perf_counter() + _REPORT_SECONDS
 
     with _gpu:
+        take_place(place)
         working = pickle.loads(work)(pickle.loads(part), replace(run, progress=report))
         return pickle.dumps(wait(working))

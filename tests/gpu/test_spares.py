@@ -1,0 +1,46 @@
+"""Large native buffers are reused as zeros, within the memory that was in use, and then let go."""
+
+import time
+
+import numpy as np
+import pytest
+
+from tilewave.gpu import native, spares
+from tilewave.gpu.device import Device
+from tilewave.runtime.blocking import wait
+
+N_WORDS = spares.WORTHWHILE_BYTES // 4 + 1000
+
+
+@pytest.fixture
+def device(monkeypatch):
+    monkeypatch.setattr(spares, "KEPT_SECONDS", 0.5)
+    device = Device(wait(native.open_binding()))
+    yield device
+    device.close()
+
+
+def kept_bytes(device):
+    return sum(buffer.size for buffer in device._binding._spares._buffers)
+
+
+def test_a_reused_buffer_holds_only_what_was_written_since(device):
+    with device.arena() as arena:
+        first = arena.upload(np.full(N_WORDS, 7, np.uint32))
+    with device.arena() as arena:
+        second = arena.zeros(N_WORDS - 5)
+        device.write(second, np.array([1, 2]), 3)
+        words = wait(device.read(second))
+    assert second.region.buffer is first.region.buffer
+    assert (words[:6].tolist(), words.sum()) == ([0, 0, 0, 1, 2, 0], 3)
+
+
+def test_spares_never_raise_the_peak_and_are_soon_freed(device):
+    for n_words in (3 * N_WORDS, N_WORDS, 2 * N_WORDS):
+        with device.arena() as arena:
+            arena.zeros(n_words)
+        assert 0 < kept_bytes(device) <= 1.02 * device.peak_bytes
+    deadline = time.monotonic() + 10
+    while kept_bytes(device) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert kept_bytes(device) == 0
