@@ -10,6 +10,7 @@ from support import exact_oracles as oracles
 from tilewave import InputError
 from tilewave.alignment.exact.records import WALL, Costs, SearchOptions
 from tilewave.alignment.exact.search import search
+from tilewave.alignment.exact.webgpu.engine import WebGpuEngine
 from tilewave.core.run import RunOptions
 from tilewave.gpu import pool
 from tilewave.runtime.blocking import wait
@@ -70,6 +71,21 @@ def test_skipping_hopeless_tiles_and_widening_blocks_changes_no_path(backend, se
     rows = run(case, backend, **plan)
     assert rows == run(case, "cpu", alignments=2)
     oracles.assert_scores_match_biopython(case, rows, "local")
+
+
+@pytest.mark.parametrize("mode", ["local", "global"])
+def test_a_path_may_leave_the_blocks_that_were_filled_in_for_it(backend, mode, monkeypatch):
+    monkeypatch.setattr(WebGpuEngine, "leaf_cells", 1 << 14)
+    monkeypatch.setattr(WebGpuEngine, "relay_side", 64)
+    rng = np.random.default_rng(0)
+    a, b, c, inserted, deleted = (rng.integers(1, 5, n, np.uint8) for n in (300, 350, 700, 150, 90))
+    query = np.concatenate([a, inserted, b, c])
+    target = np.concatenate([a[7:], b, deleted, cases.mutated(rng, c, c)])
+    case = cases.Case([[query]], [target], Costs(7, 1, np.eye(5, dtype=np.int32) * 5 - 3))
+    rows = run(case, backend, mode=mode)
+    assert "I" * 140 in rows[0][-1]
+    assert rows == run(case, "cpu", mode=mode)
+    oracles.assert_scores_match_biopython(case, rows, mode)
 
 
 def test_a_batch_falls_back_on_checkpoints_for_what_does_not_fit(backend):

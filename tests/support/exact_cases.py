@@ -4,10 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tilewave.alignment.exact.backends import open_engine
+from tilewave.alignment.exact.engine import Setup
 from tilewave.alignment.exact.passages import find_passages
 from tilewave.alignment.exact.records import WALL, Costs, SearchOptions
 from tilewave.alignment.exact.search import search
+from tilewave.alignment.exact.windows import Sequences, lengths_of
 from tilewave.core.run import RunOptions
+from tilewave.runtime.backends import open_backend
+from tilewave.runtime.meter import Meter
+from tilewave.runtime.session import Session
 
 # Around a thread's rows, and around tiles of 16, 32, 64 and 128.
 LENGTHS = (1, 2, 3, 4, 5, 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 127, 128, 129)
@@ -82,6 +88,20 @@ async def run_case(case, backend, max_memory_mb=None, **options):
         ]
         for each in found
     ]
+
+
+async def best_cells(case, backend):
+    """Return the scan's score, row and column for each of the first strand's pairs."""
+    sides = [[tokens.tobytes() for tokens in side] for side in (case.queries[0], case.targets)]
+    queries, targets = (Sequences(side, lengths_of(side, case.costs)) for side in sides)
+    async with open_backend(backend) as opened:
+        session = Session(opened.device, opened.default_budget)
+        setup = Setup(case.costs, "local", None, session.budget, Meter(session).add)
+        with open_engine(session, setup) as engine:
+            assert engine.streams(queries.lengths, targets.lengths) == (backend == "webgpu")
+            ends = await engine.score_all(queries, targets)
+    ends[ends["score"] <= 0] = 0
+    return [list(end) for end in ends.ravel().tolist()]
 
 
 PASSAGE_COSTS = Costs(4, 4, match=2, mismatch=-4)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Found
+from tilewave.alignment.exact.windows import joined_spans
 from tilewave.alignment.scoring import Scoring
 from tilewave.alignment.significance import Significance
 from tilewave.core.hits import DELETED, DIFFERENT, INSERTED, SAME, Hit
@@ -53,28 +54,26 @@ class HitMaker:
 
     def _operations(self, batch: Sequence[Found]) -> NDArray[np.uint8]:
         """Return one of `=XID` for each move of the paths, end to end."""
+        costs = self.scoring.costs
         moves = np.concatenate([each.path.moves for each in batch])
-        query = self._joined(
-            [(self.queries.tokens[each.strand][each.query], each.path.query_span) for each in batch]
+        query = joined_spans(
+            [
+                (self.queries.tokens[each.strand][each.query], each.path.query_span)
+                for each in batch
+            ],
+            costs,
         )
-        target = self._joined(
-            [(self.targets.tokens[0][each.target], each.path.target_span) for each in batch]
+        target = joined_spans(
+            [(self.targets.tokens[0][each.target], each.path.target_span) for each in batch], costs
         )
         paired = moves == DIAGONAL
         query, target = query[paired[moves != DELETION]], target[paired[moves != INSERTION]]
         same = query == target
-        costs = self.scoring.costs
         if self.scoring.matrix is None and costs.table is not None:
             same &= (costs.table.diagonal() == costs.match)[query]
         operations = np.where(moves == INSERTION, np.uint8(INSERTED), np.uint8(DELETED))
         operations[paired] = np.where(same, np.uint8(SAME), np.uint8(DIFFERENT))
         return operations
-
-    def _joined(self, spans: Sequence[tuple[bytes, range]]) -> NDArray[np.integer]:
-        token_type = self.scoring.costs.token_type
-        size = token_type.itemsize
-        pieces = [tokens[span.start * size : span.stop * size] for tokens, span in spans]
-        return np.frombuffer(b"".join(pieces), token_type)
 
     def _hit(self, found: Found, cigar: str, matches: int) -> Hit:
         path, strand = found.path, self.strands[found.strand]

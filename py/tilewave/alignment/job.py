@@ -53,7 +53,7 @@ async def align_records(
         scoring, options.mode, len(target_tokens), sum(map(len, target_tokens))
     )
     hits = await HitMaker(query_side, target_side, strands, scoring, significance).describe(found)
-    warnings = [*_doubts("query", queries), *_doubts("target", targets), *info.recoveries]
+    warnings = [*_doubts("query", query_side), *_doubts("target", target_side), *info.recoveries]
     if scoring.alphabet == "protein" and not options.alphabet and is_surely_dna(queries):
         warnings.append(f"The query looks like DNA, but {scoring.label} is a protein matrix.")
     return AlignResult(hits, targets, scoring, options.mode, significance.note, warnings, info)
@@ -79,8 +79,10 @@ def _side(role: str, records: Sequence[Record], scoring: Scoring, strands: str) 
     )
 
 
-def _doubts(role: str, records: Sequence[Record]) -> Iterator[str]:
-    if empty := [record.name for record in records if not record.letters]:
+def _doubts(role: str, side: Side) -> Iterator[str]:
+    records = side.records
+    if len(side.searched) < len(records):
+        empty = [record.name for record in records if not record.letters]
         yield f"Skipped {role} records with no letters: {list_names(empty)}."
     names = [record.name for record in records]
     if len(set(names)) < len(names):

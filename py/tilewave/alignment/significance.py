@@ -55,14 +55,20 @@ class Significance:
         def space(margin: int) -> int:
             return (query_length - margin) * (self._target_letters - self._n_targets * margin)
 
+        def chance_length(chances: float) -> float:
+            return known.alpha / known.lambda_ * math.log(chances) + known.beta
+
         def is_too_wide(margin: int) -> bool:
             chances = known.k * space(margin)
-            return (
-                chances < max(query_length, self._target_letters)
-                or margin > known.alpha / known.lambda_ * math.log(chances) + known.beta
+            return chances < max(query_length, self._target_letters) or margin > chance_length(
+                chances
             )
 
-        return space(max(bisect_left(range(query_length), True, key=is_too_wide) - 1, 0))
+        # No margin is wider than the whole space's, and for a long query it is that wide.
+        widest = max(min(int(chance_length(known.k * space(0))), query_length - 1), 0)
+        if is_too_wide(widest):
+            widest = max(bisect_left(range(widest), True, key=is_too_wide) - 1, 0)
+        return space(widest)
 
 
 def _lowest_terms(scoring: Scoring) -> tuple[str | None, float]:

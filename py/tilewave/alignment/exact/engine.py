@@ -18,6 +18,7 @@ from tilewave.alignment.exact.windows import (
     END,
     Ends,
     Packed,
+    Sequences,
     Windows,
     dispatch_groups,
     whole_windows,
@@ -141,13 +142,13 @@ class Engine(ABC):
         """Whether `score_all` runs such sequences end to end, so that they need not be alike."""
         return False
 
-    async def score_all(self, queries: Sequence[bytes], targets: Sequence[bytes]) -> Ends:
+    async def score_all(self, queries: Sequences, targets: Sequences) -> Ends:
         """Return the best cell of every query against every target, as queries x targets."""
-        rows, columns = (Packed.of(side, self.setup.costs) for side in (queries, targets))
-        query_ix, target_ix = np.ogrid[: len(queries), : len(targets)]
+        rows, columns = (Packed.of(side.tokens, self.setup.costs) for side in (queries, targets))
+        query_ix, target_ix = np.ogrid[: len(rows.starts), : len(columns.starts)]
         with self.board(rows, columns) as board:
             ends = await board.score(whole_windows(rows, columns, query_ix, target_ix))
-        return ends.reshape(len(queries), -1)
+        return ends.reshape(len(rows.starts), -1)
 
     def require_room(self, n_bytes: float, in_one_buffer: float = 0) -> None:
         if in_one_buffer > self.max_buffer_bytes:

@@ -61,7 +61,8 @@ class PairAligner:
             await self._score([m for pair in pairs for m in pair.matrices if m.end is None])
             leaders = [(pair, leader) for pair in pairs if (leader := pair.leader())]
             await self._trace([leader for _, leader in leaders])
-            pairs = [self._take(pair, leader) for pair, leader in leaders]
+            self._take(leaders)
+            pairs = [pair for pair, _ in leaders]
 
     async def align_alone(self, pair: Pair, plot: Callable[[Matrix], Plotting | None]) -> None:
         """Trace each matrix from the checkpoints of its scoring, so that it is filled in once."""
@@ -71,17 +72,19 @@ class PairAligner:
                     await self._score_and_trace(pair, matrix, None if pair.found else plot(matrix))
             if (leader := pair.leader()) is None:
                 return
-            self._take(pair, leader)
+            self._take([(pair, leader)])
 
-    def _take(self, pair: Pair, matrix: Matrix) -> Pair:
-        assert matrix.path is not None
-        query = self._inputs.queries[matrix.strand][matrix.query]
-        target = self._inputs.targets[matrix.target]
-        require_rescoring(matrix.path, query, target, self._engine.setup.costs)
-        pair.found.append(Found(matrix.query, matrix.strand, matrix.target, matrix.path))
-        matrix.taken.append(matrix.path)
-        matrix.end = matrix.path = None
-        return pair
+    def _take(self, leaders: Sequence[tuple[Pair, Matrix]]) -> None:
+        """Check the matrices' paths, and make them their pairs' next alignments."""
+        inputs = self._inputs
+        paths = [matrix.path for _, matrix in leaders if matrix.path is not None]
+        queries = [inputs.queries[matrix.strand][matrix.query] for _, matrix in leaders]
+        targets = [inputs.targets[matrix.target] for _, matrix in leaders]
+        require_rescoring(paths, queries, targets, self._engine.setup.costs)
+        for (pair, matrix), path in zip(leaders, paths, strict=True):
+            pair.found.append(Found(matrix.query, matrix.strand, matrix.target, path))
+            matrix.taken.append(path)
+            matrix.end = matrix.path = None
 
     async def _score_and_trace(self, pair: Pair, matrix: Matrix, plotting: Plotting | None) -> None:
         rival = pair.leader() if len(pair.found) + 1 == self._n_alignments else None

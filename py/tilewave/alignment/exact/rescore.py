@@ -1,36 +1,61 @@
-"""Checks a path against its sequences, since drivers are sometimes silently wrong."""
+"""Checks paths against their sequences, since drivers are sometimes silently wrong."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Costs, Path
+from tilewave.alignment.exact.windows import joined_spans
 from tilewave.core.errors import WrongAnswerError
+from tilewave.runtime.batches import split
 
 _MISMATCH = "an alignment does not add up to its score"
+# Short paths are checked many at a time, since a NumPy call costs more than their moves.
+_MOVES_PER_BATCH = 1 << 18
 
 
-def require_rescoring(path: Path, query: bytes, target: bytes, costs: Costs) -> None:
-    """Raise `WrongAnswerError` unless the path's moves fill its spans and add up to its score."""
-    moves = path.moves
-    is_paired = moves == DIAGONAL
-    sides = []
-    for tokens, span, skipping in (
-        (query, path.query_span, DELETION),
-        (target, path.target_span, INSERTION),
-    ):
-        spanned = np.frombuffer(tokens, costs.token_type)[span.start : span.stop]
-        kept = is_paired[moves != skipping]
-        if len(kept) != len(spanned):
-            raise WrongAnswerError(_MISMATCH)
-        sides.append(spanned[kept])
-    if costs.table is None:
-        n_equal = int(np.count_nonzero(sides[0] == sides[1]))
-        score = n_equal * costs.match + (len(sides[0]) - n_equal) * costs.mismatch
-    else:
-        score = int(costs.table[sides[0], sides[1]].sum(dtype=np.int64))
-    n_gaps = len(moves) - len(sides[0])
-    n_extensions = int(np.count_nonzero((moves[1:] == moves[:-1]) & ~is_paired[1:]))
-    if (
-        score - (n_gaps - n_extensions) * costs.gap_open - n_extensions * costs.gap_extend
-        != path.score
-    ):
+def require_rescoring(
+    paths: Sequence[Path], queries: Sequence[bytes], targets: Sequence[bytes], costs: Costs
+) -> None:
+    """Raise `WrongAnswerError` unless each path's moves fill its spans and add up to its score."""
+    counts = np.array([len(path.moves) for path in paths])
+    if not counts.all():
         raise WrongAnswerError(_MISMATCH)
+    for batch in split(range(len(paths)), [(counts, _MOVES_PER_BATCH)]):
+        own = slice(batch.start, batch.stop)
+        firsts = counts[own].cumsum() - counts[own]
+        scores = _scores(paths[own], firsts, queries[own], targets[own], costs)
+        if scores.tolist() != [path.score for path in paths[own]]:
+            raise WrongAnswerError(_MISMATCH)
+
+
+def _scores(
+    paths: Sequence[Path],
+    firsts: NDArray[Any],
+    queries: Sequence[bytes],
+    targets: Sequence[bytes],
+    costs: Costs,
+) -> NDArray[Any]:
+    moves = np.concatenate([path.moves for path in paths])
+    is_paired, sides = moves == DIAGONAL, []
+    for sequences, spans, skipping in (
+        (queries, [path.query_span for path in paths], DELETION),
+        (targets, [path.target_span for path in paths], INSERTION),
+    ):
+        consumes = moves != skipping
+        tokens = joined_spans(zip(sequences, spans, strict=True), costs)
+        lengths = np.add.reduceat(consumes, firsts, dtype=np.int32).tolist()
+        if lengths != list(map(len, spans)) or len(tokens) != sum(lengths):
+            raise WrongAnswerError(_MISMATCH)
+        sides.append(tokens[is_paired[consumes]])
+    extends = np.append(False, moves[1:] == moves[:-1])
+    extends[firsts] = False
+    points = np.where(extends, np.int32(-costs.gap_extend), np.int32(-costs.gap_open))
+    if costs.table is None:
+        points[is_paired] = np.where(sides[0] == sides[1], costs.match, costs.mismatch)
+    else:
+        points[is_paired] = costs.table[sides[0], sides[1]]
+    scores: NDArray[Any] = np.add.reduceat(points, firsts, dtype=np.int64)
+    return scores

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import Engine
 from tilewave.alignment.exact.inputs import Inputs
-from tilewave.alignment.exact.windows import ALIGN, END
+from tilewave.alignment.exact.windows import ALIGN, END, Sequences
 
 # A pair with its better strand and that strand's best cell.
 CANDIDATE = np.dtype(
@@ -100,7 +100,10 @@ class Scan:
         inputs = self._inputs
         queries = [strand[query] for query in block.queries.tolist() for strand in inputs.queries]
         targets = [inputs.targets[target] for target in block.targets.tolist()]
-        ends = await engine.score_all(queries, targets)
+        ends = await engine.score_all(
+            Sequences(queries, inputs.query_lengths[block.queries].repeat(inputs.n_strands)),
+            Sequences(targets, inputs.target_lengths[block.targets]),
+        )
         ends = ends.reshape(len(block.queries), inputs.n_strands, len(targets))
         scores = reduce(np.maximum, ends["score"].swapaxes(0, 1))
         is_kept = inputs.is_hit(scores)

@@ -1,6 +1,6 @@
 """Paths from best cells. A window too large for its directions is cut up at checkpoints."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import isqrt
@@ -57,12 +57,6 @@ class _Trail:
     def from_end(cls, score: int, row: int, column: int) -> "_Trail":
         return cls(score, row, column, row, column)
 
-    def extend(self, window: Any, walks: Walks, index: int) -> None:
-        self.row = int(window["top"] + walks.rows[index])
-        self.column = int(window["left"] + walks.columns[index])
-        self.arrival = int(walks.arrivals[index])
-        self.pieces.append(walks.moves(index))
-
     def path(self, mode: str) -> Path:
         pieces, row, column = self.pieces, self.row, self.column
         if mode == "global":
@@ -70,6 +64,14 @@ class _Trail:
             pieces, row, column = [*pieces, rim], 0, 0
         moves = np.concatenate([piece[::-1] for piece in reversed(pieces)])
         return Path(self.score, range(row, self.row_end), range(column, self.column_end), moves)
+
+
+def _extend(trails: Sequence[_Trail], windows: Windows, walks: Walks) -> None:
+    rows, columns = windows["top"] + walks.rows, windows["left"] + walks.columns
+    ends = zip(trails, rows.tolist(), columns.tolist(), walks.arrivals.tolist(), strict=True)
+    for index, (trail, *end) in enumerate(ends):
+        trail.row, trail.column, trail.arrival = end
+        trail.pieces.append(walks.moves(index))
 
 
 class Tracer:
@@ -86,9 +88,9 @@ class Tracer:
             _keep_reachable(windows, ends["score"], self._engine.setup.costs)
         batches, large = self._plan(windows)
         for batch in batches:
-            walks = await self._board.walk(windows.take(batch), DIAGONAL)
-            for index, member in enumerate(batch.tolist()):
-                trails[member].extend(windows[member], walks, index)
+            own = windows.take(batch)
+            members = [trails[member] for member in batch.tolist()]
+            _extend(members, own, await self._board.walk(own, DIAGONAL))
         for member in large:
             await self._descend(windows[member : member + 1], FRESH, trails[member])
         return [trail.path(self._mode) for trail in trails]
@@ -140,7 +142,7 @@ class Tracer:
     async def _descend(self, window: Windows, borders: Borders, trail: _Trail) -> None:
         """Follow the trail from the window's last cell until it stops or leaves."""
         if self._is_leaf(window):
-            trail.extend(window[0], await self._board.walk(window, trail.arrival, borders), 0)
+            _extend([trail], window, await self._board.walk(window, trail.arrival, borders))
             return
         with self._checkpoints(window) as checkpoints:
             await self._board.score(window, borders, checkpoints)
@@ -187,7 +189,7 @@ class Tracer:
         fitting = range([*is_alike, False].index(False))
         count = len(split(fitting, [(self._walk_bytes(blocks), self._batch_bytes())])[0])
         walks = await self._board.relay(blocks[:count], trail.arrival, borders[:count])
-        trail.extend(blocks[0], walks, 0)
+        _extend([trail], blocks[:1], walks)
         trail.reach = 2 * (row_before - trail.row)
 
     def _is_leaf(self, window: Windows) -> bool:

@@ -1,8 +1,8 @@
 """Packed sequences, and windows: rectangles of their pairs' matrices, as arrays of records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,13 @@ def padded(size: Size, unit: int = ALIGN) -> Size:
     return rounded
 
 
+class Sequences(NamedTuple):
+    """Tokens as raw bytes. Measuring half a million of them again would take a while."""
+
+    tokens: Sequence[bytes]
+    lengths: NDArray[np.int64]
+
+
 @dataclass(frozen=True)
 class Packed:
     """Sequences end to end, each padded with a token that scores below zero."""
@@ -53,6 +60,13 @@ class Packed:
 
 def lengths_of(sequences: Sequence[bytes], costs: Costs) -> NDArray[np.int64]:
     return np.fromiter(map(len, sequences), np.int64, len(sequences)) // costs.token_type.itemsize
+
+
+def joined_spans(spans: Iterable[tuple[bytes, range]], costs: Costs) -> NDArray[Any]:
+    """Return these parts of sequences end to end."""
+    size = costs.token_type.itemsize
+    pieces = [tokens[span.start * size : span.stop * size] for tokens, span in spans]
+    return np.frombuffer(b"".join(pieces), costs.token_type)
 
 
 def pad_token(costs: Costs) -> int:

@@ -146,15 +146,17 @@ class GpuBoard(Board):
     ) -> Walks:
         async with self._walked(windows, arrival, borders, n_paths) as (_, buffers):
             ends = await self._device.read(buffers["cursors"])
-            packed = (await self._device.read(buffers["moves"])).view(np.uint8)
-
-        def moves_of(index: int) -> NDArray[np.uint8]:
-            first, count = 4 * int(windows["moves_start"][index]), int(ends["n_moves"][index])
-            return unpack_moves(packed[first : first + 4 * ceil(count / _MOVES_PER_WORD)])[:count]
-
-        firsts = windows[:n_paths]
+            words = await self._device.read(buffers["moves"])
+        firsts, counts = windows[:n_paths], ends["n_moves"]
+        # Most paths use few of their words.
+        n_words = -(-counts // _MOVES_PER_WORD)
+        places = n_words.cumsum() - n_words
+        used = (firsts["moves_start"] - places).repeat(n_words) + np.arange(n_words.sum())
+        moves = unpack_moves(words[used].view(np.uint8))
+        starts = places * _MOVES_PER_WORD
+        spans = list(map(slice, starts.tolist(), (starts + counts).tolist()))
         rows, columns = ends["row"] - firsts["top"], ends["column"] - firsts["left"]
-        return Walks(rows, columns, ends["arrival"], moves_of)
+        return Walks(rows, columns, ends["arrival"], lambda index: moves[spans[index]])
 
     async def weigh(
         self, windows: Windows, weighted: Packed, ends: NDArray[Any], costs: Costs

@@ -1,6 +1,6 @@
 """Loads sequences on the GPU, as profiles where there is a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from math import ceil
@@ -19,7 +19,7 @@ from tilewave.alignment.exact.windows import (
     CELL,
     Ends,
     Packed,
-    lengths_of,
+    Sequences,
     padded,
     padded_table,
     whole_windows,
@@ -159,25 +159,24 @@ class WebGpuEngine(Engine):
             and suits_streams(setup.costs, query_lengths, target_lengths)
         )
 
-    async def score_all(self, queries: Sequence[bytes], targets: Sequence[bytes]) -> Ends:
-        costs = self.setup.costs
-        query_lengths, target_lengths = lengths_of(queries, costs), lengths_of(targets, costs)
+    async def score_all(self, queries: Sequences, targets: Sequences) -> Ends:
+        costs, query_lengths, target_lengths = self.setup.costs, queries.lengths, targets.lengths
         if self.streams(query_lengths, target_lengths):
             others, _ = sweep_bytes(query_lengths, target_lengths)
-            return await self._stream(Sweep(costs, queries, targets, target_lengths), others)
+            return await self._stream(Sweep(costs, queries, targets), others)
         # A pair's border is as long as its columns, so long targets go along the rows.
         n_bytes = self.board_bytes(padded(target_lengths).sum(), padded(query_lengths).sum())
         if (
-            len(queries) < _TRANSPOSE_FROM_QUERIES
+            len(query_lengths) < _TRANSPOSE_FROM_QUERIES
             or target_lengths.mean() < 2 * query_lengths.mean()
             or n_bytes > min(self.room / 4, self.max_buffer_bytes)
         ):
             return await super().score_all(queries, targets)
-        rows, columns = (Packed.of(side, self.setup.costs) for side in (targets, queries))
-        target_ix, query_ix = np.ogrid[: len(targets), : len(queries)]
+        rows, columns = (Packed.of(side.tokens, costs) for side in (targets, queries))
+        target_ix, query_ix = np.ogrid[: len(target_lengths), : len(query_lengths)]
         with self.board(rows, columns, transposed=True) as board:
             ends = await board.score(whole_windows(rows, columns, target_ix, query_ix))
-        return ends.reshape(len(targets), -1).T
+        return ends.reshape(len(target_lengths), -1).T
 
     async def _stream(self, sweep: Sweep, other_bytes: int) -> Ends:
         room = min(self.room - other_bytes, self.max_buffer_bytes)

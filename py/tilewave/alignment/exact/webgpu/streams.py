@@ -1,6 +1,6 @@
 """Scores many short pairs as one great matrix: see stream.wgsl."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from math import ceil
 from typing import Any
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.exact.webgpu.tiling import BUSY_THREADS
-from tilewave.alignment.exact.windows import END, Ends, Packed, padded
+from tilewave.alignment.exact.windows import END, Ends, Packed, Sequences, padded
 from tilewave.gpu.device import Buffer, Device
 from tilewave.gpu.shader import load_shader
 from tilewave.runtime.pacing import Pacer
@@ -58,19 +58,14 @@ def sweep_bytes(query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> tu
 class Sweep:
     """Queries and targets, laid out for the kernel."""
 
-    def __init__(
-        self,
-        costs: Costs,
-        queries: Sequence[bytes],
-        targets: Sequence[bytes],
-        target_lengths: NDArray[np.int64],
-    ) -> None:
-        self._queries = Packed.of(queries, costs, _SHARE_ROWS)
+    def __init__(self, costs: Costs, queries: Sequences, targets: Sequences) -> None:
+        target_lengths = targets.lengths
+        self._queries = Packed.of(queries.tokens, costs, _SHARE_ROWS)
         # A last strip may reach past the last query.
         self.row_tokens = np.pad(self._queries.tokens, (0, _STRIP_ROWS))
         self._n_cells = float(self._queries.lengths.sum()) * float(target_lengths.sum())
-        self._n_targets = len(targets)
-        joined = _SEPARATOR.join([*targets, _SEPARATOR])
+        self._n_targets = len(target_lengths)
+        joined = _SEPARATOR.join([*targets.tokens, _SEPARATOR])
         self._words = np.frombuffer(joined, np.uint32, len(joined) // _COLUMNS)
 
         ends = (target_lengths + len(_SEPARATOR)).cumsum()
