@@ -21,6 +21,10 @@ __all__ = ["rank_genes_groups"]
 _DTYPES = {"names": "O", "scores": "f4", "pvals": "f8", "pvals_adj": "f8", "logfoldchanges": "f4"}
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def rank_genes_groups(
     adata: Any,
     groupby: str,

@@ -7,6 +7,7 @@ from Bio.Seq import reverse_complement
 
 import tilewave
 from tilewave.alignment.exact.records import TilePlot
+from tilewave.alignment.result import similar_pairs_of
 from tilewave.app import align_plot, align_views
 from tilewave.app.align_example import EXAMPLE_ALIGNMENTS, example_pair
 from tilewave.app.align_text import HitText
@@ -67,7 +68,7 @@ def test_a_nearly_perfect_identity_is_not_rounded_up(hits):
 
 def test_similar_residues_are_told_from_mismatches():
     result = tilewave.align("WWKWWDWW", "WWRWWLWW", backend="cpu")
-    [block] = HitText(result[0], result.scoring.similar_pairs).blocks(0, 1, 10)
+    [block] = HitText(result[0], similar_pairs_of(result)).blocks(0, 1, 10)
     assert block["marks"] == "||:||.||"
 
 

@@ -9,7 +9,7 @@ from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import DenseMatrix, SparseMatrix
 from tilewave.core.run import RunOptions
-from tilewave.markers.chunked import ChunkedMatrix
+from tilewave.markers.chunked import ChunkedMatrix, ChunkReader
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
 
@@ -78,7 +78,7 @@ def in_layout(dense, layout):
     async def genes_later(start, count):
         return genes(start, count)
 
-    return ChunkedMatrix(*dense.shape, genes if layout == "chunked" else genes_later)
+    return ChunkReader(ChunkedMatrix(*dense.shape, genes if layout == "chunked" else genes_later))
 
 
 async def run_markers(dense, labels, backend, layout="csr", max_memory_mb=None, **options):

@@ -8,6 +8,7 @@ from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.run import Progress, RunOptions
 from tilewave.markers.arrays import as_mask, as_matrix, spell_names
+from tilewave.markers.chunked import ChunkedMatrix, ChunkReader
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.result import MarkerResult
@@ -82,7 +83,7 @@ async def rank_genes_groups(
     """
     if log_base is not None and not log_base > 1:
         raise InputError(f"The base of the logarithm must be above 1, not {log_base!r}.")
-    matrix = as_matrix(X)
+    matrix = ChunkReader(X) if isinstance(X, ChunkedMatrix) else as_matrix(X)
     if gene_names is None:
         gene_names = getattr(X, "columns", range(matrix.n_genes))
     cells = None if cell_names is None else spell_names(cell_names)

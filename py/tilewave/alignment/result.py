@@ -41,8 +41,8 @@ class AlignResult(Sequence[Hit]):
         warnings: Sequence[str],
         run: RunInfo,
     ) -> None:
-        self._hits, self._targets = hits, targets
-        self.alphabet, self.scoring, self.mode = scoring.alphabet, scoring, mode
+        self._hits, self._targets, self._scoring = hits, targets, scoring
+        self.alphabet, self.scoring, self.mode = scoring.alphabet, scoring.info, mode
         self.evalue_note, self.warnings, self.run = evalue_note, tuple(warnings), run
 
     @overload
@@ -64,7 +64,7 @@ class AlignResult(Sequence[Hit]):
     def text_chunks(self, format: str = "pair") -> Iterator[str]:
         """Yield the hits in pieces as "pair", "tsv", "blast6", "paf", "sam" or "csv"."""
         require_writable(format, self.alphabet)
-        scoring = self.scoring
+        scoring = self._scoring
         remark = f"Scored by the {scoring}" if scoring.classic else ""
         if format == "pair":
             gaps = (
@@ -82,6 +82,11 @@ class AlignResult(Sequence[Hit]):
             f"<AlignResult: {counted(len(self), self.mode + ' hit')}; "
             f"{self.scoring}; on {self.run.backend} ({self.run.adapter})>"
         )
+
+
+def similar_pairs_of(result: AlignResult) -> frozenset[str]:
+    """Return the pairs of letters that score above 0, which are no part of its public face."""
+    return result._scoring.similar_pairs
 
 
 def require_writable(format: str, alphabet: str) -> None:

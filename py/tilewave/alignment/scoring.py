@@ -1,7 +1,7 @@
 """From the user's scores, or the alphabet's defaults, to the engine's whole-number costs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from numbers import Real
 
 import numpy as np
@@ -26,36 +26,57 @@ CLASSIC_LABEL = "classic scheme (not Smith-Waterman)"
 _STAND_INS = {"U": "C"}
 
 
-@dataclass(frozen=True)
-class Scoring:
-    """How a run scores. It has either a `matrix` or a `match` and a `mismatch`.
+@dataclass(frozen=True, kw_only=True)
+class ScoringInfo:
+    """How a run scores, in the user's terms: by a `matrix`, or by a `match` and a `mismatch`.
 
-    The exact scheme has gap costs, and the classic one a `skip` and a `terminus`. `costs` and
-    `classic` are all of that times `scale`, and `letters` are those that have scores.
+    The exact scheme has gap costs, and the classic one a `skip` and a `terminus`.
     """
 
-    alphabet: str
     matrix: str | None
     match: float | None
     mismatch: float | None
     gap_open: float | None
     gap_extend: float | None
-    is_built_in: bool = field(repr=False)
-    letters: str = field(repr=False)
-    scale: int = field(repr=False)
-    costs: Costs = field(repr=False, compare=False)
     skip: float | None = None
     terminus: float | None = None
-    classic: ClassicSettings | None = field(default=None, repr=False, compare=False)
 
     @property
     def scheme(self) -> str:
-        return "classic" if self.classic else "exact"
+        return "exact" if self.skip is None else "classic"
+
+    @property
+    def _label(self) -> str:
+        return self.matrix or f"{self.match:+g}/{self.mismatch:g}"
+
+    def __str__(self) -> str:
+        if self.scheme == "classic":
+            return f"{CLASSIC_LABEL}, {self._label}, skip {self.skip:g}, terminus {self.terminus:g}"
+        return f"{self._label}, gap open {self.gap_open:g}, extend {self.gap_extend:g}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring(ScoringInfo):
+    """The same with what the engines need, which is no part of a result's public face.
+
+    `costs` and `classic` are the scores times `scale`, and `letters` are those that have scores.
+    """
+
+    alphabet: str
+    is_built_in: bool
+    letters: str
+    scale: int
+    costs: Costs = field(compare=False)
+    classic: ClassicSettings | None = field(default=None, compare=False)
+
+    @property
+    def info(self) -> ScoringInfo:
+        return ScoringInfo(**{each.name: getattr(self, each.name) for each in fields(ScoringInfo)})
 
     @property
     def label(self) -> str:
         """The matrix's name, or such as "+2/-3"."""
-        return self.matrix or f"{self.match:+g}/{self.mismatch:g}"
+        return self._label
 
     @property
     def similar_pairs(self) -> frozenset[str]:
@@ -65,11 +86,6 @@ class Scoring:
         letters = LETTERED[self.alphabet].letters
         positive = np.argwhere(self.costs.table[1:, 1:] > 0)
         return frozenset(letters[query] + letters[target] for query, target in positive)
-
-    def __str__(self) -> str:
-        if self.classic:
-            return f"{CLASSIC_LABEL}, {self.label}, skip {self.skip:g}, terminus {self.terminus:g}"
-        return f"{self.label}, gap open {self.gap_open:g}, extend {self.gap_extend:g}"
 
 
 def choose_scoring(

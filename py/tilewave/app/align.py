@@ -8,7 +8,7 @@ from typing import Any
 from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.job import align_records, strands_of
 from tilewave.alignment.options import AlignOptions
-from tilewave.alignment.result import AlignResult
+from tilewave.alignment.result import AlignResult, similar_pairs_of
 from tilewave.alignment.scoring import CLASSIC_LABEL, choose_scoring
 from tilewave.app import align_views as views
 from tilewave.app.align_example import EXAMPLE_ALIGNMENTS, example_pair
@@ -105,7 +105,7 @@ async def run(
     named = [side for side, each in zip(SIDES, (queries, targets), strict=True) if len(each) > 1]
     _results[number] = _Finished(result, options, max_memory_mb, named, plot)
     subject = " against ".join(dict.fromkeys([queries[0].source, targets[0].source]))
-    if result.scoring.classic:
+    if result.scoring.scheme == "classic":
         subject += f", by the {CLASSIC_LABEL}"
     return {"id": number, "subject": subject, **views.describe_result(result, n_pairs)}
 
@@ -129,7 +129,7 @@ async def describe_hit(call: Call, *, result: int, hit: int) -> dict[str, Any]:
         **views.hit_facts(chosen),
         **_hit_text(result, hit).layout(),
         "pair": f"{result} {pair}",
-        "has_tile_scores": not finished.result.scoring.classic,
+        "has_tile_scores": finished.result.scoring.scheme == "exact",
         "is_small": chosen.query_length * chosen.target_length <= SMALL_PAIR_CELLS,
         "axes": describe_axes(*records_of(chosen)),
         "layers": finished.plot.layers() if finished.plot else [],
@@ -173,7 +173,7 @@ async def locate_difference(
 async def download(call: Call, *, result: int, format: str) -> Download:
     found = _results[result].result
     chunks = found.text_chunks(format)
-    stem = "classic-alignments" if found.scoring.classic else "alignments"
+    stem = "classic-alignments" if found.scoring.scheme == "classic" else "alignments"
     if format == "csv":
         return Download(f"{stem}.csv", "text/csv", chunks)
     # A browser may add ".txt" to the name of a text/plain file.
@@ -204,4 +204,4 @@ def _only_file(call: Call, role: str) -> UserFile:
 def _hit_text(result: int, hit: int) -> HitText:
     found = _results[result].result
     is_protein = found.alphabet == "protein"
-    return HitText(found[hit], found.scoring.similar_pairs if is_protein else frozenset())
+    return HitText(found[hit], similar_pairs_of(found) if is_protein else frozenset())

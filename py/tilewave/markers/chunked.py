@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +11,8 @@ from tilewave.core.matrix import Block, Matrix
 from tilewave.markers.arrays import as_matrix
 
 
-class ChunkedMatrix(Matrix):
+@dataclass(frozen=True)
+class ChunkedMatrix:
     """A cells x genes matrix that is never in memory whole.
 
     `get_gene_chunk(start, count)` returns genes `start` to `start + count - 1` of every cell, as an
@@ -20,15 +21,24 @@ class ChunkedMatrix(Matrix):
     the same.
     """
 
-    by_gene = True
+    n_cells: int
+    n_genes: int
+    get_gene_chunk: Callable[[int, int], Any]
 
-    def __init__(
-        self, n_cells: int, n_genes: int, get_gene_chunk: Callable[[int, int], Any]
-    ) -> None:
+    def __post_init__(self) -> None:
+        n_cells, n_genes = self.n_cells, self.n_genes
         if not all(isinstance(size, Integral) and size >= 0 for size in (n_cells, n_genes)):
             raise InputError(f"A matrix cannot have {n_cells!r} cells and {n_genes!r} genes.")
-        self.n_cells, self.n_genes = int(n_cells), int(n_genes)
-        self._get_gene_chunk = get_gene_chunk
+
+
+class ChunkReader(Matrix):
+    """A `ChunkedMatrix` as the job reads it, which is no part of its public face."""
+
+    by_gene = True
+
+    def __init__(self, chunked: ChunkedMatrix) -> None:
+        self.n_cells, self.n_genes = int(chunked.n_cells), int(chunked.n_genes)
+        self._get_gene_chunk = chunked.get_gene_chunk
 
     async def read(self, lines: range) -> Block:
         chunk = self._get_gene_chunk(lines.start, len(lines))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tilewave.core.expression import Expression
 from tilewave.core.matrix import Matrix
 from tilewave.core.run import RunInfo, RunOptions
-from tilewave.markers.chunked import ChunkedMatrix
+from tilewave.markers.chunked import ChunkReader
 from tilewave.markers.gene_range import GeneRange
 from tilewave.markers.normalize import cell_totals
 from tilewave.markers.sample import Sample
@@ -55,7 +55,7 @@ async def spread_genes(
 ) -> RunInfo:
     """Have workers `rank` each range of genes, and `take` what they return, in gene order."""
     matrix = expression.matrix
-    is_read_there = matrix.is_in_file or isinstance(matrix, ChunkedMatrix)
+    is_read_there = matrix.is_in_file or isinstance(matrix, ChunkReader)
 
     async def load(genes: range) -> tuple[range, Matrix | None]:
         return genes, None if is_read_there else await GeneRange(matrix, genes).copied()

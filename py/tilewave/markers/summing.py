@@ -14,7 +14,7 @@ from tilewave.core.matrix import Matrix
 from tilewave.core.run import MEBIBYTE
 from tilewave.gpu.webgl2.context import GlContext
 from tilewave.host.threads import map_in_order
-from tilewave.markers.chunked import ChunkedMatrix
+from tilewave.markers.chunked import ChunkReader
 from tilewave.markers.contrast import Contrast
 from tilewave.markers.cpu import CpuEngine
 from tilewave.markers.engine import Chunk, Engine, NotFiniteError
@@ -81,7 +81,7 @@ class SummingJob:
 
     @property
     def mode(self) -> str:
-        if isinstance(self._matrix, ChunkedMatrix):
+        if isinstance(self._matrix, ChunkReader):
             return "chunked"
         if self._options.mode != "auto":
             return self._options.mode
