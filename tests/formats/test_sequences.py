@@ -9,8 +9,10 @@ from Bio import SeqIO
 from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
+from support.expression_samples import damaged
 from tilewave import InputError
 from tilewave.core.sequences import Record, reverse_complement
+from tilewave.formats.score_matrix import read_score_matrix
 from tilewave.formats.sequences import MAX_BYTES, MAX_RECORDS, parse_sequences, read_sequences
 from tilewave.host.files import from_path
 
@@ -115,7 +117,7 @@ GENBANK = written(random_records(random.Random(0)), "genbank")
         (b"gene,count\nCD3E,4\n", "not FASTA, FASTQ or GenBank"),
         (">a\nACGT".encode("utf-16"), "not plain UTF-8"),
         (b"My genes\n>a\nACGT", "text before the first '>'"),
-        (gzip.compress(b">a\nACGT" * 99)[:-9], "cut short or damaged"),
+        (gzip.compress(b">a\nACGT" * 99)[:-9], "damaged or incomplete"),
         (b"@a\nACGT\n+\nIIII\n@b\nACGT\n+\nII", "record 2 .* lacks a quality"),
         (b"@a\nACGT\n", r"record 1 .* has no '\+' line"),
         (b"@HD\tVN:1.6\n@SQ\tSN:a\tLN:4\n", "not FASTQ"),
@@ -128,6 +130,35 @@ GENBANK = written(random_records(random.Random(0)), "genbank")
 def test_bad_files_name_the_file_and_the_cause(read, data, message):
     with pytest.raises(InputError, match=rf"mine\.seq: .*{message}"):
         read(data)
+
+
+MATRIX = b"# Scores\n   A  C  G\nA  5 -4 -4\nC -4  5 -4\nG -4 -4  5\n"
+
+
+@pytest.mark.parametrize("habit", ["clean", "gzip"])
+@pytest.mark.parametrize("format", ["fasta", "fastq", "genbank"])
+def test_damage_gives_a_message_or_records(read, format, habit):
+    whole = HABITS[habit](written(random_records(random.Random(0)), format))
+    refusals = []
+    for seed in range(100):
+        try:
+            assert read(damaged(whole, seed))
+        except InputError as error:
+            refusals.append(str(error))
+    # Plain FASTA has no way to tell.
+    assert len(refusals) > 40 or (format, habit) == ("fasta", "clean")
+    assert all("mine.seq: " in refusal for refusal in refusals)
+
+
+def test_a_damaged_score_matrix_is_refused_or_keeps_its_scores(tmp_path):
+    path, outcomes = tmp_path / "mine.mat", set()
+    for seed in range(100):
+        path.write_bytes(damaged(MATRIX, seed))
+        try:
+            outcomes.add(str(read_score_matrix(from_path(path)).scores.tolist()))
+        except InputError as error:
+            outcomes.add(str(error).partition(": ")[0])
+    assert outcomes == {str(path), "[[5.0, -4.0, -4.0], [-4.0, 5.0, -4.0], [-4.0, -4.0, 5.0]]"}
 
 
 def test_limits(read):

@@ -157,7 +157,7 @@ def _explaining_damage() -> Iterator[None]:
 
 
 class SliceStream(io.RawIOBase):
-    """Lets zipfile seek in a file that stays where it is."""
+    """A seekable stream over a file that stays where it is."""
 
     def __init__(self, read_slice: ReadSlice, size: int) -> None:
         self._read_slice, self._size, self._position = read_slice, size, 0

@@ -1,23 +1,21 @@
 """Reads FASTA, FASTQ and GenBank, plain or gzipped, as well as bare letters and plain text."""
 
 import codecs
-import gzip
 import io
 import re
 import string
-import zlib
 from collections.abc import Iterator
 from pathlib import PurePath
 
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import Record
-from tilewave.host.files import UserFile, naming_file
+from tilewave.formats.streams import open_source, read_whole, source_of
+from tilewave.host.files import UserFile
 
 MAX_BYTES = 512 << 20
 MAX_RECORDS = 2_000_000
 
-_GZIP_START = b"\x1f\x8b"
-_CHUNK_BYTES = 1 << 22
+_TOO_LARGE = f"This holds more than {MAX_BYTES >> 20} MB of text. Split it into parts."
 _SNIFFED_BYTES = 1 << 16
 _SPACES = string.whitespace.encode()
 _TO_UPPER = bytes(range(256)).upper()
@@ -34,8 +32,9 @@ _STATED_LENGTH = re.compile(rb"LOCUS.*? (\d{1,12}) (?:bp|aa)\b")
 def read_sequences(file: UserFile, alphabet: str | None = None) -> list[Record]:
     """Return a file's records. With the alphabet "text", the whole file is one."""
     name = PurePath(file.name.removesuffix(".gz")).stem
-    with naming_file(file.name):
-        data = _contents(file)
+    with open_source(source_of(file)) as stream:
+        _require_size(file.size)
+        data = read_whole(stream, MAX_BYTES, _TOO_LARGE)
         if b"\0" in data[:_SNIFFED_BYTES]:
             raise InputError(
                 "This is not plain UTF-8 text. Give FASTA, FASTQ or GenBank, plain or gzipped."
@@ -59,25 +58,9 @@ def make_record(name: str, letters: str, alphabet: str | None = None) -> Record:
     )
 
 
-def _contents(file: UserFile) -> bytes:
-    _require_size(file.size)
-    data = file.read(0, file.size)
-    if not data.startswith(_GZIP_START):
-        return data
-    unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(data)) as stream:
-            while chunk := stream.read(_CHUNK_BYTES):
-                unpacked.write(chunk)
-                _require_size(unpacked.tell())
-    except (EOFError, OSError, zlib.error) as error:
-        raise InputError("The gzip data is cut short or damaged. Fetch the file again.") from error
-    return unpacked.getvalue()
-
-
 def _require_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise InputError(f"This holds more than {MAX_BYTES >> 20} MB of text. Split it into parts.")
+        raise InputError(_TOO_LARGE)
 
 
 def _require_count(n_records: int) -> None:

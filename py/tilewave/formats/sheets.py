@@ -4,10 +4,9 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import IO
 
 from tilewave.core.errors import InputError
-from tilewave.formats.streams import CHUNK_BYTES, open_source, source_of
+from tilewave.formats.streams import Source, open_source, read_whole, source_of
 from tilewave.formats.xlsx import read_xlsx
 from tilewave.host.files import UserFile
 
@@ -16,14 +15,17 @@ SAMPLE_LINES = 50
 # In order of trust: commas also mark decimals, and spaces also lie inside names.
 _SEPARATORS = "\t;,| "
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_TOO_LARGE = (
+    f"The table is larger than {MAX_TABLE_BYTES >> 20} MB, the limit. "
+    "Keep only the rows and columns that you need."
+)
 
 Row = list[str]
 
 
 def read_sheets(file: UserFile) -> dict[str, list[Row]]:
     """Return each sheet's rows, with fields trimmed and blank rows left out. Text is one sheet."""
-    with open_source(source_of(file)) as stream:
-        data = read_whole(stream)
+    data = read_table_bytes(source_of(file))
     if data.startswith(_OLD_EXCEL):
         raise InputError("This workbook is an old .xls, or locked. Save it as .xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):
@@ -32,16 +34,9 @@ def read_sheets(file: UserFile) -> dict[str, list[Row]]:
     return {"": _tidied(split_fields(lines, find_separator(lines[:SAMPLE_LINES])))}
 
 
-def read_whole(stream: IO[bytes]) -> bytes:
-    data = bytearray()
-    while piece := stream.read(CHUNK_BYTES):
-        data += piece
-        if len(data) > MAX_TABLE_BYTES:
-            raise InputError(
-                f"The table is larger than {MAX_TABLE_BYTES >> 20} MB, the limit. "
-                "Keep only the rows and columns that you need."
-            )
-    return bytes(data)
+def read_table_bytes(source: Source) -> bytes:
+    with open_source(source) as stream:
+        return read_whole(stream, MAX_TABLE_BYTES, _TOO_LARGE)
 
 
 def decode(data: bytes) -> str:

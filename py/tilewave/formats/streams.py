@@ -44,6 +44,16 @@ def open_source(source: Source) -> Iterator[IO[bytes]]:
             ) from error
 
 
+def read_whole(stream: IO[bytes], max_bytes: int, too_large: str) -> bytes:
+    """Return the rest of a stream, or refuse it with this message as soon as it is too large."""
+    whole = io.BytesIO()
+    while piece := stream.read(CHUNK_BYTES):
+        whole.write(piece)
+        if whole.tell() > max_bytes:
+            raise InputError(too_large)
+    return whole.getvalue()
+
+
 def whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
     """Yield the rest of a stream in large pieces, each ending where a line does."""
     while chunk := stream.read(CHUNK_BYTES):

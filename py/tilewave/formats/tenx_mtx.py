@@ -11,9 +11,10 @@ import numpy as np
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.matrix import SparseMatrix, as_float32
 from tilewave.formats.plain_file import PlainFile
-from tilewave.formats.sheets import decode, read_whole
+from tilewave.formats.sheets import decode, read_table_bytes
 from tilewave.formats.streams import Source, open_source, require_room, whole_lines
 from tilewave.formats.tenx_features import split_features
+from tilewave.host.files import naming_file
 
 # GEO puts the sample's name before each file's own.
 PART = re.compile(
@@ -75,8 +76,9 @@ def _three_parts(sources: Sequence[Source]) -> list[Source]:
 
 
 def _lines(source: Source) -> list[str]:
-    with open_source(source) as stream:
-        return [text for line in decode(read_whole(stream)).splitlines() if (text := line.strip())]
+    with naming_file(source.name):
+        lines = decode(read_table_bytes(source)).splitlines()
+    return list(filter(None, map(str.strip, lines)))
 
 
 def _read_sizes(stream: IO[bytes]) -> list[int]:

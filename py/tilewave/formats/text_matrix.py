@@ -20,7 +20,7 @@ from tilewave.formats.streams import Source, open_source, require_room, whole_li
 
 MAX_NAMES = 5_000_000
 _CHARACTERS_PER_BATCH = 2 << 20
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _NOT_A_NAME = re.compile(r"[\d\s.,+-]*|NA|NaN|[+-]?Inf|[\d.,+-]+E[+-]?\d+", re.IGNORECASE)
 # A comma that cannot be grouping thousands.
 _DECIMAL_COMMA = re.compile(r",(?!\d{3}(?!\d|[eE]))|(?<!\d)0,|\d{4},")
@@ -125,7 +125,8 @@ class _Table:
         return names, text.rstrip(self.separator + " ")
 
     def _parse(self, numbers: list[str]) -> NDArray[np.float32] | None:
-        if not all(numbers):
+        # NumPy would pass over a blank line, and read on past the end of one with an open quote.
+        if not all(map(str.strip, numbers)) or any(map(_leaves_quote_open, numbers)):
             return None
         separator = None if self.separator == " " else self.separator
         # Counts parse faster as integers.
@@ -140,6 +141,11 @@ class _Table:
         return as_float32(values) if values.shape == (len(numbers), len(self.columns)) else None
 
     def _fault(self, line: int, text: str) -> InputError:
+        if _leaves_quote_open(text):
+            return InputError(
+                f"Line {line:,} opens a quote and does not close it. Check that the file is whole, "
+                "and that line."
+            )
         fields = _fields(text, self.separator)
         for column, value in zip(self.columns, fields, strict=False):
             if "," in value or not _NUMBER.fullmatch(value):
@@ -147,6 +153,11 @@ class _Table:
                     f"Line {line:,} has {repr(value[:40]) if value else 'nothing'} under "
                     f"{column!r}. Write a plain number in every field, such as 0, 1234 or 1.5."
                 )
+        if len(fields) == len(self.columns):
+            return InputError(
+                f"Line {line:,} has a number that is too long, or an invisible character. "
+                "Write a plain number in every field, such as 0, 1234 or 1.5."
+            )
         return InputError(
             f"Line {line:,} has {len(fields):,} values, but the header names "
             f"{len(self.columns):,} columns. Check that the file is whole, and that line."
@@ -169,6 +180,10 @@ def _batches(lines: Iterator[_Line]) -> Iterator[list[_Line]]:
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _leaves_quote_open(text: str) -> bool:
+    return '"' in text and text.count('"') % 2 == 1
 
 
 def _fields(text: str, separator: str) -> list[str]:
