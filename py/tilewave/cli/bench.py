@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tilewave.bench.timing import Measurement
 
 
-def add_parser(subparsers: Any) -> None:
+def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
     parser = subparsers.add_parser(
         "bench",
         help="time fixed workloads on this machine",
@@ -32,10 +32,10 @@ def add_parser(subparsers: Any) -> None:
     )
     parser.add_argument("--json", action="store_true", help="write a JSON list, for scripts")
     add_job_flags(parser, can_spread=False)
-    parser.set_defaults(run=_run)
+    parser.set_defaults(run=run)
 
 
-def _run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> None:
     from tilewave.bench.timing import as_json
 
     output = Output(arguments.output, inputs=[])

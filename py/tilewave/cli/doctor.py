@@ -9,16 +9,16 @@ from tilewave.core.version import __version__
 from tilewave.runtime.blocking import wait
 
 
-def add_parser(subparsers: Any) -> None:
+def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
     parser = subparsers.add_parser(
         "doctor",
         help="report this machine's backends and check them",
         description="List each backend's adapter and limits, and try it on known answers.",
     )
-    parser.set_defaults(run=_run)
+    parser.set_defaults(run=run)
 
 
-def _run(_: argparse.Namespace) -> None:
+def run(_: argparse.Namespace) -> None:
     from tilewave.bench.doctor import PASSED, diagnose
 
     print(f"Tilewave {__version__}, Python {platform.python_version()}, {platform.platform()}")

@@ -1,1 +1,1 @@
-"""Files and HDF5, for the browser and for CPython."""
+"""What differs between the browser and CPython: files, HDF5, storage, threads and the page."""
