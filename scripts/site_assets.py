@@ -63,6 +63,7 @@ def _fetch(assets: Path) -> None:
     print("Fetching the browser's runtime with npm and pip (once)...", file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:
         _copy_npm_assets(_install_npm_packages(Path(scratch)), assets / "vendor")
+    _patch(assets / "vendor")
     _download_wheels(assets / "wheels")
     precompile(assets, assets / "vendor/pyodide/python_stdlib.zip", *assets.glob("wheels/*.whl"))
 
@@ -85,20 +86,24 @@ def _copy_npm_assets(node_modules: Path, vendor: Path) -> None:
             if not sources:
                 raise SystemExit(f"The npm package {package} has no {folder}/{pattern}.")
             for source in sources:
-                _copy_for_browser(source, vendor / name / source.relative_to(root / folder))
+                target = vendor / name / source.relative_to(root / folder)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, target)
         for licence in [*root.glob("LICENSE*"), *root.glob("COPYING*")]:
             shutil.copyfile(licence, vendor / name / licence.name)
 
 
-def _copy_for_browser(source: Path, target: Path) -> None:
-    content = source.read_bytes()
+def _patch(vendor: Path) -> None:
     for name, code, replacement in PATCHES:
-        if source.match(name):
-            content = re.sub(code, replacement, content)
-    if target.suffix == ".mjs":
-        target = target.with_suffix(".js")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(content)
+        n_changes = 0
+        for path in vendor.rglob(name):
+            content, count = re.subn(code, replacement, path.read_bytes())
+            path.write_bytes(content)
+            n_changes += count
+        if not n_changes:
+            raise SystemExit(f"No {name} holds {code!r} any more. Update PATCHES in {__file__}.")
+    for path in list(vendor.rglob("*.mjs")):
+        path.rename(path.with_suffix(".js"))
 
 
 def _download_wheels(folder: Path) -> None:
