@@ -20,5 +20,6 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
-      # This also builds the wheel, installs it elsewhere, and runs the jobs and the page from it.
+      # This also builds the wheel from a git URL, installs it, and runs the jobs and the page.
+      # Ubuntu has no firefox-esr package, so the Firefox test is skipped here.
       - run: make test

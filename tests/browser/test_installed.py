@@ -1,7 +1,11 @@
-"""The wheel, installed away from the checkout. It borrows the tests' own dependencies."""
+"""The wheel that pip builds from a git URL, installed away from the checkout.
+
+It borrows the tests' own dependencies, and the checkout's cache of what the build downloads.
+"""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +13,20 @@ from pathlib import Path
 from support import tour
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+def git_url_of_working_tree(repository):
+    """Commit what `git add --all` would to a new repository, so that edits are tested too."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=CHECKOUT, text=True).split("\0"):
+        if (CHECKOUT / name).is_file():
+            (repository / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, repository / name)
+    (repository / "build").symlink_to(CHECKOUT / "build")
+    git = ["git", "-c", "user.name=tests", "-c", "user.email=", "-c", "commit.gpgsign=false"]
+    for step in (["init"], ["add", "--all"], ["commit", "--message", "Working tree"]):
+        subprocess.run([*git, *step], cwd=repository, check=True)
+    return f"git+{repository.as_uri()}"
 
 
 def test_the_wheel_runs_the_three_jobs_and_the_page(new_page, tmp_path):
@@ -19,7 +37,8 @@ def test_the_wheel_runs_the_three_jobs_and_the_page(new_page, tmp_path):
         return subprocess.check_output([sys.executable, *arguments], **away)
 
     offline = ["--quiet", "--no-deps", "--no-index"]
-    python("-m", "pip", "wheel", *offline, "--no-build-isolation", CHECKOUT)
+    source = git_url_of_working_tree(tmp_path / "repository")
+    python("-m", "pip", "wheel", *offline, "--no-build-isolation", source)
     python("-m", "pip", "install", *offline, "--target", home, *tmp_path.glob("*.whl"))
     assert python("-c", "import tilewave; print(tilewave.__file__)").startswith(str(home))
 
