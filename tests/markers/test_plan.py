@@ -8,7 +8,7 @@ import pytest
 import tilewave
 from support import marker_cases as cases
 from tilewave import InputError
-from tilewave.gpu import binding, pool
+from tilewave.gpu import binding, native_start, pool
 from tilewave.runtime.blocking import wait
 
 RNG = np.random.default_rng(0)
@@ -43,7 +43,7 @@ def test_passes_over_a_matrix_that_does_not_fit_are_announced(backend):
 
 def test_default_limits_and_small_buffers_give_the_same_sums(expected, monkeypatch):
     monkeypatch.setattr(pool, "_idle", [])
-    monkeypatch.setattr(binding, "RAISED_LIMITS", ())
+    monkeypatch.setattr(native_start, "RAISED_LIMITS", ())
     monkeypatch.setitem(binding.DEFAULT_LIMITS, "maxStorageBufferBindingSize", 1 << 17)
     result = wait(cases.run_markers(DENSE, LABELS, "webgpu", max_memory_mb=64))
     cases.assert_same_sums(cases.sums_of(result), expected)
