@@ -88,3 +88,10 @@ def test_the_seurat_preset_follows_seurat_5(backend, logged, reference):
     np.testing.assert_allclose(columns["pvals"], p, rtol=1e-9)
     np.testing.assert_allclose(columns["pvals_adj"], np.minimum(p * 40, 1), rtol=1e-9)
     np.testing.assert_allclose(columns["logfoldchanges"], levels[0] - levels[1], atol=1e-9)
+
+
+@pytest.mark.filterwarnings("error")
+def test_raw_counts_under_the_seurat_preset_earn_only_our_own_warning():
+    result = run(COUNTS * 1000, preset="seurat")
+    assert len(result.to_pandas()) == 3 * 40
+    assert [warning[:27] for warning in result.warnings] == ["The values look like counts"]

@@ -27,8 +27,8 @@ _NOT_COUNTS_WARNING = (
     "scale already, run again without normalising."
 )
 _NEGATIVE_WARNING = (
-    "Some means are negative, as in scaled data. Ranks are right, but those fold changes are left "
-    "empty: choose log-normalised values to get them."
+    "Some means are negative, as in scaled data. Ranks are right, but those fold changes are empty "
+    "or meaningless: choose log-normalised values to get them."
 )
 
 

@@ -170,7 +170,9 @@ class Statistics:
         for term, out in zip(self._baseline_terms, (spare, other_share), strict=True):
             term.take(genes, out=out, mode="clip")
         if self.contrast.reference == REST:
-            spare -= total
+            # Seurat's totals of raw counts can be infinite, and the run warns of counts itself.
+            with np.errstate(invalid="ignore"):
+                spare -= total
             other_share -= share
             # Two roundings of one sum must not leave a mean just below zero.
             np.copyto(spare, 0, where=other_share == 0)
