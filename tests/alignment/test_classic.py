@@ -10,7 +10,7 @@ from support import classic_oracle as oracle
 from tilewave.alignment.classic.records import NORTH_WEST, WEST, ClassicSettings
 from tilewave.alignment.classic.search import find_chains
 from tilewave.alignment.classic.trace import candidates, trace_classic
-from tilewave.core.errors import DeviceLostError, InputError
+from tilewave.core.errors import DeviceLostError
 from tilewave.core.run import RunOptions
 
 on_each_backend = pytest.mark.parametrize("backend", ["cpu", "webgpu"])
@@ -127,8 +127,3 @@ def test_a_table_at_a_tiles_edge_has_the_seed():
         ("north-west", None, 2, 0, NORTH_WEST, 2),
         ("result", 3, 2, 0, WEST, 4),
     ]
-
-
-def test_a_trace_too_large_to_keep_is_refused():
-    with pytest.raises(InputError, match="shorter texts or smaller tiles"):
-        traced("a" * 300, "b" * 300)

@@ -8,7 +8,6 @@ def test_every_kind_of_texture_makes_the_round_trip(in_worker):
         import numpy as np
 
         from tilewave.gpu.pool import borrow_context
-        from tilewave.gpu.webgl2.texture import Rect
 
         rng = np.random.default_rng(0)
         async with borrow_context() as context:
@@ -16,12 +15,11 @@ def test_every_kind_of_texture_makes_the_round_trip(in_worker):
                 for channels in (1, 2, 4):
                     array = rng.integers(-(2**31), 2**31, (5, 7, channels)).astype(dtype)
                     with context.arena() as arena:
-                        texture = arena.upload(array)
+                        texture = arena.zeros(7, 5, dtype, channels)
+                        context.write(texture, array)
                         array[3:, 1:4] = array[:2, :3]
                         context.write(texture, array[:2, :3], 1, 3)
                         np.testing.assert_array_equal(await context.read(texture), array)
-                        part = await context.read(texture, Rect(2, 1, 3, 4))
-                        np.testing.assert_array_equal(part, array[1:, 2:5])
             return [context.bytes_in_use, context.peak_bytes]
 
     assert in_worker(round_trips) == [0, 5 * 7 * 16]

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from tilewave.core.expression import Expression
 from tilewave.core.matrix import DenseMatrix, SparseMatrix
-from tilewave.markers import gene_values
+from tilewave.markers import source
 from tilewave.markers.gene_values import GeneReader, looks_like_counts
 
 COUNTS = np.random.default_rng(0).poisson(0.7, (60, 12)).astype(np.float32)
@@ -38,7 +38,7 @@ def read(reader, gene, likely=()):
 @pytest.mark.parametrize("normalize", [False, True])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_values_equal_scanpys(layout, normalize, monkeypatch):
-    monkeypatch.setattr(gene_values, "_VALUES_PER_STEP", 50)
+    monkeypatch.setattr(source, "_VALUES_PER_STEP", 50)
     adata = anndata.AnnData(COUNTS.copy())
     if normalize:
         sc.pp.normalize_total(adata, target_sum=1e4)

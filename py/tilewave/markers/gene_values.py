@@ -10,10 +10,8 @@ from tilewave.core.expression import Expression
 from tilewave.core.matrix import Block
 from tilewave.markers.normalize import cell_totals, normalized
 from tilewave.markers.sample import Sample
-from tilewave.markers.source import Report, Source
-from tilewave.runtime.batches import split
+from tilewave.markers.source import Report, Source, steps_through
 
-_VALUES_PER_STEP = 2 << 20
 _VALUES_SAMPLED = 1 << 17
 # Bounds the genes held times the cells: 160 MB if no value is zero.
 _MOST_HELD = 20_000_000
@@ -61,8 +59,7 @@ class GeneReader:
         wanted[genes] = True
         cell_parts: dict[int, list[NDArray[np.int32]]] = {gene: [] for gene in genes}
         value_parts: dict[int, list[NDArray[np.float32]]] = {gene: [] for gene in genes}
-        sizes = np.diff(matrix.line_starts()) + 1
-        for lines in split(range(matrix.n_lines), [(sizes, _VALUES_PER_STEP)]):
+        for lines in steps_through(matrix):
             whole = await matrix.read(lines)
             block = _without_others(whole, wanted).summed()
             if self._normalize:

@@ -9,7 +9,6 @@ import numpy as np
 from tilewave.alignment.classic.board import Board, Indices
 from tilewave.alignment.classic.chains import read_chains
 from tilewave.alignment.classic.cpu import candidate
-from tilewave.alignment.classic.limits import require_pair_fits
 from tilewave.alignment.classic.records import (
     MATCH,
     NORTH,
@@ -24,14 +23,10 @@ from tilewave.alignment.classic.records import (
     Tokens,
 )
 from tilewave.alignment.classic.sweep import Sweeper, tile_shape
-from tilewave.core.errors import InputError
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.runtime.meter import Meter
 from tilewave.runtime.runner import run_job
 from tilewave.runtime.session import Session
-
-# The cells of all frames together, at 16 bytes each.
-MAX_TRACED_CELLS = 1 << 23
 
 _PARENTS = {NORTH: "north", WEST: "west", NORTH_WEST: "north-west"}
 
@@ -81,18 +76,8 @@ class Candidate(NamedTuple):
 async def trace_classic(
     first_tokens: Tokens, second_tokens: Tokens, settings: ClassicSettings, run: RunOptions
 ) -> ClassicTrace:
-    """Run one pair and keep every read-back. Without `settings.tile`, the grid is one tile."""
-    n_rows, n_columns = len(first_tokens), len(second_tokens)
-    if not n_rows or not n_columns:
-        raise InputError("A grid needs at least one letter on each side.")
-    side = settings.tile or max(n_rows, n_columns)
-    n_passes = min(side, n_rows) + min(side, n_columns)
-    if n_rows * n_columns * (n_passes + 1) > MAX_TRACED_CELLS:
-        raise InputError(
-            f"Keeping {n_passes:,} passes over {n_rows:,} x {n_columns:,} cells is past the limit "
-            f"of {MAX_TRACED_CELLS:,} cells in all. Use shorter texts or smaller tiles."
-        )
-    require_pair_fits(n_rows, n_columns, side)
+    """Run one small pair and keep every read-back. Without `settings.tile` it is one tile."""
+    side = settings.tile or max(len(first_tokens), len(second_tokens))
     job = _TracedRun((first_tokens, second_tokens), settings, side)
     info = await run_job(job, run)
     cells, links = job.board.grid(job.board.cells, 0), job.board.grid(job.board.links, 0)

@@ -105,14 +105,13 @@ class GlContext:
                     texture.handle, int(x), int(y) + top, width, len(rows), rows.reshape(-1)
                 )
 
-    async def read(self, texture: Texture, rect: Rect | None = None) -> NDArray[Any]:
+    async def read(self, texture: Texture) -> NDArray[Any]:
         """Return texels as height x width x channels, once all earlier work is done."""
-        x, y, width, height = map(int, rect or texture.whole)
+        x, y, width, height = texture.whole
         await self.finish()
         # Only reads of four 32-bit channels work everywhere.
         words = np.empty((height, width, 4), f"{texture.dtype.kind}4")
-        if words.size:
-            _raise(self._bridge.read(texture.handle, x, y, width, height, words.reshape(-1)))
+        _raise(self._bridge.read(texture.handle, x, y, width, height, words.reshape(-1)))
         return np.ascontiguousarray(words[..., : texture.channels], texture.dtype)
 
     async def finish(self) -> None:
@@ -185,14 +184,6 @@ class GlArena:
         self.textures.remove(texture)
         self._context._bridge.free(texture.handle)
         self._context.bytes_in_use -= texture.nbytes
-
-    def upload(self, array: NDArray[Any], dtype: DTypeLike | None = None) -> Texture:
-        """Return a texture of a height x width (x channels) array."""
-        height, width, *channels = array.shape
-        kind = array.dtype if dtype is None else dtype
-        texture = self.zeros(width, height, kind, channels[0] if channels else 1)
-        self._context.write(texture, array)
-        return texture
 
     def zeros_list(self, length: int, dtype: DTypeLike = np.uint32, channels: int = 4) -> Texture:
         """Return a near-square texture for a list, row after row (see shared/list.glsl)."""
