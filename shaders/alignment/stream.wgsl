@@ -74,7 +74,8 @@ struct Share {
 // The strip's part of the profile. A team's lanes lie side by side, in different banks.
 var<workgroup> sh_profile: array<array<vec4<i32>, SHARE_VECTORS * LANES>, LETTERS>;
 // Lanes hand down through two areas, written on alternate steps so that one barrier a step is enough.
-var<workgroup> sh_edges: array<array<vec4<i32>, THREADS>, 2>;
+const AREAS = 2u;
+var<workgroup> sh_edges: array<array<vec4<i32>, THREADS>, AREAS>;
 
 // The higher score wins, then the smaller column. The cell from above has the smaller row.
 fn better(above: vec3<i32>, own: vec3<i32>) -> vec3<i32> {
@@ -132,9 +133,10 @@ fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
     var origin = first_letter(at, next_letters);
 
     // Before a lane does column j, diagonal[r] is H(row+r-1, j-1) and e[r] is E(row+r, j).
-    for (var step = 0u; step < n_steps; step++) {
+    for (var step = 0u; step < n_steps; step += AREAS) {
+        #unroll AREA AREAS
         let letters = next_letters;
-        let handed = select(sh_edges[(step + 1u) % 2u][above_thread], north, lane == 0u) * continues;
+        let handed = select(sh_edges[1u - AREA][above_thread], north, lane == 0u) * continues;
         next_letters = columns[min(at + 1u, last_word)];
         north = borders[border_start + min(at + 1u, last_word)];
         var edge: vec4<i32>;
@@ -182,11 +184,12 @@ fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
             best_key = 0;
             origin = first_letter(at + 1u, next_letters);
         }
-        sh_edges[step % 2u][thread] = edge;
+        sh_edges[AREA][thread] = edge;
         if n_done < n_words_south {
             borders[border_start + at] = edge;
         }
         at++;
         workgroupBarrier();
+        #end
     }
 }

@@ -31,6 +31,8 @@ class Inputs:
         )
         self.n_pairs = len(queries[0]) * len(targets)
         self._mode = options.mode
+        # A global alignment always exists. Any other must beat aligning nothing.
+        self.least_score = -_MAX_SCORE if options.mode == "global" else 1
         self._check_lengths(costs)
         n_kept = len(queries[0]) * min(options.top or len(targets), len(targets))
         if n_kept * options.alignments > MAX_HITS:
@@ -45,8 +47,7 @@ class Inputs:
         return self.n_strands * int(n_rows) * int(n_columns)
 
     def is_hit(self, scores: NDArray[Any]) -> NDArray[np.bool_]:
-        """A global alignment always exists. Any other must beat aligning nothing."""
-        return (scores > 0) | (self._mode == "global")
+        return scores >= self.least_score
 
     def _check_lengths(self, costs: Costs) -> None:
         n_rows, n_columns = int(self.query_lengths.max()), int(self.target_lengths.max())

@@ -23,6 +23,8 @@ _MAX_STREAMED_PAIRS = 1 << 21
 _MAX_UNEVENNESS = 8
 _SMALL_CELLS = 1 << 30
 _MERGE_FROM = 1 << 20
+# Keeping this many times too many pairs costs less than finding the best of a block.
+_SURPLUS = 4
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Scan:
         self._pending = [_Block(*by_length)]
         self._kept: list[Candidates] = []
         self._n_unmerged = 0
+        self._least_scores = np.full(len(inputs.query_lengths), inputs.least_score, np.int32)
         self.cells_done = 0
 
     async def resume(self, engine: Engine) -> Candidates:
@@ -94,7 +97,8 @@ class Scan:
         else:
             return []
         members = getattr(block, name)
-        return [replace(block, **{name: half}) for half in (members[cut:], members[:cut])]
+        # The longer half is taken first, and its scores rule out most of the other's.
+        return [replace(block, **{name: half}) for half in (members[:cut], members[cut:])]
 
     async def _score(self, block: _Block, engine: Engine) -> Candidates:
         inputs = self._inputs
@@ -106,16 +110,22 @@ class Scan:
         )
         ends = ends.reshape(len(block.queries), inputs.n_strands, len(targets))
         scores = reduce(np.maximum, ends["score"].swapaxes(0, 1))
-        is_kept = inputs.is_hit(scores)
-        if self._top is not None and self._top < len(targets):
-            # Merging settles the ties.
-            is_kept &= scores >= np.partition(scores, -self._top, axis=1)[:, -self._top, None]
-        query, target = np.divmod(np.flatnonzero(is_kept), len(targets))
+        query, target = np.divmod(self._contenders(block.queries, scores), len(targets))
         kept = np.zeros(len(query), CANDIDATE)
         kept["query"], kept["target"] = block.queries[query], block.targets[target]
         kept["strand"] = ends["score"][query, :, target].argmax(axis=1)
         kept["end"] = ends[query, kept["strand"], target]
         return kept
+
+    def _contenders(self, queries: NDArray[np.intp], scores: NDArray[Any]) -> NDArray[np.intp]:
+        """Return the places of the scores that may be among their query's top. Ties all stay."""
+        places = np.flatnonzero(scores >= self._least_scores[queries, None])
+        top = self._top
+        if top is None or len(places) <= _SURPLUS * top * len(queries):
+            return places
+        least = np.partition(scores, -top, axis=1)[:, -top]
+        self._least_scores[queries] = np.maximum(self._least_scores[queries], least)
+        return np.flatnonzero(scores >= self._least_scores[queries, None])
 
     def _merged(self) -> Candidates:
         kept = np.concatenate(self._kept)

@@ -22,7 +22,7 @@ _TEAMS, _STRIP_ROWS = _SHADER.constants["THREADS"] // _LANES, _LANES * _SHARE_RO
 _SEPARATOR = bytes(2 * _COLUMNS - 1)
 _BORDER_BYTES = 4
 # Enough to fill a large GPU several times, so that a dispatch's end is a small part of it.
-_WANTED_THREADS = 2 * BUSY_THREADS
+_WANTED_THREADS = 4 * BUSY_THREADS
 # In a shorter stream, starting the lanes takes a noticeable share.
 _LEAST_STREAM_LETTERS = 2048
 # A team takes a whole target in one dispatch, which must stay short.
