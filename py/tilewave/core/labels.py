@@ -42,9 +42,9 @@ class Labels:
     @classmethod
     def _of_array(cls, array: NDArray[Any]) -> "Labels":
         known = array == array
-        distinct, inverse = np.unique(array[known], return_inverse=True)
+        distinct = np.unique(array[known])
         codes = np.full(len(array), UNLABELLED, np.int32)
-        codes[known] = inverse
+        codes[known] = distinct.searchsorted(array[known])
         return cls(codes, tuple(_spell(value) for value in distinct))
 
     @classmethod

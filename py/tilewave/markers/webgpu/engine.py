@@ -155,10 +155,10 @@ def _index_type(width: int) -> np.dtype[Any]:
     return np.dtype(np.uint16 if width <= _NARROW_WIDTH else np.uint32)
 
 
-def _take(scratch: Scratch, chunk: Chunk) -> Buffer:
+def _take(scratch: Scratch, chunk: Chunk, planned_bytes: int = 0) -> Buffer:
     """Full chunks are all but equal in size, so one buffer serves each in turn."""
     n_bytes = int(chunk.counts.sum()) * ENTRY.itemsize
-    return scratch.take(n_bytes, at_most=n_bytes * 1.02)
+    return scratch.take(n_bytes, at_most=max(n_bytes * 1.02, planned_bytes))
 
 
 class _Counter:
@@ -206,7 +206,7 @@ class _Gatherer:
             engine.device,
             self._chunks[index],
             self._entries[index],
-            _take(engine.spare, self._chunks[index]),
+            _take(engine.spare, self._chunks[index], engine.spare.n_bytes),
             engine.contrast,
             engine.row_sizes,
             engine.sort,
