@@ -27,6 +27,7 @@ try:
     import_modules = run_js("(...urls) => Promise.all(urls.map((url) => import(url)))")
     bridge = f"{config.site}js/bridge"
     installer, vigil = await import_modules(f"{bridge}/install.js", f"{bridge}/vigil.js")
+    lock = vigil.keepVigil(pyodide_js._api, channel.port1)
     packages = site.getsitepackages()[0]
     await installer.install(channel.port1, pyodide_js.FS, packages)
     sys.path += glob(f"{packages}/wheels/*.whl")
@@ -39,7 +40,7 @@ try:
 
     page = Page(channel.port1)
     page.listen(Dispatcher(page))
-    tell(type="ready", lock=await vigil.keepVigil(pyodide_js._api, channel.port1))
+    tell(type="ready", lock=await lock)
 except Exception as error:
     tell(type="crashed", message=str(error))
     raise

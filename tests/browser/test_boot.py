@@ -35,6 +35,28 @@ def test_a_missing_file_fails_start_up_by_name(page):
     assert message.startswith("Python could not start: vendor/pyodide/pyodide.asm.wasm could not")
 
 
+@pytest.mark.parametrize(
+    ("name", "answer", "words"),
+    [
+        ("pyodide.asm.wasm", {"content_type": "text/plain"}, "must send it as application/wasm"),
+        ("python_stdlib.zip", {"body": "cut short"}, "python_stdlib.zip is damaged"),
+    ],
+)
+def test_a_file_on_which_pyodide_would_hang_fails_start_up(page, name, answer, words):
+    page.context.route(f"**/{name}", lambda route: route.fulfill(response=route.fetch(), **answer))
+    assert words in page.evaluate(WATCH_START)["answer"]
+
+
+def test_a_crash_before_ready_fails_start_up(page, faults):
+    def sabotage(route):
+        route.fulfill(body=route.fetch().text().replace("import numpy", "import os; os.abort()"))
+
+    page.context.route("**/worker.py", sabotage)
+    assert page.evaluate(WATCH_START)["answer"].startswith("Python could not start: ")
+    # Pyodide throws its fatal error on, for nobody to catch.
+    faults[:] = [fault for fault in faults if not fault.startswith("Uncaught")]
+
+
 def test_a_damaged_wheel_fails_start_up(page):
     page.context.route("**/tilewave-*.whl", lambda route: route.fulfill(body="not a wheel"))
     assert "-py3-none-any.whl is damaged" in page.evaluate(WATCH_START)["answer"]

@@ -107,8 +107,13 @@ function restart() {
 
 async function boot() {
   const worker = await launchWorker();
+  const started = portOf(worker);
   // Only now, since until its worker exists PyScript needs the page's thread and connections.
-  const [port, files] = await Promise.all([portOf(worker), download(reportDownload)]);
+  const downloaded = download(started, reportDownload);
+  const [port, files] = await Promise.all([started, downloaded]).catch((error) => {
+    worker.terminate();
+    throw error;
+  });
   const buffers = files.map(([, content]) => content.buffer);
   port.postMessage(files, buffers);
   await listen(worker, port);

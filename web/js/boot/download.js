@@ -3,9 +3,13 @@
 const SITE = new URL("../../", import.meta.url);
 // Little of these is ever used, and Python can import that from the wheel as it is.
 const STAYS_ZIPPED = /^wheels\/(micropip|pygments)-/;
+const PATIENCE_MS = 3000;
 
-/** Resolves to the `[path, bytes]` of the files to install. `onShare` hears from 0 to 1. */
-export async function download(onShare) {
+/**
+ * Resolves to the `[path, bytes]` of the files to install. `onShare` hears from 0 to 1.
+ * If the promise `started` is late, this looks for a file that keeps Python from starting.
+ */
+export async function download(started, onShare) {
   const manifest = await fetchFromSite("boot.json");
   const sizes = await manifest.json();
   const total = Object.values(sizes).reduce((sum, size) => sum + size);
@@ -27,11 +31,29 @@ export async function download(onShare) {
   }
   const files = await Promise.all(Object.keys(sizes).map(load));
   onShare(1);
+  const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, true));
+  if (await Promise.race([started.then(() => false), late])) await checkBinaries(sizes);
   return files.flat();
 }
 
+// Pyodide waits for ever, without a word, if it cannot use one of these.
+async function checkBinaries(sizes) {
+  for (const path of Object.keys(sizes).filter((each) => /\.(wasm|zip)$/.test(each))) {
+    const response = await fetchFromSite(path);
+    const type = response.headers.get("Content-Type");
+    if (path.endsWith(".wasm") && !/^application\/wasm/i.test(type)) {
+      throw new Error(`${path} came as ${type}. The host must send it as application/wasm.`);
+    }
+    if ((await response.arrayBuffer()).byteLength !== sizes[path]) {
+      throw new Error(`${path} is damaged. The site must be copied to its host again.`);
+    }
+  }
+}
+
 async function fetchFromSite(path) {
-  const response = await fetch(new URL(path, SITE));
+  const response = await fetch(new URL(path, SITE)).catch((cause) => {
+    throw new Error(`${path} could not be loaded. Check that the site's server runs.`, { cause });
+  });
   if (!response.ok) throw new Error(`${path} could not be loaded (HTTP ${response.status}).`);
   return response;
 }
