@@ -97,13 +97,15 @@ def test_a_call_that_is_already_aborted_is_refused(drive):
 
 
 def test_errors_carry_their_message(drive):
-    async def fail(call, on_purpose):
+    async def fail(call, index):
         from tilewave.core.errors import InputError
 
-        raise InputError("Choose a file.") if on_purpose else KeyError("x")
+        raise [InputError("Choose a file."), MemoryError(), KeyError("x")][index]
 
-    assert drive(fail, "return failure(act({ on_purpose: true }))") == ["Error", "Choose a file."]
-    unexpected = drive(fail, "return failure(act({ on_purpose: false }))")
+    script = "return Promise.all([0, 1, 2].map((index) => failure(act({ index }))))"
+    refusal, full, unexpected = drive(fail, script)
+    assert refusal == ["Error", "Choose a file."]
+    assert "needs more memory" in full[1]
     assert unexpected == ["Error", "Unexpected error: KeyError: 'x'"]
 
 

@@ -6,6 +6,8 @@ import h5py
 import numpy as np
 import pytest
 
+from support import tour
+
 # Three pieces of a helper's work, the last one short.
 VALUES = np.arange(4_500_000, dtype=np.float32)
 LAYOUTS = {
@@ -84,6 +86,36 @@ def test_a_cancelled_read_spoils_no_other_and_closing_ends_a_waiting_one(in_work
     assert in_worker(interrupt, files=[path]) == expected
 
 
+def test_fifty_runs_share_the_files_helpers_and_closing_it_ends_them(in_worker, tmp_path):
+    async def count_helpers(files):
+        from pyodide.code import run_js
+
+        import tilewave
+        from tilewave.formats.expression import open_expression
+
+        watch = run_js("""(() => {
+          const [Real, watch] = [Worker, { started: 0, ended: 0 }];
+          Worker = class extends Real {
+            constructor(...args) { super(...args); watch.started++; }
+            terminate() { super.terminate(); watch.ended++; }
+          };
+          return Object.assign(watch, { stop: () => { Worker = Real; } });
+        })()""")
+        try:
+            with await open_expression(files) as source:
+                matrix = source.expression(source.matrices[0]).matrix
+                for _ in range(50):
+                    await tilewave.aio.rank_genes_groups(matrix, [0, 1] * 500, backend="cpu")
+            return watch.started, watch.ended
+        finally:
+            watch.stop()
+
+    # Zeros are ranked quickly.
+    tour.write_cells(path := tmp_path / "cells.h5ad", np.zeros((1000, 300), np.float32))
+    started, ended = in_worker(count_helpers, files=[path])
+    assert 0 < started == ended <= 6
+
+
 async def keep_open(files):
     import js
 
@@ -104,6 +136,29 @@ async def refusal_of_kept():
             await js.keptDataset.fetch(slice(None))
         except InputError as error:
             return str(error)
+
+
+def test_a_helper_that_cannot_start_is_reported(in_worker, tmp_path):
+    async def failure(files):
+        import js
+
+        from tilewave.core.errors import TilewaveError
+        from tilewave.host.hdf5 import open_hdf5
+        from tilewave.host.page import import_module
+
+        file = await open_hdf5(files[0])
+        binaries = await (await import_module("js/bridge/hdf5.js")).load()
+        sound, binaries.module = binaries.module, js.Object.new()
+        try:
+            await file.dataset("x").fetch(slice(None))
+        except TilewaveError as error:
+            return str(error)
+        finally:
+            binaries.module = sound
+            file.close()
+
+    path = write(tmp_path / "x.h5", x=LAYOUTS["contiguous"])
+    assert in_worker(failure, files=[path]).startswith("The HDF5 reader did not load")
 
 
 def test_a_damaged_chunk_is_reported(in_worker, tmp_path):

@@ -38,7 +38,8 @@ def write_cells(path, values):
 
 def write_files(folder):
     files = Files(*(folder / f"secret.{end}" for end in ("h5ad", "fa", "fasta", "zip")))
-    values = np.random.default_rng(0).random((40, 6), np.float32)
+    # Over a megabyte, so that the page reads it through its helper workers.
+    values = np.random.default_rng(0).random((40, 7006), np.float32)
     values[::2, 3] += 2
     write_cells(files.cells, values)
     files.query.write_text(">secret\nCCGATTACAGGCTCC\n")
@@ -54,12 +55,10 @@ def wait_until_ready(page):
 
 
 def show(page, name):
-    page.get_by_role("tab", name=name).click()
     return JobTab(page, name, "Pairs")
 
 
 def open_files(page, files):
-    show(page, "Markers")
     MarkersTab(page).choose(files.cells)
     AlignTab(page).choose(files.query, files.target)
     compare = show(page, "Compare")

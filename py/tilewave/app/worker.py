@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from tilewave.host.page import Page
 
 PROGRESS_INTERVAL_SECONDS = 0.05
+_NO_MEMORY = (
+    "This needs more memory than the page can have. Use the command line, which can have more."
+)
 
 Action = TypeVar("Action", bound=Callable[..., Awaitable[object]])
 _actions: set[object] = set()
@@ -84,6 +87,8 @@ class Dispatcher:
             raise
         except TilewaveError as error:
             self._page.send_error(call_id, str(error))
+        except MemoryError:
+            self._page.send_error(call_id, _NO_MEMORY)
         except Exception as error:
             traceback.print_exc()
             self._page.send_error(call_id, f"Unexpected error: {type(error).__name__}: {error}")

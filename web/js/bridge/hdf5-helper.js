@@ -9,7 +9,10 @@ const BLOCK_BYTES = 64 << 10;
 
 self.onmessage = ({ data: { binaries, blob } }) => {
   const source = new BlobBytes(blob, BLOCK_BYTES);
-  const starting = startLibrary(binaries, source);
+  const starting = startLibrary(binaries, source).catch((error) => {
+    // Under any other name, it would be blamed on the user's file.
+    throw Object.assign(new Error(String(error)), { name: "HelperError" });
+  });
   let reader;
   let queue = Promise.resolve();
 

@@ -14,7 +14,10 @@ let loading;
 
 /** Resolves to the `binaries` that the other two take. */
 export function load() {
-  loading ??= loadBinaries();
+  loading ??= loadBinaries().catch((error) => {
+    loading = undefined;
+    throw error;
+  });
   return loading;
 }
 
