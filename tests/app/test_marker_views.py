@@ -3,9 +3,12 @@ import asyncio
 import numpy as np
 import pytest
 
+from tilewave.app import markers as actions
 from tilewave.app.marker_example import Example
+from tilewave.app.marker_session import Session
 from tilewave.app.marker_views import describe_groups, gene_table, likely_column
 from tilewave.app.table import Query
+from tilewave.app.worker import Call
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import DenseMatrix
@@ -27,6 +30,19 @@ def test_the_examples_planted_markers_come_first():
     for group in result.groups:
         prefix = group.split()[0].upper()
         assert all(name.startswith(prefix) for name in result.table(group)["names"][:6])
+
+
+@pytest.mark.parametrize("options", [{}, {"min_logfc": 3, "reference": "Fern cells"}])
+def test_the_download_is_the_results_csv_and_reports_its_progress(monkeypatch, options):
+    monkeypatch.setattr(actions, "session", Session(Example()))
+    heard = []
+    call = Call([], heard.append)
+    request = dict.fromkeys(["gene_names", "subset", "groups", "max_memory_mb", "shown"])
+    request |= {"matrix": 0, "column": "cell_type", "options": options, "backend": "cpu"}
+    number = asyncio.run(actions.run(call, **request))["id"]
+    chunks = asyncio.run(actions.download_csv(call, result=number)).chunks
+    assert "".join(chunks) == "".join(actions.loaded()[1].csv_chunks())
+    assert heard[-1]["stage"] == "Writing the CSV"
 
 
 def test_p_values_that_underflow_are_shown_and_sorted():

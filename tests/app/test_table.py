@@ -34,6 +34,11 @@ def test_ties_keep_their_order_and_missing_values_come_last_both_ways(table):
     assert names(table, sort="score", descending=True) == ["a.*", "cd3e", "MS4A1", "Actb", "CD8A"]
 
 
+def test_a_row_is_located_beyond_the_page_unless_the_search_hides_it(table):
+    assert table.page(Query(0, 1, "score", locate=1))["located"] == 4
+    assert table.page(Query(0, 1, search="cd", locate=2))["located"] == -1
+
+
 def test_text_sorts_without_regard_to_case(table):
     assert names(table, sort="name") == ["a.*", "Actb", "cd3e", "CD8A", "MS4A1"]
 

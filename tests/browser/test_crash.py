@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from support import tour
+from support.markers_tab import MarkersTab
 
 NO_STORAGE = """Object.defineProperty(globalThis, "indexedDB", {
   get() { throw new DOMException("Site data is blocked.", "SecurityError"); } });"""
@@ -16,12 +17,15 @@ def test_a_crash_costs_results_but_no_file_setting_or_review(open_app, faults, t
     expect(tour.show(page, "Compare").table).to_contain_text("Follow up")
     console = tour.show(page, "Console")
     notice = page.get_by_role("alert").filter(has_text="has been started again")
+    doomed = set(page.workers)
+    assert len(doomed) > 1, "The file is too small to start a helper."
 
     # The first is fatal to Pyodide. The second ends the worker without a word.
     for source in (
         "import os; os.abort()",
         "import js, asyncio; js.close(); await asyncio.Future()",
     ):
+        doomed.update(page.workers)
         console.field("Python code").fill(source)
         console.button("Run").click()
         expect(console.panel.locator("article").last).to_contain_text("Python stopped before")
@@ -32,9 +36,13 @@ def test_a_crash_costs_results_but_no_file_setting_or_review(open_app, faults, t
 
     for name in ("Markers", "Align", "Compare"):
         expect(tour.show(page, name).button("Download CSV")).to_be_disabled()
+    # The new result has the number that the lost one had.
+    markers = MarkersTab(page)
+    markers.run()
+    assert markers.genes()[0] == "secret3"
     assert tour.run_jobs(page) == before
     expect(tour.show(page, "Compare").table).to_contain_text("Follow up")
-    assert len(page.workers) == 1
+    assert doomed.isdisjoint(page.workers)
 
 
 def test_python_starts_without_indexeddb(new_page, app_url):

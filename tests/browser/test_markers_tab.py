@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 from scipy import sparse
 
 from support.markers_tab import MarkersTab
+from tilewave.runtime.backends import TITLES
 
 PBMC = Path(sc.__file__).parent / "datasets" / "10x_pbmc68k_reduced.h5ad"
-RAN_ON = {"webgpu": "Ran on WebGPU", "webgl2": "Ran on WebGL2", "cpu": "Ran on CPU"}
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_a_dropped_file_gives_scanpys_markers(app, backend):
     assert tab.panel.get_by_role("definition").all_inner_texts() == ["700", "765", "Sparse (CSR)"]
     tab.field("Group by").select_option("bulk_labels")
     tab.run()
-    expect(tab.panel).to_contain_text(RAN_ON[backend])
+    expect(tab.panel).to_contain_text(f"Ran on {TITLES[backend]}")
     found = tab.download()
     assert_agrees_with_scanpy(found, tie_correct=True)
 
@@ -149,6 +149,19 @@ def test_one_of_thousands_of_groups_can_be_found_and_tested(tab, tmp_path):
     tab.button("All").click()
     tab.run()
     assert tab.field("Markers of").locator("option").all_inner_texts() == labels[-20::2]
+
+
+def test_a_large_download_shows_its_progress_and_can_be_cancelled(tab, tmp_path):
+    matrix = sparse.random_array((400, 3000), density=0.01, dtype="f4", format="csr", rng=0)
+    tab.choose(write_h5ad(tmp_path / "large.h5ad", matrix, np.arange(400) // 2))
+    tab.run()
+    tab.button("Download CSV").click()
+    bar = tab.panel.get_by_role("progressbar", name="Download")
+    expect(bar).not_to_have_js_property("value", 0)
+    tab.button("Cancel download").click()
+    expect(bar).to_have_count(0)
+    expect(tab.button("Download CSV")).to_be_focused()
+    expect(tab.error).to_have_count(0)
 
 
 def test_cancel_keeps_the_last_result_and_run_works_again(app, tmp_path):

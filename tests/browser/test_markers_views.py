@@ -54,9 +54,25 @@ def test_a_clicked_gene_links_the_views_and_figures_export(tab):
     tab.figure(gene)
     tab.field("Colour by").select_option("group")
     expect(tab.figure("Cells by cell_type")).to_contain_text("2,400 cells")
+
+
+def test_a_gene_picked_in_a_plot_is_brought_into_view_in_the_table(tab):
+    tab.load_example()
+    tab.run()
+    tab.field("Search genes").fill("amber")
+    tab.button("Volcano").click()
+    # It is lower in this group, and so far beyond the table's first page.
+    name = tab.figure("Amber cells against all other cells").get_by_text("BIRCH-1", exact=True)
+    # Slowly enough for the tip of another gene to appear over the name.
+    name.click(delay=100)
+    expect(tab.field("Chosen gene")).to_have_text("BIRCH-1")
     tab.button("Table").click()
-    tab.field("Search genes").fill(gene)
-    expect(tab.table.locator("tr[aria-current]")).to_contain_text(gene)
+    chosen = tab.table.locator("tr[aria-current]")
+    expect(chosen).to_contain_text("BIRCH-1")
+    expect(chosen).to_be_in_viewport()
+    tab.field("Rows").press("ArrowUp")
+    expect(tab.field("Chosen gene")).not_to_have_text("BIRCH-1")
+    assert int(chosen.get_attribute("aria-rowindex")) > 200
 
 
 def test_a_10x_folder_with_a_label_table_normalised_within_a_subset(tab, tmp_path):
@@ -126,7 +142,7 @@ def test_time_left_follows_the_pace(new_page, server_url):
     page.clock.install(time=0)
     page.goto(f"{server_url}harness/")
     page.clock.pause_at(60)
-    page.evaluate("async () => { window.left = (await import('./js/ui/run-bar.js')).timeLeft(); }")
+    page.evaluate("async () => { left = (await import('./js/ui/time-left.js')).timeLeft(); }")
     said = []
     for fraction in (0, 0.1, 0.2, 1):
         said.append(page.evaluate("(fraction) => left({ fraction })", fraction))

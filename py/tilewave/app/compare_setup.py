@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from tilewave.app.wording import labelled_choices
 from tilewave.core.plurals import counted
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity.intake import LAYOUTS, Upload
@@ -127,7 +128,7 @@ class Setup:
         cut = f" (the first {len(listed):,} are listed)" * (len(skipped) > len(listed))
         return {
             "layout": grouping.layout,
-            "layouts": [{"value": value, "label": label} for value, label in LAYOUTS.items()],
+            "layouts": labelled_choices(LAYOUTS),
             "tally": counted(len(current), "submission"),
             "rows": [row(*each) for each in enumerate(grouping.found)],
             "locked": hidden,

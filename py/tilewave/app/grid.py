@@ -4,7 +4,7 @@ from dataclasses import asdict
 from itertools import count
 from typing import Any
 
-from tilewave.app.wording import ran_on
+from tilewave.app.wording import labelled_choices, ran_on
 from tilewave.app.worker import Call, action
 from tilewave.core.run import RunOptions
 from tilewave.grid.film import STATES, Film, spell
@@ -71,7 +71,7 @@ async def trace(
         "rows": film.rows,
         "columns": film.columns,
         "tile": film.tile,
-        "channels": [{"value": name, "label": label} for name, label in film.channels.items()],
+        "channels": labelled_choices(film.channels),
         "legend": film.legend,
         "steps": len(film.frames),
         "source": f"{film.source}. {ran_on(film.run)}",

@@ -1,13 +1,15 @@
 """The Markers tab's actions, but for its figures."""
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.app import marker_views as views
 from tilewave.app.marker_example import Example
@@ -17,27 +19,23 @@ from tilewave.app.marker_session import session
 from tilewave.app.table import Query, Table
 from tilewave.app.worker import Call, Download, action
 from tilewave.core.errors import InputError
-from tilewave.core.run import RunOptions
+from tilewave.core.run import Progress, RunOptions
 from tilewave.formats.expression import AmbiguousOrientationError, ExpressionFile, open_expression
 from tilewave.formats.label_table import read_label_table
+from tilewave.formats.tables import csv_chunks
 from tilewave.host.files import naming_file
 from tilewave.markers.gene_values import looks_like_counts
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
-from tilewave.markers.result import MarkerResult
+from tilewave.markers.result import COLUMNS, MarkerResult
 
 _result_numbers = count(1)
 
 
-class Loaded(NamedTuple):
-    source: ExpressionFile | None
-    result: MarkerResult | None
-
-
-def loaded() -> Loaded:
+def loaded() -> tuple[ExpressionFile | None, MarkerResult | None]:
     """Return the open file and the last result, for the Console."""
     results = (finding.result for finding in reversed(session.findings.values()))
-    return Loaded(session.source, next(results, None))
+    return session.source, next(results, None)
 
 
 @action
@@ -164,7 +162,16 @@ async def gene_list(
 @action
 async def download_csv(call: Call, *, result: int) -> Download:
     name = f"{PurePosixPath(session.opened().name).stem} markers.csv".replace(" ", "_")
-    return Download(name, "text/csv", session.findings[result].result.csv_chunks())
+    tables = _counted_tables(session.findings[result].result, call)
+    return Download(name, "text/csv", csv_chunks(COLUMNS, tables))
+
+
+def _counted_tables(result: MarkerResult, call: Call) -> Iterator[dict[str, NDArray[Any]]]:
+    """Progress goes by groups, since with filters the number of rows is known only at the end."""
+    for done, group in enumerate(result.groups):
+        call.progress(Progress("Writing the CSV", done / len(result.groups)))
+        table = result.table(group)
+        yield {"group": np.full(len(table["names"]), group, object), **table}
 
 
 @lru_cache(maxsize=1)

@@ -48,13 +48,17 @@ class Column:
 
 @dataclass(frozen=True)
 class Query:
-    """Which rows the page wants. `sort` is a column's key, or None for the first column."""
+    """Which rows the page wants, and the id of one to `locate` among all that match.
+
+    `sort` is a column's key, or None for the first column.
+    """
 
     start: int
     count: int
     sort: str | None = None
     descending: bool = False
     search: str = ""
+    locate: int | None = None
 
 
 class Table:
@@ -76,6 +80,7 @@ class Table:
             self._last_view = (view, order[self._matches(query.search)[order]])
         rows = self._last_view[1]
         wanted = rows[query.start : query.start + query.count]
+        places = [] if query.locate is None else np.flatnonzero(rows == query.locate).tolist()
         columns = self._columns.values()
         cells = [map(column.spell, column.values[wanted].tolist()) for column in columns]
         return {
@@ -83,6 +88,7 @@ class Table:
             "sort": sort,
             "n_rows": len(rows),
             "tally": self._tally(len(rows)),
+            "located": places[0] if places else -1,
             "ids": wanted.tolist(),
             "rows": [list(row) for row in zip(*cells, strict=True)],
         }

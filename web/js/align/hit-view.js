@@ -88,6 +88,11 @@ export function hitView({ onChoose, onError }) {
   return {
     element,
     stopScoring,
+    /** A restarted Python gives other pairs the same names. */
+    clear() {
+      stopScoring();
+      pair = null;
+    },
     async show(result, hit) {
       const mine = { result, hit };
       source = mine;

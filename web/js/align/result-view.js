@@ -27,7 +27,7 @@ export function resultView({ onError }) {
       onError,
     });
   const csv = download("Download CSV", "csv");
-  const formats = el("div.card.format-menu", { popover: true });
+  const formats = el("div.card.menu", { popover: true });
   const more = el(
     "button.button",
     { type: "button", popovertarget: idOf(formats) },
@@ -76,13 +76,13 @@ export function resultView({ onError }) {
     warnings.element.hidden = ranOn.hidden = subject.hidden = !finished;
   }
 
-  function listHits(chosen) {
+  function listHits() {
     const result = shown.id;
-    return table.show((query) => call("align.table_page", { result, query }), chosen);
+    return table.show((query) => call("align.table_page", { result, query }), 0);
   }
 
   function chooseFromPlot(id) {
-    listHits(id);
+    table.reveal(id);
     hit.show(shown.id, id).catch(onError);
   }
 
@@ -98,7 +98,7 @@ export function resultView({ onError }) {
     shownId: () => shown?.id ?? null,
     clear() {
       shown = null;
-      hit.stopScoring();
+      hit.clear();
       update();
     },
     setFilled(isFilled) {
@@ -128,7 +128,7 @@ export function resultView({ onError }) {
       hits.style.setProperty("--span-letters", result.span_letters);
       table.reset();
       update();
-      if (!result.nothing) await Promise.all([listHits(0), hit.show(result.id, 0)]);
+      if (!result.nothing) await Promise.all([listHits(), hit.show(result.id, 0)]);
       element.firstChild.scrollIntoView({ block: "nearest" });
     },
   };

@@ -15,7 +15,7 @@ export function mount(panel) {
   let lastDescription = 0;
 
   const messages = notices();
-  const onChange = () => describeForm().catch(showError);
+  const onChange = () => describeForm().catch(messages.onlyError);
   const handlers = { onFiles: openFile, onInput: updateRun, onChange };
   const sides = {
     query: sequenceInput("Query", handlers),
@@ -23,7 +23,7 @@ export function mount(panel) {
   };
   const scoring = scoringStep({ onChange, onMatrixFiles: openMatrix });
   const search = searchStep(scoring.element, { onScheme });
-  const result = resultView({ onError: showError });
+  const result = resultView({ onError: messages.onlyError });
   const example = el("button.link", { type: "button", onclick: openExample }, "Load example");
   const inputs = el(
     "fieldset",
@@ -38,7 +38,7 @@ export function mount(panel) {
     search.element,
   );
   const form = el("form.card", { "aria-label": "Set-up" }, inputs);
-  const bar = runBar(form, { job: run, onError: showError });
+  const bar = runBar(form, { job: run, onError: messages.onlyError });
   form.append(bar.element);
   const outcome = el("div.outcome", {}, messages.element, result.element);
   panel.append(el("div.job.tall.align", {}, form, outcome));
@@ -62,11 +62,6 @@ export function mount(panel) {
     sides.query.describe(found.query);
     sides.target.describe(found.target);
     scoring.describe(found.scoring);
-  }
-
-  function showError(error) {
-    messages.clear();
-    messages.error(error);
   }
 
   function updateRun() {

@@ -1,10 +1,11 @@
 // The Benchmark tab: joins its form, its results and the machine's report to app/benchmark.py.
 import { chosenBackend, onBackendChange } from "../backend.js";
 import { call, onCrash } from "../python.js";
-import { el, idOf } from "../ui/element.js";
-import { setOptions } from "../ui/fields.js";
+import { el } from "../ui/element.js";
+import { field, setOptions } from "../ui/fields.js";
 import { notices } from "../ui/notices.js";
 import { runBar } from "../ui/run-bar.js";
+import { onVisibilityChange } from "../ui/tabs.js";
 import { machineView } from "./machine-view.js";
 import { resultView } from "./result-view.js";
 
@@ -12,19 +13,24 @@ const ABOUT = `Times simulated data on each graphics backend and on the CPU, or 
   chosen above. A single workload runs at full size on a hardware GPU, which can take minutes.`;
 
 export async function mount(panel) {
+  let checking = Promise.resolve();
+  let checkedBackend;
   const messages = notices();
   const machine = machineView();
-  const result = resultView({ make: () => call("benchmark.download_json"), onError: showError });
+  const result = resultView({
+    make: () => call("benchmark.download_json"),
+    onError: messages.onlyError,
+  });
   const workload = el("select");
   const step = el(
     "div.step.stack",
     {},
     el("h2", {}, "Measure this machine"),
     el("p.hint", {}, ABOUT),
-    el("div.field", {}, el("label", { for: idOf(workload) }, "Workloads"), workload),
+    field("Workloads", workload),
   );
   const form = el("form.card", { "aria-label": "Set-up" }, step);
-  const bar = runBar(form, { job: run, onError: showError });
+  const bar = runBar(form, { job: run, onError: messages.onlyError });
   form.append(bar.element);
   const side = el("div.stack", {}, form, machine.element);
   const outcome = el("div.outcome", {}, messages.element, result.element);
@@ -32,20 +38,20 @@ export async function mount(panel) {
 
   onCrash(result.clear);
   setOptions(workload, await call("benchmark.list_workloads"));
-  let checking = check();
-  onBackendChange(() => {
-    checking = checking.then(() => panel.hidden || check());
-  });
+  onBackendChange(catchUp);
+  onVisibilityChange(panel, catchUp);
+  catchUp();
   bar.setReady(true);
 
-  function check() {
-    const report = call("benchmark.describe_machine", { backend: chosenBackend() });
-    return report.then(machine.show, machine.showError);
+  function catchUp() {
+    checking = checking.then(check);
   }
 
-  function showError(error) {
-    messages.clear();
-    messages.error(error);
+  function check() {
+    if (panel.hidden || checkedBackend === chosenBackend()) return;
+    checkedBackend = chosenBackend();
+    const report = call("benchmark.describe_machine", { backend: checkedBackend });
+    return report.then(machine.show, machine.showError);
   }
 
   async function run({ signal, onProgress }) {

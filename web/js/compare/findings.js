@@ -24,7 +24,7 @@ export function findings({ onError }) {
     },
     onChoose(pair) {
       choose(pair);
-      listPairs();
+      table.reveal(pair);
     },
     onCluster(member) {
       view.member = member;

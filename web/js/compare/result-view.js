@@ -40,7 +40,7 @@ export function resultView({ grouping, onHide, onError }) {
     onError,
   });
   const reports = el(
-    "div.card.report-menu",
+    "div.card.menu",
     { popover: true },
     el("p", {}, "One HTML file with the code side by side. It opens offline and prints."),
     ...Object.entries(REPORTS).map(reportRow),

@@ -19,27 +19,22 @@ export function mount(panel) {
     onFiles: (role, files, paths) => read("open_files", { role, paths }, files),
     onRemove: (role) => read("remove_files", { role }),
     onExample: () => read("open_example"),
-    onError: showError,
+    onError: messages.onlyError,
   });
   const method = methodStep();
   const grouping = groupingView({
     onLayout: (layout) => read("choose_layout", { layout }),
-    onEdit: (edit) => change("edit_submission", edit).catch(showError),
+    onEdit: (edit) => change("edit_submission", edit).catch(messages.onlyError),
   });
-  const result = resultView({ grouping: grouping.element, onHide, onError: showError });
+  const result = resultView({ grouping: grouping.element, onHide, onError: messages.onlyError });
   const inputs = el("fieldset", {}, sources.element, method.element);
   const form = el("form.card", { "aria-label": "Set-up" }, inputs);
-  const bar = runBar(form, { job: run, onError: showError });
+  const bar = runBar(form, { job: run, onError: messages.onlyError });
   form.append(bar.element);
   const outcome = el("div.outcome", {}, messages.element, result.element);
   panel.append(el("div.job.tall.compare", {}, form, outcome));
-  call("compare.describe_method").then(method.describe, showError);
+  call("compare.describe_method").then(method.describe, messages.onlyError);
   onCrash(result.clear);
-
-  function showError(error) {
-    messages.clear();
-    messages.error(error);
-  }
 
   /** Changes go one after another, so the page always describes the class that Python holds. */
   function change(action, args, files) {
@@ -61,7 +56,7 @@ export function mount(panel) {
     stillReading += 1;
     messages.clear();
     updateRun();
-    await change(action, args, files).then(result.showGrouping, showError);
+    await change(action, args, files).then(result.showGrouping, messages.onlyError);
     stillReading -= 1;
     updateRun();
   }

@@ -2,6 +2,7 @@
 import { call, onCrash, remember } from "../python.js";
 import { el } from "../ui/element.js";
 import { notices } from "../ui/notices.js";
+import { onVisibilityChange } from "../ui/tabs.js";
 import { editor } from "./editor.js";
 import { log } from "./log.js";
 import { sidebar } from "./sidebar.js";
@@ -28,7 +29,7 @@ export function mount(panel) {
   setRunning(null);
 
   // The other tabs may have loaded something since this one was last shown.
-  new MutationObserver(refresh).observe(panel, { attributeFilter: ["hidden"] });
+  onVisibilityChange(panel, refresh);
   onCrash(refresh);
   refresh();
 

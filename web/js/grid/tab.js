@@ -3,6 +3,7 @@ import { chosenBackend, onBackendChange } from "../backend.js";
 import { call, onCrash } from "../python.js";
 import { el } from "../ui/element.js";
 import { notices } from "../ui/notices.js";
+import { onVisibilityChange } from "../ui/tabs.js";
 import { cellTable } from "./cell-table.js";
 import { subjectForm } from "./subject-form.js";
 import { viewer } from "./viewer.js";
@@ -12,12 +13,12 @@ export async function mount(panel) {
   let backend;
   const messages = notices();
   const table = cellTable();
-  const film = viewer({ onExplanation: table.show, onError: showError });
+  const film = viewer({ onExplanation: table.show, onError: messages.onlyError });
   const outcome = el("div.outcome", {}, messages.element, film.element);
   const form = subjectForm(await call("grid.subjects"), trace);
   panel.append(el("div.job.grid-tab", {}, form.element, outcome, table.element));
   onBackendChange(catchUp);
-  new MutationObserver(catchUp).observe(panel, { attributeFilter: ["hidden"] });
+  onVisibilityChange(panel, catchUp);
   onCrash(() => {
     film.pause();
     backend = undefined;
@@ -29,11 +30,6 @@ export async function mount(panel) {
   function catchUp() {
     if (panel.hidden) film.pause();
     else if (backend !== chosenBackend()) trace(0);
-  }
-
-  function showError(error) {
-    messages.clear();
-    messages.error(error);
   }
 
   async function trace(delay) {
@@ -52,7 +48,7 @@ export async function mount(panel) {
     } catch (error) {
       if (signal.aborted) return;
       film.setStatus("stale");
-      showError(error);
+      messages.onlyError(error);
     }
   }
 }

@@ -88,11 +88,11 @@ export function explorer({ onError }) {
     comparison.textContent = result.groups[group.selectedIndex].comparison;
     const isClick = Object.keys(which).length > 0;
     if (isClick) colour.value = "gene";
-    else if (view === "table") showTable(0);
+    else if (view === "table") showTable({ row: 0 });
     try {
       const found = await call("markers.find_gene", { ...source(), ...which });
       if (mine !== turn) return;
-      chosen = found;
+      chosen = { ...found, isFromFigure: "gene" in which };
       geneName.textContent = found.name;
       await refresh();
     } catch (error) {
@@ -100,14 +100,16 @@ export function explorer({ onError }) {
     }
   }
 
-  function showTable(row) {
+  function showTable({ row, isFromFigure }) {
     const wanted = source();
     if (JSON.stringify({ ...wanted, row }) === JSON.stringify(tableShows)) return;
     tableShows = { ...wanted, row };
-    return table.show((query) => {
+    const showing = table.show((query) => {
       lastQuery = query;
       return call("markers.table_page", { ...wanted, query });
     }, row);
+    if (isFromFigure && row !== null) table.reveal(row);
+    return showing;
   }
 
   function open(id) {
@@ -122,7 +124,7 @@ export function explorer({ onError }) {
     mapControls.hidden = view !== "embedding";
     buttons.embedding.textContent = embedding.selectedOptions[0]?.label ?? VIEWS.embedding;
     if (!chosen) return;
-    if (view === "table") return showTable(chosen.row);
+    if (view === "table") return showTable(chosen);
     const isMap = view === "embedding";
     const needsGene = view === "distribution" || (isMap && colour.value === "gene");
     const request = {
@@ -144,7 +146,9 @@ export function explorer({ onError }) {
     },
     show(next) {
       const previous = group.value;
-      [result, chosen] = [next, null];
+      // A restarted Python gives other results the same numbers.
+      [result, chosen, tableShows] = [next, null, null];
+      figure.forget();
       setOptions(group, next.groups);
       if (next.groups.some(({ value }) => value === previous)) group.value = previous;
       setOptions(embedding, next.embeddings);

@@ -1,7 +1,7 @@
 import { call } from "../python.js";
 import { downloadButton } from "../ui/download.js";
 import { el } from "../ui/element.js";
-import { timeLeft } from "../ui/run-bar.js";
+import { timeLeft } from "../ui/time-left.js";
 
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 const EXPORT_SIZE = { width: 900, height: 560 };
@@ -117,6 +117,9 @@ export function figureView({ controls, onGene, onError }) {
       load();
     },
     stop: () => fetching?.abort(),
+    forget() {
+      shown = null;
+    },
   };
 }
 

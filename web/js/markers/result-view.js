@@ -24,7 +24,7 @@ export function resultView({ onNormalise, onError }) {
   const advice = el("div.placeholder");
   const subject = el("p.hint");
   const download = downloadButton("Download CSV", {
-    make: () => call("markers.download_csv", { result: shown.id }),
+    make: (control) => call("markers.download_csv", { result: shown.id }, control),
     onError,
   });
   const warnings = notices();

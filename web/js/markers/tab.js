@@ -18,21 +18,16 @@ export function mount(panel) {
     onFiles: (files, orientation) => open(wordsFor(files), () => openFiles(files, orientation)),
     onLabels: (files) => open(wordsFor(files), () => openLabels(files)),
     onExample: () => open("Simulating the example…", openExample),
-    onError: showError,
+    onError: messages.onlyError,
   });
-  const options = optionsStep({ onError: showError });
-  const result = resultView({ onNormalise, onError: showError });
+  const options = optionsStep({ onError: messages.onlyError });
+  const result = resultView({ onNormalise, onError: messages.onlyError });
   const inputs = el("fieldset", {}, data.element, options.element);
   const form = el("form.card", { "aria-label": "Set-up" }, inputs);
-  const bar = runBar(form, { job: run, onError: showError });
+  const bar = runBar(form, { job: run, onError: messages.onlyError });
   form.append(bar.element);
   panel.append(el("div.job", {}, form, el("div.outcome", {}, messages.element, result.element)));
   onCrash(result.clear);
-
-  function showError(error) {
-    messages.clear();
-    messages.error(error);
-  }
 
   function onNormalise() {
     data.normalise();
@@ -75,7 +70,7 @@ export function mount(panel) {
       try {
         await task();
       } catch (error) {
-        showError(error);
+        messages.onlyError(error);
       }
       if (opening !== mine) return;
       data.setBusy("");

@@ -11,14 +11,20 @@ export function notices() {
     return notice;
   }
 
+  function error(problem) {
+    const notice = add("error", "alert", "Error", problem);
+    const dismiss = { type: "button", onclick: () => notice.remove() };
+    notice.prepend(el("button.link", dismiss, "Dismiss"));
+    notice.scrollIntoView({ block: "nearest" });
+  }
+
   return {
     element,
-    error(problem) {
-      const notice = add("error", "alert", "Error", problem);
-      notice.prepend(
-        el("button.link", { type: "button", onclick: () => notice.remove() }, "Dismiss"),
-      );
-      notice.scrollIntoView({ block: "nearest" });
+    error,
+    /** Show an error in place of all that is there. */
+    onlyError(problem) {
+      element.replaceChildren();
+      error(problem);
     },
     warning: (problem) => add("warning", "status", "Warning", problem),
     clear: () => element.replaceChildren(),

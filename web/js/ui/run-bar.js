@@ -1,28 +1,5 @@
 import { el } from "./element.js";
-
-// An estimate waits for this much progress to be seen, and follows the pace of the last while.
-const [SETTLE_MS, RECENT_MS] = [2000, 20_000];
-
-/** Return a function from each `{fraction}` of one job to words for the time left, or "". */
-export function timeLeft() {
-  const seen = [];
-  return ({ fraction }) => {
-    const now = performance.now();
-    // Starting up says nothing of the pace, and neither does work that has to be done again.
-    if (fraction === 0 || fraction < seen.at(-1)?.fraction) seen.length = 0;
-    seen.push({ now, fraction });
-    while (seen.length > 2 && now - seen[1].now > RECENT_MS) seen.shift();
-    const [spent, done] = [now - seen[0].now, fraction - seen[0].fraction];
-    if (spent < SETTLE_MS || done <= 0 || fraction >= 1) return "";
-    return `about ${roughly(((1 - fraction) * spent) / done / 1000)} left`;
-  };
-}
-
-function roughly(seconds) {
-  if (seconds <= 10) return `${Math.ceil(seconds)} s`;
-  if (seconds <= 90) return `${Math.round(seconds / 5) * 5} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
-}
+import { progressWords } from "./time-left.js";
 
 /**
  * Run, Cancel and progress, for the foot of a form: submitting the form awaits
@@ -31,7 +8,7 @@ function roughly(seconds) {
 export function runBar(form, { job, onError }) {
   let running = null;
   let ready = false;
-  let estimate = null;
+  let describe = null;
   const run = el("button.button.primary", { type: "submit" }, "Run");
   const cancel = el("button.button", { type: "button", onclick: () => running.abort() }, "Cancel");
   const bar = el("progress", { "aria-label": "Progress" });
@@ -54,14 +31,15 @@ export function runBar(form, { job, onError }) {
     // Rewriting the same words would make a screen reader repeat them.
     if (stage.textContent !== progress.stage) stage.textContent = progress.stage;
     bar.value = progress.fraction;
-    const parts = [`${Math.floor(progress.fraction * 100)}%`, estimate(progress)];
-    percent.textContent = parts.filter(Boolean).join(" · ");
+    percent.textContent = describe(progress);
   }
 
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    // `requestSubmit` takes no notice of a disabled button.
+    if (run.disabled) return;
     running = new AbortController();
-    estimate = timeLeft();
+    describe = progressWords();
     onProgress({ stage: "Starting", fraction: 0 });
     update();
     cancel.focus({ preventScroll: true });

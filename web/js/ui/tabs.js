@@ -52,3 +52,8 @@ export function tabs(list, panels, entries, fill) {
   addEventListener("hashchange", showAddressed);
   showAddressed();
 }
+
+/** `listener` hears that a tab's panel may have been shown or hidden. */
+export function onVisibilityChange(panel, listener) {
+  new MutationObserver(listener).observe(panel, { attributeFilter: ["hidden"] });
+}

@@ -17,6 +17,7 @@ export function virtualTable({ label, searchLabel, onChoose, onError }) {
   let cursor = -1;
   let asking = false;
   let outdated = false;
+  let revealing = false;
 
   const search = el("input", {
     type: "search",
@@ -58,14 +59,17 @@ export function virtualTable({ label, searchLabel, onChoose, onError }) {
       let first;
       while (outdated) {
         outdated = false;
-        first = await fetchPage({ ...query, start: 0, count: PAGE_ROWS });
+        first = await fetchPage({ ...query, start: 0, count: PAGE_ROWS, locate: chosenId });
+        if (revealing && first.located < 0 && query.search) {
+          query.search = search.value = "";
+          outdated = true;
+        }
       }
-      asking = false;
       drawFirst(first);
     } catch (error) {
-      asking = false;
       onError(error);
     }
+    asking = revealing = false;
     table.ariaBusy = "false";
   }
 
@@ -81,9 +85,13 @@ export function virtualTable({ label, searchLabel, onChoose, onError }) {
     });
     tally.textContent = page.tally;
     table.ariaRowCount = page.n_rows + 1;
-    cursor = page.ids.indexOf(chosenId);
+    cursor = page.located;
     const fetchRows = async (start, count) => rowsOf(await fetchPage({ ...query, start, count }));
     rows.show(page.n_rows, fetchRows, rowsOf(page));
+    if (revealing && cursor >= 0) {
+      // The heading is as tall as a row, and covers one.
+      scroller.scrollTop = rows.scrollFor((cursor + 1) * ROW_HEIGHT - scroller.clientHeight / 2);
+    }
   }
 
   function heading({ key, title, about, kind, largest_first }) {
@@ -137,6 +145,11 @@ export function virtualTable({ label, searchLabel, onChoose, onError }) {
     show(source, id = null) {
       chosenId = id;
       fetchPage = source;
+      return reload();
+    },
+    /** Choose the row `id` and scroll to it, dropping a search that would hide it. */
+    reveal(id) {
+      [chosenId, revealing] = [id, true];
       return reload();
     },
     refresh: rows.refresh,
