@@ -19,8 +19,6 @@ from tilewave.cli.main import main
 
 TESTS = Path(__file__).resolve().parent
 PINNED = (TESTS / "public.txt").read_text().splitlines()
-# Private in spite of its name, and not in the manual.
-UNLISTED = {"CompareOptions.recipe"}
 
 
 def signature(function):
@@ -38,7 +36,7 @@ def members(path, value):
         return
     inherited = dir(Sequence) if isinstance(value, Sequence) else []
     for name in dir(value):
-        if name[0] == "_" or name in inherited or f"{type(value).__name__}.{name}" in UNLISTED:
+        if name[0] == "_" or name in inherited:
             continue
         member = getattr(value, name)
         yield f"{path}.{name}" + (f" {signature(member)}" if inspect.ismethod(member) else "")

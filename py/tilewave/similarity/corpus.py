@@ -12,7 +12,7 @@ from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity import limits
 from tilewave.similarity.grams import rarity_weights
 from tilewave.similarity.languages import PROSE, lexer_for, lexer_named
-from tilewave.similarity.options import CompareOptions
+from tilewave.similarity.options import CompareOptions, recipe_of
 from tilewave.similarity.starter import Starter
 from tilewave.similarity.tokens import Tokens, tokenize
 
@@ -81,7 +81,7 @@ async def read_corpus(
 
     def lex(file: SourceFile) -> tuple[str, Tokens]:
         return file.text, tokenize(
-            file.text, lexer_for(file, unnamed), options.recipe.keeps_members
+            file.text, lexer_for(file, unnamed), recipe_of(options).keeps_members
         )
 
     starter = Starter([lex(file) for file in starter_files])
@@ -94,7 +94,7 @@ async def read_corpus(
         n_tokens += size
         limits.require_submission_fits(submission, size, limits.MAX_TOKENS, "tokens")
         limits.require_run_fits(n_tokens, limits.MAX_RUN_TOKENS, "tokens")
-    return Corpus(strands, options.recipe.gram)
+    return Corpus(strands, recipe_of(options).gram)
 
 
 def _file_strand(number: int, text: str, tokens: Tokens, starter: Starter) -> Strand:

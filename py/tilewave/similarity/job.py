@@ -18,7 +18,7 @@ from tilewave.runtime.session import Session
 from tilewave.similarity import limits
 from tilewave.similarity.corpus import read_corpus
 from tilewave.similarity.matching import match_pairs
-from tilewave.similarity.options import MATCH, CompareOptions
+from tilewave.similarity.options import MATCH, CompareOptions, recipe_of
 from tilewave.similarity.result import CompareResult
 from tilewave.similarity.tally import Tally
 
@@ -56,7 +56,7 @@ async def compare_submissions(
         everyone, starter, options, lambda share: lexing.report("Lexing", share * _LEXING_SHARE)
     )
     lexing_seconds = time.perf_counter() - started
-    tally = Tally(corpus, len(submissions), options.recipe)
+    tally = Tally(corpus, len(submissions), recipe_of(options))
 
     def announce(rows: NDArray[Any], n_aligned: int, n_next: int) -> None:
         if on_pairs is not None:
@@ -139,7 +139,7 @@ def _warnings(
     if empty := names(has_files & (n_tokens == 0)):
         what = "starter code, comments and space" if has_starter else "comments and space"
         warnings.append(f"Nothing but {what} in {list_names(empty)}: similar to nobody.")
-    fewest = options.recipe.min_score // MATCH
+    fewest = recipe_of(options).min_score // MATCH
     if tiny := names((n_tokens > 0) & (n_tokens < fewest)):
         advice = " The short preset suits small exercises." if options.preset == "default" else ""
         warnings.append(

@@ -15,7 +15,7 @@ from tilewave.alignment.exact.records import Costs
 from tilewave.core.run import Progress, RunInfo, RunOptions
 from tilewave.runtime.cluster import PARTS_PER_WORKER, cut, open_cluster
 from tilewave.runtime.runner import run_job
-from tilewave.similarity.options import GAP, MATCH, MISMATCH, CompareOptions
+from tilewave.similarity.options import GAP, MATCH, MISMATCH, CompareOptions, recipe_of
 
 _COSTS = Costs(GAP, GAP, match=MATCH, mismatch=MISMATCH)
 _CLASSIC = ClassicSettings(MATCH, MISMATCH, skip=GAP)
@@ -35,7 +35,7 @@ async def match_pairs(
     """As `find_passages`, by the scheme and the recipe in `options`."""
     if run.client is not None:
         return await _spread(sequences, weights, pairs, options, run, on_batch)
-    min_score = options.recipe.min_score
+    min_score = recipe_of(options).min_score
     if options.scheme == "exact":
         return await find_passages(
             sequences, weights, pairs, _COSTS, min_score, run, on_batch, batch_seconds

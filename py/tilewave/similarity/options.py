@@ -36,6 +36,6 @@ class CompareOptions:
         require_choice("preset", self.preset, PRESETS)
         require_choice("scheme", self.scheme, SCHEMES)
 
-    @property
-    def recipe(self) -> Recipe:
-        return PRESETS[self.preset]
+
+def recipe_of(options: CompareOptions) -> Recipe:
+    return PRESETS[options.preset]

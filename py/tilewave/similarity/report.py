@@ -9,7 +9,7 @@ from string import Template
 
 from tilewave.alignment.scoring import CLASSIC_LABEL
 from tilewave.core.version import __version__
-from tilewave.similarity.options import GAP, MATCH, MISMATCH
+from tilewave.similarity.options import GAP, MATCH, MISMATCH, recipe_of
 from tilewave.similarity.report_listing import Line, Listing, Side, list_pair
 from tilewave.similarity.report_names import Names
 from tilewave.similarity.result import CompareResult
@@ -46,7 +46,7 @@ async def report_chunks(
         )
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     opening, closing = template.split("$sections")
-    recipe = result.options.recipe
+    recipe = recipe_of(result.options)
     filled = Template(opening).substitute(
         selection=escape(f"{len(rows):,} of {len(result):,} pairs. {selection}"),
         rows="".join(rows) or '<tr><td colspan="7">No pair was chosen.</td></tr>',
@@ -69,7 +69,7 @@ def _settings(result: CompareResult) -> list[tuple[str, str]]:
         ("Preset", options.preset),
         ("Alignment", CLASSIC_LABEL if is_classic else "exact Smith-Waterman"),
         ("Scores", f"match +{MATCH}, mismatch −{-MISMATCH}, gap −{GAP}"),
-        ("Least score of a passage", str(options.recipe.min_score)),
+        ("Least score of a passage", str(recipe_of(options).min_score)),
         ("Suggested threshold", f"{result.threshold:.0%}"),
         ("Median similarity", f"{result.similarity[len(result) // 2]:.1%}"),
         *([("Language", options.language)] if options.language else []),
