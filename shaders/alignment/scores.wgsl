@@ -9,7 +9,8 @@
 const SCORE_BITS = 8u;
 // The vectors that ROWS such scores fill.
 const SCORE_VECTORS = 1u;
-const WALL = 0xffffffffu;
+// Tokens are complemented as they are loaded, which makes a wall 0 and any other exceed every score.
+const WALL = 0u;
 
 @group(0) @binding(2) var<storage, read> rows: array<vec4<u32>>;
 // Bytes with a table, else words.
@@ -19,7 +20,7 @@ const WALL = 0xffffffffu;
 // For equality only. What lies beyond the window is a wall.
 fn row_token(window: Window, row: u32) -> u32 {
     let ix = window.row_start + window.top + row;
-    return select(WALL, rows[ix / 4u][ix % 4u], row < window.n_rows);
+    return select(WALL, ~rows[ix / 4u][ix % 4u], row < window.n_rows);
 }
 
 // The tokens of COLUMNS columns; with a table they stay packed in the first word.
@@ -29,7 +30,7 @@ fn column_tokens(window: Window, column: u32) -> vec4<u32> {
         return vec4(columns[ix / 4u], 0u, 0u, 0u);
     }
     let tokens = vec4(columns[ix], columns[ix + 1u], columns[ix + 2u], columns[ix + 3u]);
-    return select(vec4(WALL), tokens, column + vec4(0u, 1u, 2u, 3u) < vec4(window.n_columns));
+    return select(vec4(WALL), ~tokens, column + vec4(0u, 1u, 2u, 3u) < vec4(window.n_columns));
 }
 
 struct Blocks {

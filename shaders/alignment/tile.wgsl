@@ -242,9 +242,9 @@ fn tile(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
             here = max(here, 0);
             #end
             #if WALLS
-            let is_wall = (row_tokens[R] == WALL) | (tokens[C] == WALL);
-            here = select(here, 0, is_wall);
+            here = i32(min(min(u32(here), row_tokens[R]), tokens[C]));
             #if AFFINE
+            let is_wall = (row_tokens[R] == WALL) | (tokens[C] == WALL);
             e[R] = select(e[R], 0, is_wall);
             f = select(f, 0, is_wall);
             #end

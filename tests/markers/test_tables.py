@@ -49,8 +49,9 @@ def test_the_order_is_a_stable_sorts_even_for_scores_a_last_bit_apart(n_genes, b
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_all_tables_are_each_groups_own_whatever_the_block(monkeypatch, options, reference):
     result = wait(cases.run_markers(*cells(), "cpu", reference=reference, **options))
-    tables = [table for table in map(result.to_pandas, result.groups) if len(table)]
-    expected = pd.concat(tables, ignore_index=True)
+    tables = list(map(result.to_pandas, result.groups))
+    # pandas 3 cannot tell that an empty column is text.
+    expected = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
     for n_records in 1, 200, 10_000:
         monkeypatch.setattr(statistics, "_RECORDS_PER_BLOCK", n_records)
         pd.testing.assert_frame_equal(result.to_pandas(), expected, check_exact=True)

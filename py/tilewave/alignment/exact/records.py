@@ -26,7 +26,7 @@ class Costs:
 
     With a `table`, tokens are uint8 codes from 1, and a pair scores `table[query, target]`. Code 0
     pads, so row and column 0 are ignored; give common letters the low codes. Without one, tokens
-    are int32 and a pair scores `match` if they are equal, else `mismatch`.
+    are int32 from 0, or walls, and a pair scores `match` if they are equal, else `mismatch`.
     """
 
     gap_open: int
