@@ -4,27 +4,25 @@
 // the targets along its columns, so that no thread idles between two short sequences. A stream is a
 // run of whole targets, and a band a run of whole queries. A dispatch does one strip of rows of
 // every band. A team of LANES threads takes one stream through the strip, each lane with a share of
-// SHARE_ROWS rows, and a step behind the lane above.
+// ROWS rows, and a step behind the lane above.
 //
-// A step is a word of letters. A word of zeros follows each target: in that step a lane hands down
+// A step is a word of COLUMNS letters. A word of zeros follows each target: in that step a lane hands down
 // its best cell instead of a border, and the query's last lane writes the pair's result.
 //
 // Every lane does every step, even outside its stream, since branches around the cells cost more.
 
-const THREADS = 64u;
-const LANES = 8u;
+#import alignment/window
+
+const THREADS = 128u;
+const LANES = 16u;
 const TEAMS = THREADS / LANES;
-const SHARE_ROWS = 32u;
-// The vectors that a share's scores fill, at a byte each.
-const SHARE_VECTORS = 2u;
-const WORD_LETTERS = 4u;
 // The most letters that an alphabet has, padding included.
 const LETTERS = 28u;
 
 // H - F lies between the costs of extending and of opening a gap, so a border's cell fits one word.
 const GAP_BITS = 8u;
 // A key is H, and below it a cell's place in its step, counted down so that the earliest wins a tie.
-const PLACES = SHARE_ROWS * WORD_LETTERS;
+const PLACES = ROWS * COLUMNS;
 
 struct Params {
     first_workgroup: u32,
@@ -57,7 +55,7 @@ struct Share {
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-// For each letter, its score against every row.
+// For each letter, its score against every row, a byte each.
 @group(0) @binding(1) var<storage, read> profile: array<vec4<i32>>;
 @group(0) @binding(2) var<storage, read> shares: array<Share>;
 // Each band's first share, and then the number of shares.
@@ -72,7 +70,7 @@ struct Share {
 @group(0) @binding(7) var<storage, read_write> results: array<array<i32, 3>>;
 
 // The strip's part of the profile. A team's lanes lie side by side, in different banks.
-var<workgroup> sh_profile: array<array<vec4<i32>, SHARE_VECTORS * LANES>, LETTERS>;
+var<workgroup> sh_profile: array<array<vec4<i32>, LANES>, LETTERS>;
 // Lanes hand down through two areas, written on alternate steps so that one barrier a step is enough.
 const AREAS = 2u;
 var<workgroup> sh_edges: array<array<vec4<i32>, THREADS>, AREAS>;
@@ -88,7 +86,7 @@ fn turned(h: i32, other: i32) -> i32 {
 }
 
 fn first_letter(word_ix: u32, word: u32) -> u32 {
-    return word_ix * WORD_LETTERS + countTrailingZeros(word) / 8u;
+    return word_ix * COLUMNS + countTrailingZeros(word) / 8u;
 }
 
 @compute @workgroup_size(THREADS)
@@ -101,10 +99,7 @@ fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
     }
     let lane = thread % LANES;
     for (var letter = thread / LANES; letter < params.n_letters; letter += TEAMS) {
-        let first = letter * params.profile_stride + (first_share + lane) * SHARE_VECTORS;
-        #unroll V SHARE_VECTORS
-        sh_profile[letter][V * LANES + lane] = profile[first + V];
-        #end
+        sh_profile[letter][lane] = profile[letter * params.profile_stride + first_share + lane];
     }
     workgroupBarrier();
 
@@ -114,14 +109,14 @@ fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
     let share = shares[first_share + lane];
     let n_words = select(0u, stream.n_words, first_share + lane < bands[band + 1u]);
     let n_words_south = select(0u, n_words, lane == LANES - 1u);
-    let n_words_ending = select(0u, n_words, share.n_left <= SHARE_ROWS);
+    let n_words_ending = select(0u, n_words, share.n_left <= ROWS);
     let continues = i32(share.n_before > 0u);
     let above_thread = thread - u32(lane > 0u);
     let border_start = band * params.n_words;
     let last_word = params.n_words - 1u;
 
-    var diagonal: array<i32, SHARE_ROWS>;
-    var e: array<i32, SHARE_ROWS>;
+    var diagonal: array<i32, ROWS>;
+    var e: array<i32, ROWS>;
     var best_key = 0;
     var best_word = 0u;
     var result_ix = share.query * params.n_targets + stream.first_target;
@@ -141,21 +136,17 @@ fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
         north = borders[border_start + min(at + 1u, last_word)];
         var edge: vec4<i32>;
         var step_key = 0;
-        #unroll C WORD_LETTERS
-        let letter = extractBits(letters, 8u * C, 8u);
-        var scores: array<vec4<i32>, SHARE_VECTORS>;
-        #unroll V SHARE_VECTORS
-        scores[V] = sh_profile[letter][V * LANES + lane];
-        #end
+        #unroll C COLUMNS
+        let scores = sh_profile[extractBits(letters, 8u * C, 8u)][lane];
         var above = handed[C] >> GAP_BITS;
         var f = turned(above, handed[C]);
-        #unroll R SHARE_ROWS
-        let score = (scores[R / 16u][R / 4u % 4u] << (24u - R % 4u * 8u)) >> 24u;
+        #unroll R ROWS
+        let score = (scores[R / 4u] << (24u - R % 4u * 8u)) >> 24u;
         let here = max(max(max(diagonal[R] + score, e[R]), f), 0);
         let opened = here - params.gap_open;
         e[R] = max(e[R] - params.gap_extend, opened);
         f = max(f - params.gap_extend, opened);
-        step_key = max(step_key, here * params.places + i32(PLACES - 1u - C * SHARE_ROWS - R));
+        step_key = max(step_key, here * params.places + i32(PLACES - 1u - C * ROWS - R));
         diagonal[R] = above;
         above = here;
         #end
@@ -168,8 +159,8 @@ fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
         let n_done = at - stream.first_word;
         if letters == 0u {
             let place = PLACES - 1u - u32(best_key) % PLACES;
-            let row = share.n_before + place % SHARE_ROWS + 1u;
-            let column = best_word * WORD_LETTERS + place / SHARE_ROWS + 1u - origin;
+            let row = share.n_before + place % ROWS + 1u;
+            let column = best_word * COLUMNS + place / ROWS + 1u - origin;
             let best = better(handed.xyz, vec3<i32>(vec3(u32(best_key) / PLACES, row, column)));
             // A score of zero has no cell.
             edge = vec4(best, 0) * i32(best.x > 0);
@@ -177,7 +168,7 @@ fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
                 results[result_ix] = array(edge.x, edge.y, edge.z);
                 result_ix++;
             }
-            #unroll R SHARE_ROWS
+            #unroll R ROWS
             diagonal[R] = 0;
             e[R] = 0;
             #end

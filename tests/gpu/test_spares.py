@@ -39,7 +39,7 @@ def test_spares_never_raise_the_peak_and_are_soon_freed(device):
     for n_words in (3 * N_WORDS, N_WORDS, 2 * N_WORDS):
         with device.arena() as arena:
             arena.zeros(n_words)
-        assert 0 < kept_bytes(device) <= 1.02 * device.peak_bytes
+        assert 0 < kept_bytes(device) <= device.peak_bytes
     deadline = time.monotonic() + 10
     while kept_bytes(device) and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -16,6 +16,7 @@ DEFAULT_LIMITS = {
     "maxComputeWorkgroupStorageSize": 16384,
     "maxComputeInvocationsPerWorkgroup": 256,
     "maxComputeWorkgroupsPerDimension": 65535,
+    "minStorageBufferOffsetAlignment": 256,
     "minUniformBufferOffsetAlignment": 256,
 }
 # Only sizes are raised to what the adapter offers: plans adapt to them, kernels need not.

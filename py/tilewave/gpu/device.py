@@ -25,6 +25,7 @@ from tilewave.gpu.binding import (
 from tilewave.gpu.shader import Shader
 from tilewave.host.threads import map_in_order
 
+BINDING_ALIGNMENT = DEFAULT_LIMITS["minStorageBufferOffsetAlignment"]
 _MAX_WORKGROUPS = DEFAULT_LIMITS["maxComputeWorkgroupsPerDimension"]
 _PARAMS_STRIDE = DEFAULT_LIMITS["minUniformBufferOffsetAlignment"]
 # Also the most dispatches that are recorded before the GPU gets to start on them.
@@ -46,7 +47,16 @@ class Buffer:
 
     def part(self, items: range) -> Region:
         size = self.dtype.itemsize
-        return Region(self.region.buffer, items.start * size, len(items) * size)
+        return Region(
+            self.region.buffer, self.region.offset + items.start * size, len(items) * size
+        )
+
+    def cut(self, n_bytes: int) -> tuple["Buffer", "Buffer"]:
+        """Return buffers that hold this one's first `n_bytes`, or a little more, and the rest."""
+        first = -(-n_bytes // BINDING_ALIGNMENT) * BINDING_ALIGNMENT // self.dtype.itemsize
+        halves = range(first), range(first, prod(self.shape))
+        head, tail = (Buffer(self.part(half), (len(half),), self.dtype) for half in halves)
+        return head, tail
 
 
 class Device:
@@ -116,7 +126,8 @@ class Device:
         self._submit()
         if array.size:
             data = _as_bytes(np.ascontiguousarray(array, buffer.dtype))
-            self._binding.write(buffer.region.buffer, int(first) * buffer.dtype.itemsize, data)
+            landing = buffer.part(range(first, first))
+            self._binding.write(landing.buffer, landing.offset, data)
 
     def fill(self, buffer: Buffer, filler: Filler) -> None:
         """Fill a buffer with bytes that are made on the way."""
@@ -132,7 +143,7 @@ class Device:
     async def read(self, buffer: Buffer, items: range | None = None) -> NDArray[Any]:
         """Return a buffer's contents, or some of its items, once all earlier work is done."""
         array = np.empty(buffer.shape if items is None else len(items), buffer.dtype)
-        offset = 0 if items is None else buffer.part(items).offset
+        offset = (buffer.region if items is None else buffer.part(items)).offset
         target = _as_bytes(array)
         size = min(len(target), _READ_PIECE_BYTES)
         staging = self._binding.allocate(size, Usage.MAP_READ | Usage.COPY_DST)

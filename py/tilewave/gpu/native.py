@@ -71,11 +71,9 @@ class NativeBinding:
 
     @_translated()
     def allocate(self, size: int, usage: Usage) -> Handle:
-        if _is_worth_keeping(size, usage):
-            size = max(size, min(spares.size_class(size), self.max_buffer_bytes))
-            if (spare := self._spares.take(size)) is not None:
-                self._uncleared.append(spare)
-                return spare
+        if _is_worth_keeping(size, usage) and (spare := self._spares.take(size)) is not None:
+            self._uncleared.append(spare)
+            return spare
         return self._device.create_buffer(size=size, usage=int(usage))
 
     def free(self, buffer: Handle) -> None:

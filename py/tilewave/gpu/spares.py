@@ -12,13 +12,8 @@ from tilewave.gpu.binding import Handle
 
 WORTHWHILE_BYTES = 4 << 20
 KEPT_SECONDS = 1.0
-_SIZE_BITS = 7
-
-
-def size_class(size: int) -> int:
-    """Round up by less than 2%, so that buffers of nearly one size can stand in for each other."""
-    step = 1 << size.bit_length() - _SIZE_BITS
-    return -(-size // step) * step
+# How much larger than is asked for a spare may be.
+_TOLERANCE = 1.06
 
 
 class Spares:
@@ -33,15 +28,16 @@ class Spares:
     def take(self, size: int) -> Handle | None:
         """Return a spare with whatever it holds, or else make room for a new buffer."""
         with self._lock:
+            spares = self._buffers
+            spares.sort(key=lambda buffer: -buffer.size)
+            if fitting := [each for each in spares if size <= each.size <= size * _TOLERANCE]:
+                spares.remove(fitting[-1])
+                size = fitting[-1].size
             self._in_use += size
             self._most_in_use = max(self._most_in_use, self._in_use)
-            self._buffers.sort(key=lambda buffer: -buffer.size)
-            sizes = [buffer.size for buffer in self._buffers]
-            if size in sizes:
-                return self._buffers.pop(sizes.index(size))
-            while self._in_use + sum(sizes[: len(self._buffers)]) > self._most_in_use:
-                self._buffers.pop().destroy()
-            return None
+            while self._in_use + sum(each.size for each in spares) > self._most_in_use:
+                spares.pop().destroy()
+            return fitting[-1] if fitting else None
 
     def keep(self, buffer: Handle) -> None:
         with self._lock:

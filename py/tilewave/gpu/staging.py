@@ -26,7 +26,7 @@ class Staging:
     def __init__(self, device: Any, submit: Callable[[Sequence[Command]], None]) -> None:
         self._device, self._submit = device, submit
         self._threads = ThreadPoolExecutor(_N_THREADS, "tilewave-upload")
-        # Oldest first, each with the promise of its being mapped.
+        # Oldest first, each with the promise of its being mapped, unless it is new.
         self._ring: deque[tuple[Handle, Any]] = deque()
 
     def fill(self, region: Region, filler: Filler) -> None:
@@ -60,11 +60,15 @@ class Staging:
         self._threads.shutdown()
 
     def _take_mapped(self) -> Handle:
-        if len(self._ring) < _N_BUFFERS:
+        # All are made at once. Two alone fill one of wgpu's blocks of memory to the brim, and then
+        # every small write allocates a block and frees it again.
+        while len(self._ring) < _N_BUFFERS:
             usage = int(Usage.MAP_WRITE | Usage.COPY_SRC)
-            return self._device.create_buffer(
+            made = self._device.create_buffer(
                 size=_BUFFER_BYTES, usage=usage, mapped_at_creation=True
             )
+            self._ring.appendleft((made, None))
         staging, mapping = self._ring.popleft()
-        mapping.sync_wait()
+        if mapping is not None:
+            mapping.sync_wait()
         return staging

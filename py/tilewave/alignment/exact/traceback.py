@@ -35,6 +35,8 @@ _BYTES_PER_SIDE_CELL = BYTES_PER_CELL + 2
 # With this many blocks before it, a widened block is still at most half of its window.
 _WIDEN_FROM = 3
 _LEAST_RELAYED_BLOCKS = 8
+# Memory for a larger batch would take longer to allocate than its paths take to trace.
+_TRACING_BYTES = 256 << 20
 # Room for the smallest block, so that cutting always comes to an end.
 _LEAST_LEAF_BYTES = 2048
 
@@ -86,7 +88,7 @@ class Tracer:
         windows["n_rows"], windows["n_columns"] = ends["row"], ends["column"]
         if self._mode == "local":
             _keep_reachable(windows, ends["score"], self._engine.setup.costs)
-        batches, large = self._plan(windows)
+        batches, large = self._plan(windows, min(self._batch_bytes(), _TRACING_BYTES))
         for batch in batches:
             own = windows.take(batch)
             members = [trails[member] for member in batch.tolist()]
@@ -98,7 +100,7 @@ class Tracer:
     async def weigh(self, windows: Windows, weighted: Packed, ends: NDArray[Any]) -> Weighings:
         """As `Board.weigh`, for windows of any sizes."""
         weighings, costs = np.empty((len(windows), 4), np.int32), self._engine.setup.costs
-        batches, large = self._plan(windows)
+        batches, large = self._plan(windows, self._batch_bytes())
         for batch in batches:
             weighings[batch] = await self._board.weigh(
                 windows.take(batch), weighted, ends.take(batch, 0), costs
@@ -113,14 +115,16 @@ class Tracer:
             weighings[[member]] = weigh_paths(weighted, ends[[member]], [moves], costs)
         return weighings
 
-    def _plan(self, windows: Windows) -> tuple[list[NDArray[np.intp]], list[int]]:
+    def _plan(
+        self, windows: Windows, batch_bytes: float
+    ) -> tuple[list[NDArray[np.intp]], list[int]]:
         """Return batches of windows whose directions fit, and the windows that are too large."""
         n_bytes = self._walk_bytes(windows)
         is_leaf = n_bytes <= self._leaf_bytes()
         leaves, batches = np.flatnonzero(is_leaf), []
-        for similar in dispatch_groups(windows.take(leaves)):
+        for similar in dispatch_groups(windows if is_leaf.all() else windows.take(leaves)):
             members = leaves[similar]
-            spans = split(range(len(members)), [(n_bytes[members], self._batch_bytes())])
+            spans = split(range(len(members)), [(n_bytes[members], batch_bytes)])
             batches += [members[span.start : span.stop] for span in spans]
         return batches, np.flatnonzero(~is_leaf).tolist()
 

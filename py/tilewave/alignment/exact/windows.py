@@ -27,8 +27,8 @@ Ends = NDArray[Any]
 Size = TypeVar("Size", int, NDArray[Any])
 
 
-def padded(size: Size, unit: int = ALIGN) -> Size:
-    rounded: Size = -(-size // unit) * unit
+def padded(size: Size) -> Size:
+    rounded: Size = (size + (ALIGN - 1)) & -ALIGN
     return rounded
 
 
@@ -48,10 +48,10 @@ class Packed:
     lengths: NDArray[np.int64]
 
     @classmethod
-    def of(cls, sequences: Sequence[bytes], costs: Costs, unit: int = ALIGN) -> "Packed":
+    def of(cls, sequences: Sequence[bytes], costs: Costs) -> "Packed":
         size = costs.token_type.itemsize
         lengths = lengths_of(sequences, costs)
-        spans = padded(lengths, unit)
+        spans = padded(lengths)
         fill = np.int8(pad_token(costs)).tobytes()
         pairs = zip(sequences, (spans * size).tolist(), strict=True)
         joined = b"".join([sequence.ljust(span, fill) for sequence, span in pairs])

@@ -33,7 +33,7 @@ from tilewave.alignment.exact.windows import (
     padded,
     unpack_moves,
 )
-from tilewave.gpu.device import Arena, Buffer, Device
+from tilewave.gpu.device import BINDING_ALIGNMENT, Arena, Buffer, Device
 from tilewave.gpu.scratch import Scratch
 from tilewave.gpu.shader import load_shader
 from tilewave.runtime.batches import split
@@ -199,10 +199,12 @@ class GpuBoard(Board):
         start["column"], start["arrival"] = (windows["left"] + n_columns)[:n_paths], arrival
         n_edges = _allot(windows, "edges_start", _edge_counts(windows, tiling, borders[0]))
         # A weighing takes as much room as a cursor.
-        others = n_edges * EDGE.itemsize + windows.nbytes + 2 * start.nbytes + 4 * n_words
-        directions = self._take_scratch(8 * n_vectors, others)
+        others = windows.nbytes + 2 * start.nbytes + 4 * n_words
+        edge_bytes = n_edges * EDGE.itemsize
+        scratch = self._take_scratch(edge_bytes + BINDING_ALIGNMENT + 8 * n_vectors, others)
+        edges, directions = scratch.cut(edge_bytes)
         with self._device.arena() as arena:
-            arguments = self._prepare(arena, windows, arena.zeros(n_edges, EDGE), tiling, borders)
+            arguments = self._prepare(arena, windows, replace(edges, dtype=EDGE), tiling, borders)
             arguments |= {"directions": directions, "results": arena.zeros(0)}
             async for _ in self._wave(windows, tiling, arguments, DIRECTIONS=1):
                 pass

@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.exact.webgpu.tiling import BUSY_THREADS
-from tilewave.alignment.exact.windows import END, Ends, Packed, Sequences, padded
+from tilewave.alignment.exact.windows import ALIGN, CELL, END, Ends, Packed, Sequences, padded
 from tilewave.gpu.device import Buffer, Device
 from tilewave.gpu.shader import load_shader
 from tilewave.runtime.pacing import Pacer
 
 _SHADER = load_shader("alignment/stream")
 _LETTERS, _LANES, _GAP_BITS = (_SHADER.constants[name] for name in ("LETTERS", "LANES", "GAP_BITS"))
-_SHARE_ROWS, _COLUMNS = _SHADER.constants["SHARE_ROWS"], _SHADER.constants["WORD_LETTERS"]
-_TEAMS, _STRIP_ROWS = _SHADER.constants["THREADS"] // _LANES, _LANES * _SHARE_ROWS
+_COLUMNS = CELL["COLUMNS"]
+_TEAMS, _STRIP_ROWS = _SHADER.constants["THREADS"] // _LANES, _LANES * ALIGN
 # Wherever a target ends, this much padding holds exactly one whole word.
 _SEPARATOR = bytes(2 * _COLUMNS - 1)
 _BORDER_BYTES = 4
 # Enough to fill a large GPU several times, so that a dispatch's end is a small part of it.
-_WANTED_THREADS = 4 * BUSY_THREADS
+_WANTED_THREADS = 3 * BUSY_THREADS
 # In a shorter stream, starting the lanes takes a noticeable share.
 _LEAST_STREAM_LETTERS = 2048
 # A team takes a whole target in one dispatch, which must stay short.
@@ -37,18 +37,18 @@ def suits_streams(costs: Costs, query_lengths: NDArray[Any], target_lengths: NDA
         return False
     n_rows, n_columns = int(query_lengths.max()), int(target_lengths.max())
     longest_steps = ceil(n_rows / _STRIP_ROWS) * n_columns / _COLUMNS
-    all_steps = float(query_lengths.sum()) * float(target_lengths.sum()) / (_SHARE_ROWS * _COLUMNS)
+    all_steps = float(query_lengths.sum()) * float(target_lengths.sum()) / (ALIGN * _COLUMNS)
     return (
         costs.gap_open < 1 << _GAP_BITS
         and costs.highest * min(n_rows, n_columns) < 1 << (30 - _GAP_BITS)
         and n_columns <= _MAX_TARGET_LETTERS
-        and longest_steps <= max(2 * all_steps / BUSY_THREADS, _CHEAP_STEPS)
+        and longest_steps <= max(all_steps / BUSY_THREADS, _CHEAP_STEPS)
     )
 
 
 def sweep_bytes(query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> tuple[int, int]:
     """Return a bound on what a sweep needs apart from borders, and one on a band's borders."""
-    n_rows = int(padded(query_lengths, _SHARE_ROWS).sum()) + _STRIP_ROWS
+    n_rows = int(padded(query_lengths).sum()) + _STRIP_ROWS
     n_columns = int(target_lengths.sum()) + len(_SEPARATOR) * (len(target_lengths) + 1)
     n_results = len(query_lengths) * len(target_lengths)
     tables = 4 * _LETTERS**2 + 2 * (n_rows + n_columns)
@@ -60,7 +60,7 @@ class Sweep:
 
     def __init__(self, costs: Costs, queries: Sequences, targets: Sequences) -> None:
         target_lengths = targets.lengths
-        self._queries = Packed.of(queries.tokens, costs, _SHARE_ROWS)
+        self._queries = Packed.of(queries.tokens, costs)
         # A last strip may reach past the last query.
         self.row_tokens = np.pad(self._queries.tokens, (0, _STRIP_ROWS))
         self._n_cells = float(self._queries.lengths.sum()) * float(target_lengths.sum())
@@ -86,9 +86,9 @@ class Sweep:
         """Return each band's first share and then their number, with borders in `n_bytes`."""
         queries, n_threads = self._queries, len(self._streams) * _LANES
         wanted = min(ceil(_WANTED_THREADS / n_threads), n_bytes // self.border_bytes)
-        ends = queries.starts + padded(queries.lengths, _SHARE_ROWS)
+        ends = queries.starts + padded(queries.lengths)
         firsts = _even_runs(ends, max(ceil(ends[-1] / wanted), _STRIP_ROWS))
-        return np.append(queries.starts, ends[-1])[firsts] // _SHARE_ROWS
+        return np.append(queries.starts, ends[-1])[firsts] // ALIGN
 
     async def run(
         self,
@@ -114,7 +114,7 @@ class Sweep:
                 "n_bands": n_bands,
                 "n_words": len(self._words),
                 "n_targets": self._n_targets,
-                "places": _SHARE_ROWS * _COLUMNS,
+                "places": ALIGN * _COLUMNS,
             }
             unreported = 0
             for strip in range(n_strips):
@@ -133,10 +133,8 @@ class Sweep:
 
     def _shares(self) -> NDArray[np.int64]:
         queries = self._queries
-        query = np.repeat(
-            np.arange(len(queries.starts)), padded(queries.lengths, _SHARE_ROWS) // _SHARE_ROWS
-        )
-        n_before = np.arange(len(query)) * _SHARE_ROWS - queries.starts[query]
+        query = np.repeat(np.arange(len(queries.starts)), padded(queries.lengths) // ALIGN)
+        n_before = np.arange(len(query)) * ALIGN - queries.starts[query]
         shares = np.stack([query, n_before, queries.lengths[query] - n_before], axis=1)
         return np.pad(shares, [(0, _LANES), (0, 0)])
 

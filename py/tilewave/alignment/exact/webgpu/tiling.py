@@ -52,7 +52,9 @@ class Tiling:
     def estimated_steps(self, n_windows: int) -> float:
         """Tall tiles idle while their lanes start; flat ones need more dispatches and borders."""
         n_tile_rows, n_tile_columns = self.shape
-        threads = n_windows * n_tile_rows * n_tile_columns * self.lanes / self.n_diagonals
+        # Of windows with various heights, each wastes half a tile on average.
+        mean_tile_rows = n_tile_rows if n_windows == 1 else max(self.n_rows / self.height + 0.5, 1)
+        threads = n_windows * mean_tile_rows * n_tile_columns * self.lanes / self.n_diagonals
         crowding = 1 + threads / BUSY_THREADS * (1 + _BORDER_STEPS / self.lanes)
         return self.n_diagonals * (self.steps * crowding + _DISPATCH_STEPS)
 
