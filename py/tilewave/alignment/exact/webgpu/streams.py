@@ -20,6 +20,7 @@ _COLUMNS = CELL["COLUMNS"]
 _TEAMS, _STRIP_ROWS = _SHADER.constants["THREADS"] // _LANES, _LANES * ALIGN
 # Wherever a target ends, this much padding holds exactly one whole word.
 _SEPARATOR = bytes(2 * _COLUMNS - 1)
+# For each column of each band.
 _BORDER_BYTES = 4
 # Enough to fill a large GPU several times, so that a dispatch's end is a small part of it.
 _WANTED_THREADS = 3 * BUSY_THREADS
@@ -32,18 +33,24 @@ _CHEAP_STEPS = 1 << 13
 
 
 def suits_streams(costs: Costs, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
-    """Whether the kernel holds these local scores, and has other work during the longest pair."""
-    if costs.table is None or len(costs.table) > _LETTERS:
-        return False
+    """Whether the kernel holds these local scores, and few of its threads would wait."""
     n_rows, n_columns = int(query_lengths.max()), int(target_lengths.max())
-    longest_steps = ceil(n_rows / _STRIP_ROWS) * n_columns / _COLUMNS
-    all_steps = float(query_lengths.sum()) * float(target_lengths.sum()) / (ALIGN * _COLUMNS)
-    return (
-        costs.gap_open < 1 << _GAP_BITS
-        and costs.highest * min(n_rows, n_columns) < 1 << (30 - _GAP_BITS)
-        and n_columns <= _MAX_TARGET_LETTERS
-        and longest_steps <= max(all_steps / BUSY_THREADS, _CHEAP_STEPS)
+    if (
+        costs.table is None
+        or len(costs.table) > _LETTERS
+        or costs.gap_open >= 1 << _GAP_BITS
+        or costs.highest * min(n_rows, n_columns) >= 1 << (30 - _GAP_BITS)
+        or n_columns > _MAX_TARGET_LETTERS
+    ):
+        return False
+    steps_per_column = float(query_lengths.sum()) / (ALIGN * _COLUMNS) / BUSY_THREADS
+    working = steps_per_column * float(target_lengths.sum())
+    # A workgroup's teams wait for its longest stream, and everything waits for the longest pair.
+    waiting = max(
+        steps_per_column * _TEAMS * max(n_columns, _LEAST_STREAM_LETTERS),
+        ceil(n_rows / _STRIP_ROWS) * n_columns / _COLUMNS,
     )
+    return waiting <= max(working, _CHEAP_STEPS)
 
 
 def sweep_bytes(query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> tuple[int, int]:
