@@ -29,9 +29,10 @@ def test_scores_that_the_kernel_cannot_hold_are_left_to_the_tiles():
         assert scores == [300 * 126, 299 * 126 - gap_open]
 
 
-def test_reads_against_one_reference_are_left_to_the_tiles():
-    """One target is one stream, and would keep an eighth of the threads busy."""
+def test_reads_and_one_reference_are_left_to_the_tiles():
+    """One target would be one stream, and one query one band."""
     costs = cases.Costs(7, 2, np.eye(5, dtype=np.int32) * 5 - 3)
     reads, virus = np.full(100_000, 150), np.array([30_000])
     assert not streams.suits_streams(costs, reads, virus)
+    assert not streams.suits_streams(costs, virus, reads[:1000])
     assert streams.suits_streams(costs, reads, virus.repeat(20))

@@ -21,7 +21,7 @@ def device(monkeypatch):
 
 
 def kept_bytes(device):
-    return sum(buffer.size for buffer in device._binding._spares._buffers)
+    return device._binding._spares.n_bytes
 
 
 def test_a_reused_buffer_holds_only_what_was_written_since(device):
@@ -41,6 +41,11 @@ def test_spares_never_raise_the_peak_and_are_soon_freed(device):
             arena.zeros(n_words)
         assert 0 < kept_bytes(device) <= device.peak_bytes
     deadline = time.monotonic() + 10
+    while kept_bytes(device) > 4 * N_WORDS and time.monotonic() < deadline:
+        # A smaller job that goes on must not keep the larger one's buffers alive.
+        with device.arena() as arena:
+            arena.zeros(N_WORDS)
+        time.sleep(0.05)
     while kept_bytes(device) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert kept_bytes(device) == 0

@@ -22,6 +22,8 @@ TOPIC = "tilewave-progress"
 _REPORT_SECONDS = 0.2
 # Jobs that share a worker take turns on its GPU.
 _gpu = threading.Lock()
+# Workers that share a process share its GPU too, and the first of them chooses it.
+_first_worker = ""
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -47,6 +49,7 @@ def do_part(version: str, key: str, work: bytes, part: bytes, run: RunOptions, p
 
     `place` tells this worker from the others on its machine.
     """
+    global _first_worker
     worker = get_worker()
     if version != __version__:
         raise BackendError(
@@ -65,6 +68,8 @@ def do_part(version: str, key: str, work: bytes, part: bytes, run: RunOptions, p
             due = time.perf_counter() + _REPORT_SECONDS
 
     with _gpu:
-        take_place(place)
+        _first_worker = _first_worker or worker.address
+        if worker.address == _first_worker:
+            take_place(place)
         working = pickle.loads(work)(pickle.loads(part), replace(run, progress=report))
         return pickle.dumps(wait(working))

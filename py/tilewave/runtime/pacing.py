@@ -21,7 +21,7 @@ class Pacer:
     ) -> None:
         self._wait, self._least_quota, self._lags = wait, least_quota, lags
         self._quota = float(least_quota)
-        self._spent = self._spent_before = 0.0
+        self._spent = self._spent_before = self._seconds_before = 0.0
         self._started = time.perf_counter()
 
     @property
@@ -36,8 +36,12 @@ class Pacer:
             return False
         await self._wait()
         now = time.perf_counter()
-        growth = min(_TARGET_SECONDS / max(now - self._started, 1e-6), _MAX_GROWTH)
-        finished = self._spent_before if self._lags else self._spent
+        finished, seconds = self._spent, now - self._started
+        if self._lags:
+            # Where a result was read in between, most of that batch ran before the last wait.
+            finished, seconds = self._spent_before, max(seconds, self._seconds_before)
+        growth = min(_TARGET_SECONDS / max(seconds, 1e-6), _MAX_GROWTH)
+        self._seconds_before = now - self._started
         self._quota = max(finished * growth, self._least_quota)
         self._spent_before, self._spent, self._started = self._spent, 0, now
         return True

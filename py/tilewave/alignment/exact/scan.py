@@ -79,7 +79,7 @@ class Scan:
         sides = [name for name in lengths if counts[name] > 1]
         if not sides:
             return []
-        streams = engine.streams(*lengths.values())
+        streams = engine.streams(lengths["queries"].repeat(n_strands), lengths["targets"])
         max_pairs = _MAX_STREAMED_PAIRS if streams else _MAX_BLOCK_PAIRS
         if sum(n_bytes.values()) > min(engine.room / 4, engine.max_buffer_bytes):
             name = max(sides, key=n_bytes.__getitem__)

@@ -52,7 +52,7 @@ class _Trail:
     column: int
     arrival: int = DIAGONAL
     # How many rows ahead to fill in, which grows while the path keeps to its diagonal.
-    reach: int = 0
+    reach: int | None = None
     pieces: list[NDArray[np.uint8]] = field(default_factory=list)
 
     @classmethod
@@ -181,7 +181,7 @@ class Tracer:
         """Fill in side by side the blocks that the trail is heading for, and follow it in them."""
         grid, row_before = checkpoints.grid, trail.row
         top, left = window[["top", "left"]].item()
-        reach = max(trail.reach, _LEAST_RELAYED_BLOCKS * grid.spacing)
+        reach = _LEAST_RELAYED_BLOCKS * grid.spacing if trail.reach is None else trail.reach
         extents = list(grid.blocks_before(trail.row - top, trail.column - left, reach))
         borders = [checkpoints.borders_of(row, column, outer) for row, column, *_ in extents]
         blocks = window.repeat(len(extents))
@@ -194,7 +194,9 @@ class Tracer:
         count = len(split(fitting, [(self._walk_bytes(blocks), self._batch_bytes())])[0])
         walks = await self._board.relay(blocks[:count], trail.arrival, borders[:count])
         _extend([trail], blocks[:1], walks)
-        trail.reach = 2 * (row_before - trail.row)
+        # A path that gained no row is in a long gap, where its diagonal foretells nothing.
+        gain = row_before - trail.row
+        trail.reach = max(2 * gain, _LEAST_RELAYED_BLOCKS * grid.spacing) if gain else 0
 
     def _is_leaf(self, window: Windows) -> bool:
         return bool(self._walk_bytes(window)[0] <= self._leaf_bytes())

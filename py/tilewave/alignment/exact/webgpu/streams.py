@@ -44,13 +44,11 @@ def suits_streams(costs: Costs, query_lengths: NDArray[Any], target_lengths: NDA
     ):
         return False
     steps_per_column = float(query_lengths.sum()) / (ALIGN * _COLUMNS) / BUSY_THREADS
-    working = steps_per_column * float(target_lengths.sum())
-    # A workgroup's teams wait for its longest stream, and everything waits for the longest pair.
-    waiting = max(
-        steps_per_column * _TEAMS * max(n_columns, _LEAST_STREAM_LETTERS),
-        ceil(n_rows / _STRIP_ROWS) * n_columns / _COLUMNS,
-    )
-    return waiting <= max(working, _CHEAP_STEPS)
+    all_columns = float(target_lengths.sum())
+    longest_stream = max(n_columns, min(all_columns, _LEAST_STREAM_LETTERS))
+    # A workgroup's teams wait for its longest stream, and all wait for the longest query's strips.
+    waiting = longest_stream * max(steps_per_column * _TEAMS, ceil(n_rows / _STRIP_ROWS) / _COLUMNS)
+    return waiting <= max(steps_per_column * all_columns, _CHEAP_STEPS)
 
 
 def sweep_bytes(query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> tuple[int, int]:
