@@ -13,6 +13,8 @@ from tilewave.host.memory import peak_memory_bytes
 _WARM_RUNS = 5
 # Long workloads are not repeated past this.
 _PATIENCE_SECONDS = 10.0
+# Lexing may stretch that this far.
+_WITH_LEXING = 2
 _LAST_STAGE = "Finishing"
 
 
@@ -100,12 +102,14 @@ async def measure(
     name: str, workload: Workload, options: RunOptions, patience: float = _PATIENCE_SECONDS
 ) -> Measurement:
     """Repeat a workload for `patience` seconds, lexing apart. A wrong answer raises."""
+    deadline = time.perf_counter() + _WITH_LEXING * patience
     runs: list[_Stopwatch] = []
     while True:
         runs.append(watch := _Stopwatch(options.progress))
         outcome = await workload.run(replace(options, progress=watch.hear))
         watch.stop(outcome.lexing_seconds)
-        if len(runs) > _WARM_RUNS or sum(run.seconds for run in runs) >= patience:
+        has_had_time = sum(run.seconds for run in runs) >= patience
+        if len(runs) > _WARM_RUNS or has_had_time or time.perf_counter() > deadline:
             break
         # A page has no room for two large results.
         del outcome
