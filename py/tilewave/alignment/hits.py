@@ -1,21 +1,19 @@
 """Turns the engine's paths into hits: positions on the forward strands, CIGARs and counts."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.alignment.exact.move_batches import move_batches
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Found
 from tilewave.alignment.exact.windows import joined_spans
 from tilewave.alignment.scoring import Scoring
 from tilewave.alignment.significance import Significance
 from tilewave.core.hits import DELETED, DIFFERENT, INSERTED, SAME, Hit
 from tilewave.core.sequences import Record
-
-# Short paths are described many at a time, since a NumPy call costs more than their columns.
-_COLUMNS_PER_BATCH = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -43,10 +41,9 @@ class HitMaker:
     async def describe(self, found: Sequence[Found]) -> list[Hit]:
         """Return a hit for each path."""
         hits: list[Hit] = []
-        for batch in _batches(found):
+        for span, starts in move_batches([each.path for each in found]):
+            batch = found[span]
             operations = self._operations(batch)
-            lengths = np.array([len(each.path.moves) for each in batch])
-            starts = np.cumsum(lengths) - lengths
             matches = np.add.reduceat(operations == SAME, starts, dtype=np.int32).tolist()
             hits += map(self._hit, batch, _cigars(operations, starts), matches)
             await asyncio.sleep(0)
@@ -106,16 +103,7 @@ class HitMaker:
         )
 
 
-def _batches(found: Sequence[Found]) -> Iterator[Sequence[Found]]:
-    start = columns = 0
-    for stop, each in enumerate(found, 1):
-        columns += len(each.path.moves)
-        if columns >= _COLUMNS_PER_BATCH or stop == len(found):
-            yield found[start:stop]
-            start, columns = stop, 0
-
-
-def _cigars(operations: NDArray[np.uint8], path_starts: NDArray[np.int64]) -> list[str]:
+def _cigars(operations: NDArray[np.uint8], path_starts: NDArray[np.intp]) -> list[str]:
     starts_run = np.concatenate(([True], operations[1:] != operations[:-1]))
     starts_run[path_starts] = True
     run_starts = np.flatnonzero(starts_run)

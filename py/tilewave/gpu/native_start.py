@@ -33,7 +33,7 @@ def open_device(place: int) -> tuple[Any, Adapter]:
     try:
         adapter = wgpu.gpu.request_adapter_sync(power_preference="high-performance")
         name = adapter.info["device"]
-        if place and len(peers := _peers_of(adapter)) > 1 and (index := place % len(peers)):
+        if place and (index := place % len(peers := _peers_of(adapter))):
             adapter = peers[index]
             name = f"{adapter.info['device']} #{index + 1}"
         limits = {_wgpu_name(limit): value for limit, value in DEFAULT_LIMITS.items()}

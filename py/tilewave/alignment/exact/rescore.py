@@ -6,26 +6,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.alignment.exact.move_batches import move_batches
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Costs, Path
 from tilewave.alignment.exact.windows import joined_spans
 from tilewave.core.errors import WrongAnswerError
-from tilewave.runtime.batches import split
 
 _MISMATCH = "an alignment does not add up to its score"
-# Short paths are checked many at a time, since a NumPy call costs more than their moves.
-_MOVES_PER_BATCH = 1 << 18
 
 
 def require_rescoring(
     paths: Sequence[Path], queries: Sequence[bytes], targets: Sequence[bytes], costs: Costs
 ) -> None:
     """Raise `WrongAnswerError` unless each path's moves fill its spans and add up to its score."""
-    counts = np.array([len(path.moves) for path in paths])
-    if not counts.all():
+    if not all(len(path.moves) for path in paths):
         raise WrongAnswerError(_MISMATCH)
-    for batch in split(range(len(paths)), [(counts, _MOVES_PER_BATCH)]):
-        own = slice(batch.start, batch.stop)
-        firsts = counts[own].cumsum() - counts[own]
+    for own, firsts in move_batches(paths):
         scores = _scores(paths[own], firsts, queries[own], targets[own], costs)
         if scores.tolist() != [path.score for path in paths[own]]:
             raise WrongAnswerError(_MISMATCH)
