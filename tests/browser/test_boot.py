@@ -53,7 +53,8 @@ def test_a_crash_before_ready_fails_start_up(page, faults):
 
     page.context.route("**/worker.py", sabotage)
     assert page.evaluate(WATCH_START)["answer"].startswith("Python could not start: ")
-    # Pyodide throws its fatal error on, for nobody to catch.
+    # Pyodide throws its fatal error on, for nobody to catch, at any time until the page closes.
+    page.close()
     faults[:] = [fault for fault in faults if not fault.startswith("Uncaught")]
 
 
