@@ -1,10 +1,8 @@
 """Finds a GPU through wgpu, and opens a device on it."""
 
-import os
 import re
-import sys
-import threading
 from contextlib import suppress
+from copy import copy
 from functools import cache
 from typing import Any
 
@@ -13,18 +11,8 @@ from wgpu.backends.wgpu_native import ffi
 from wgpu.backends.wgpu_native.extras import set_instance_extras
 
 from tilewave.core.errors import BackendError
+from tilewave.gpu import vulkan
 from tilewave.gpu.binding import DEFAULT_LIMITS, RAISED_LIMITS, Adapter
-
-# The C types that loading the driver uses, and those that opening a device and running a kernel do.
-_INSTANCE_STRUCTS = "StringView InstanceExtras InstanceDescriptor ChainedStruct"
-_LATER_STRUCTS = (
-    "RequestAdapterOptions RequestAdapterCallbackInfo AdapterInfo NativeLimits Limits "
-    "QueueDescriptor DeviceExtras DeviceLostCallbackInfo UncapturedErrorCallbackInfo "
-    "DeviceDescriptor RequestDeviceCallbackInfo BufferDescriptor ShaderSourceWGSL "
-    "ShaderModuleDescriptor ComputeState ComputePipelineDescriptor BindGroupEntry "
-    "BindGroupDescriptor CommandEncoderDescriptor ComputePassDescriptor CommandBufferDescriptor "
-    "QueueWorkDoneCallbackInfo BufferMapCallbackInfo"
-)
 
 
 def open_device(place: int) -> tuple[Any, Adapter]:
@@ -55,25 +43,22 @@ def _peers_of(adapter: Any) -> list[Any]:
 
 @cache
 def _start_wgpu() -> None:
-    _quieten_mesa()
-    # cffi takes 15 ms to parse each type at its first use. It can do that while the driver loads.
-    _parse_types(_INSTANCE_STRUCTS)
-    threading.Thread(target=_parse_types, args=[_LATER_STRUCTS]).start()
+    ffi._parser.parse_type = _parse_type
+    vulkan.wait_for_drivers()
     # OpenGL drivers are untested, and slow to find. The program may have chosen already.
     with suppress(RuntimeError):
         set_instance_extras(backends=["Primary"])
 
 
-def _parse_types(structs: str) -> None:
-    for struct in structs.split():
-        ffi.typeof(f"WGPU{struct} *")
-
-
-def _quieten_mesa() -> None:
-    """Turn off Mesa's layer that finds the display's GPU where it could only print an error."""
-    needs_layer = {"XDG_RUNTIME_DIR", "DRI_PRIME", "MESA_VK_DEVICE_SELECT"} & os.environ.keys()
-    if sys.platform == "linux" and not needs_layer:
-        os.environ.setdefault("NODEVICE_SELECT", "1")
+def _parse_type(text: str) -> Any:
+    """cffi declares every typedef anew for each type that it parses, which adds up to a second."""
+    parser, words = copy(ffi._parser), re.findall(r"\w+", text)
+    parser._declarations = {
+        name: declared
+        for name, declared in parser._declarations.items()
+        if name.split()[-1] in words
+    }
+    return type(parser).parse_type(parser, text)
 
 
 def _wgpu_name(limit: str) -> str:

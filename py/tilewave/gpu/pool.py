@@ -61,6 +61,9 @@ async def _open_device() -> Device:
         from tilewave.gpu import browser
 
         return Device(await browser.open_binding())
+    from tilewave.gpu import vulkan
+
+    vulkan.start_loading_drivers()
     from tilewave.gpu import native
 
     return Device(await native.open_binding(_place))
