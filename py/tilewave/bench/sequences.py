@@ -1,11 +1,14 @@
 """Seeded sequences. The draws and their order define the workloads: figures compare only so."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
 _BASES = b"ACGT"
 _AMINO_ACIDS = b"ACDEFGHIKLMNPQRSTVWY"
 _DIVERGENCE = 0.1
+_DRAWN_AT_ONCE = 500
 
 
 def related_pair(length: int) -> tuple[str, str]:
@@ -35,7 +38,13 @@ def protein_sets(n_targets: int) -> tuple[list[str], list[str]]:
 
 
 def _random(rng: np.random.Generator, letters: bytes, lengths: NDArray[np.int64]) -> list[str]:
-    return [_spell(rng.integers(0, len(letters), size), letters) for size in lengths.tolist()]
+    """Drawing many at once gives the letters that drawing each alone would."""
+    sequences = []
+    for first in range(0, len(lengths), _DRAWN_AT_ONCE):
+        ends = lengths[first : first + _DRAWN_AT_ONCE].cumsum().tolist()
+        text = _spell(rng.integers(0, len(letters), ends[-1]), letters)
+        sequences += [text[start:end] for start, end in pairwise([0, *ends])]
+    return sequences
 
 
 def _spell(codes: NDArray[np.integer], letters: bytes) -> str:
