@@ -32,12 +32,6 @@ def run(case, backend, **options):
     return wait(cases.run_case(case, backend, **options))
 
 
-def as_bytes(case):
-    return [[q.tobytes() for q in strand] for strand in case.queries], [
-        target.tobytes() for target in case.targets
-    ]
-
-
 @pytest.mark.parametrize(("kind", "mode"), VARIANTS)
 def test_batches_match_the_oracles_at_every_tile_size(backend, kind, mode):
     for seed in range(6):
@@ -156,7 +150,7 @@ def test_the_plot_shows_where_score_is_gained(backend):
     query, target = rng.integers(0, 1000, (2, 200), np.int32)
     target[128:160] = query[32:64]
     plots, costs = [], Costs(7, 2, match=2, mismatch=-3)
-    sequences = [[query.tobytes()]], [target.tobytes()]
+    sequences = cases.Case([[query]], [target], costs).sides()
     wait(search(*sequences, costs, SearchOptions(), RunOptions(backend), plots.append))
     gains = plots[-1].gains
     assert (plots[-1].query_step, gains.shape, gains.min()) == (16, (13, 13), 0)
@@ -175,7 +169,7 @@ def test_a_long_pair_reports_progress_and_can_be_cancelled(backend):
     with pytest.raises(asyncio.CancelledError):
         wait(
             search(
-                *as_bytes(case), case.costs, SearchOptions(), RunOptions(backend, None, cancel_soon)
+                *case.sides(), case.costs, SearchOptions(), RunOptions(backend, None, cancel_soon)
             )
         )
     assert 0 < fractions[0] < fractions[1] < fractions[2] < 1
@@ -194,7 +188,7 @@ def test_a_lost_gpu_does_not_change_a_search(backend):
             device.close()
 
     options = RunOptions(backend, 0.2, fail_once)
-    found, info = wait(search(*as_bytes(case), case.costs, SearchOptions(), options))
+    found, info = wait(search(*case.sides(), case.costs, SearchOptions(), options))
     assert len(info.recoveries) == 1
     assert [(each.query, each.target, each.path.score) for each in found] == [
         (row[0], row[2], row[3]) for row in expected

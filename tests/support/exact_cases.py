@@ -9,7 +9,7 @@ from tilewave.alignment.exact.engine import Setup
 from tilewave.alignment.exact.passages import find_passages
 from tilewave.alignment.exact.records import WALL, Costs, SearchOptions
 from tilewave.alignment.exact.search import search
-from tilewave.alignment.exact.windows import Sequences, lengths_of
+from tilewave.alignment.exact.sequences import Ready
 from tilewave.core.run import RunOptions
 from tilewave.runtime.backends import open_backend
 from tilewave.runtime.meter import Meter
@@ -26,6 +26,14 @@ class Case:
     queries: list
     targets: list
     costs: Costs
+
+    def sides(self):
+        """Return the strands of the queries, and the targets, as the engine takes them."""
+        *strands, targets = (
+            Ready([tokens.tobytes() for tokens in side], self.costs)
+            for side in (*self.queries, self.targets)
+        )
+        return strands, targets
 
 
 def mutated(rng, tokens, letters):
@@ -72,8 +80,7 @@ def seeded_case(seed, kind, n_queries=1, n_targets=1, lengths=LENGTHS):
 async def run_case(case, backend, max_memory_mb=None, **options):
     """Return (query, strand, target, score, query span, target span, moves) for each alignment."""
     found, info = await search(
-        [[tokens.tobytes() for tokens in strand] for strand in case.queries],
-        [tokens.tobytes() for tokens in case.targets],
+        *case.sides(),
         case.costs,
         SearchOptions(**options),
         RunOptions(backend, max_memory_mb),
@@ -92,14 +99,13 @@ async def run_case(case, backend, max_memory_mb=None, **options):
 
 async def best_cells(case, backend):
     """Return the scan's score, row and column for each of the first strand's pairs."""
-    sides = [[tokens.tobytes() for tokens in side] for side in (case.queries[0], case.targets)]
-    queries, targets = (Sequences(side, lengths_of(side, case.costs)) for side in sides)
+    (queries, *_), targets = case.sides()
     async with open_backend(backend) as opened:
         session = Session(opened.device, opened.default_budget)
         setup = Setup(case.costs, "local", None, session.budget, Meter(session).add)
         with open_engine(session, setup) as engine:
             assert engine.streams(queries.lengths, targets.lengths) == (backend == "webgpu")
-            ends = await engine.score_all(queries, targets)
+            [ends] = [ends async for ends in engine.score_batches([(queries, targets)])]
     ends[ends["score"] <= 0] = 0
     return [list(end) for end in ends.ravel().tolist()]
 

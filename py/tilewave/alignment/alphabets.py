@@ -1,12 +1,11 @@
-"""Which letters DNA and protein have, how to tell them apart, and their codes."""
+"""Which letters DNA and protein have, and how to tell them apart."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tilewave.core.errors import InputError
-from tilewave.core.hits import code_points
-from tilewave.core.sequences import Record, reverse_complement
+from tilewave.core.sequences import Record
 
 _SAMPLED_RECORDS = 200
 _SAMPLED_LETTERS = 5_000
@@ -69,32 +68,6 @@ def is_surely_dna(records: Sequence[Record]) -> bool:
     return _sample(records).is_surely_dna
 
 
-def encode(records: Iterable[Record], alphabet: str, scored: str) -> list[bytes]:
-    """Return each record's tokens. Unless they are text, only `scored` letters are accepted."""
-    if alphabet == "text":
-        return [code_points(record.letters).tobytes() for record in records]
-    codes = bytearray(256)
-    for letter in scored:
-        codes[ord(letter)] = LETTERED[alphabet].letters.index(letter) + 1
-    if alphabet == "dna":
-        codes[ord("U")] = codes[ord("T")]
-    table = bytes(codes)
-    encoded = []
-    for record in records:
-        tokens = record.letters.encode("ascii", "replace").translate(table)
-        if 0 in tokens:
-            raise _stray_letter(record, tokens.index(0), LETTERED[alphabet])
-        encoded.append(tokens)
-    return encoded
-
-
-def other_strand(encoded: Iterable[bytes]) -> list[bytes]:
-    """Return the reverse complement of each string of DNA codes."""
-    complements = reverse_complement(DNA.letters)[::-1]
-    table = bytes([0, *(DNA.letters.index(letter) + 1 for letter in complements)]).ljust(256, b"\0")
-    return [tokens.translate(table)[::-1] for tokens in encoded]
-
-
 def _sample(records: Sequence[Record]) -> _Sample:
     spread = records[:: len(records) // _SAMPLED_RECORDS + 1]
     letters = "".join(each.letters[:: len(each.letters) // _SAMPLED_LETTERS + 1] for each in spread)
@@ -102,18 +75,4 @@ def _sample(records: Sequence[Record]) -> _Sample:
     protein_only = sum(map(letters.count, "EFIJLOPQXZ"))
     return _Sample(
         bases + protein_only + sum(map(letters.count, "RYKMSWBDHV")), bases, protein_only
-    )
-
-
-def _stray_letter(record: Record, index: int, alphabet: Alphabet) -> InputError:
-    letter = record.letters[index]
-    if letter in alphabet.letters:
-        cause = "the matrix has no scores for. Choose another matrix"
-    elif letter in "-.":
-        cause = "marks a gap. Remove the gaps first"
-    else:
-        cause = f"is not a {alphabet.title} letter. Correct it, or set another alphabet"
-    source = f"{record.source}: " if record.source else ""
-    return InputError(
-        f"{source}Record {record.name!r} has {letter!r} at position {index + 1:,}, which {cause}."
     )

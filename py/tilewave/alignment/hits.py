@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.move_batches import move_batches
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Found
+from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.windows import joined_spans
 from tilewave.alignment.scoring import Scoring
 from tilewave.alignment.significance import Significance
@@ -24,8 +25,8 @@ class Side:
     """
 
     records: Sequence[Record]
-    searched: Sequence[int]
-    tokens: Sequence[Sequence[bytes]]
+    searched: NDArray[np.intp]
+    tokens: Sequence[Sequences]
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,8 @@ class HitMaker:
 
     def _hit(self, found: Found, cigar: str, matches: int) -> Hit:
         path, strand = found.path, self.strands[found.strand]
-        query_index = self.queries.searched[found.query]
-        target_index = self.targets.searched[found.target]
+        query_index = self.queries.searched.item(found.query)
+        target_index = self.targets.searched.item(found.target)
         query, target = self.queries.records[query_index], self.targets.records[target_index]
         start, stop = path.query_span.start, path.query_span.stop
         if strand == "-":

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from tilewave.alignment.alphabets import encode, is_surely_dna, other_strand
+from tilewave.alignment.alphabets import is_surely_dna
 from tilewave.alignment.classic.ranked import require_records_fit, search_classic
+from tilewave.alignment.encoding import encode, other_strand
 from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.exact.search import search
+from tilewave.alignment.exact.sequences import Ready
 from tilewave.alignment.hits import HitMaker, Side
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult
@@ -50,7 +52,7 @@ async def align_records(
     else:
         found, info = await search(*given, options.for_search(), run, on_plot)
     significance = Significance(
-        scoring, options.mode, len(target_tokens), sum(map(len, target_tokens))
+        scoring, options.mode, len(target_tokens), int(target_tokens.lengths.sum())
     )
     hits = await HitMaker(query_side, target_side, strands, scoring, significance).describe(found)
     warnings = [*_doubts("query", query_side), *_doubts("target", target_side), *info.recoveries]
@@ -69,14 +71,12 @@ def strands_of(alphabet: str, strand: str) -> str:
 
 
 def _side(role: str, records: Sequence[Record], scoring: Scoring, strands: str) -> Side:
-    searched = [index for index, record in enumerate(records) if record.letters]
-    if not searched:
+    searched, plus = encode(records, scoring)
+    if not len(searched):
         source = f"{records[0].source}: " if records and records[0].source else ""
         raise InputError(f"{source}The {role} has no letters. Give at least one sequence.")
-    plus = encode(map(records.__getitem__, searched), scoring.alphabet, scoring.letters)
-    return Side(
-        records, searched, [plus if sign == "+" else other_strand(plus) for sign in strands]
-    )
+    tokens = [plus if sign == "+" else Ready(other_strand(plus), scoring.costs) for sign in strands]
+    return Side(records, searched, tokens)
 
 
 def _doubts(role: str, side: Side) -> Iterator[str]:
@@ -84,7 +84,7 @@ def _doubts(role: str, side: Side) -> Iterator[str]:
     if len(side.searched) < len(records):
         empty = [record.name for record in records if not record.letters]
         yield f"Skipped {role} records with no letters: {list_names(empty)}."
-    names = [record.name for record in records]
-    if len(set(names)) < len(names):
-        repeated = [name for name, count in Counter(names).items() if count > 1]
+    if len({record.name for record in records}) < len(records):
+        counts = Counter(record.name for record in records)
+        repeated = [name for name, count in counts.items() if count > 1]
         yield f"Several {role} records share a name: {list_names(repeated)}. All were aligned."

@@ -77,7 +77,7 @@ class Binding(Protocol):
     """One WebGPU device.
 
     Failures are `GpuValidationError`, `GpuMemoryError` or `DeviceLostError`. They are raised by
-    the call that caused them, or else by the next fence or read.
+    the call that caused them, or else by the next fence.
     """
 
     adapter: Adapter
@@ -107,8 +107,8 @@ class Binding(Protocol):
     def fence(self) -> Fence:
         """Return a function that waits for the work submitted so far."""
 
-    async def read(self, buffer: Handle, target: Bytes) -> None:
-        """Fill `target` from the start of a `MAP_READ` buffer, after all submitted work."""
+    async def read(self, buffer: Handle, target: Bytes, filled: Fence) -> None:
+        """Fill `target` from the start of a `MAP_READ` buffer, once `filled` has passed."""
 
     def close(self) -> None:
         """Destroy the device."""

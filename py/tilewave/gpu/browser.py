@@ -132,9 +132,9 @@ class BrowserBinding:
 
         return wait
 
-    async def read(self, buffer: Handle, target: Bytes) -> None:
+    async def read(self, buffer: Handle, target: Bytes, filled: Fence) -> None:
         mapped = self._bridge.mapForReading(buffer, len(target))
-        await self.fence()()
+        await filled()
         if not await asyncio.shield(mapped):
             raise DeviceLostError("The GPU was lost while its results were being read.")
         js.Uint8Array.new(buffer.getMappedRange(0, len(target))).assign_to(target)

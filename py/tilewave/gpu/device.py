@@ -1,8 +1,10 @@
 """A WebGPU device as the engines see it: typed buffers, and kernels called by argument name."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -74,7 +76,8 @@ class Device:
         self._params = np.zeros((_PARAMS_SLOTS, _PARAMS_STRIDE // 4), np.uint32)
         self._n_params = 0
         self._params_buffer = binding.allocate(self._params.nbytes, Usage.UNIFORM | Usage.COPY_DST)
-        self._previous: Fence | None = None
+        self._fences: deque[Fence] = deque()
+        self._last_batch: Fence | None = None
         # An idle GPU gets its first dispatches in small batches.
         self._batch_size = 1
 
@@ -150,25 +153,30 @@ class Device:
         try:
             for at in range(0, len(target), _READ_PIECE_BYTES):
                 piece = target[at : at + size]
-                source = Region(buffer.region.buffer, offset + at, len(piece))
-                self._commands.append(Copy(source, Region(staging, 0, len(piece))))
-                self._submit()
-                await self._catch_up(None)
-                await self._binding.read(staging, piece)
+                await self._stage(buffer.region.buffer, offset + at, staging, piece)()
         finally:
             self._binding.free(staging)
         self._batch_size = 1
         return array
 
+    def start_reading(self, buffer: Buffer) -> "Reading":
+        """As `read`, but later work may be queued, and the buffer freed, before it is taken."""
+        array = np.empty(buffer.shape, buffer.dtype)
+        staging = self._binding.allocate(array.nbytes, Usage.MAP_READ | Usage.COPY_DST)
+        with ExitStack() as held:
+            held.callback(self._binding.free, staging)
+            region = buffer.region
+            arrive = self._stage(region.buffer, region.offset, staging, _as_bytes(array))
+            return Reading(array, arrive, held.pop_all().close)
+
     async def keep_pace(self) -> None:
         """Submit the recorded work and wait for the batch before it, so the GPU never idles."""
-        self._submit()
-        await self._catch_up(self._binding.fence())
+        previous, self._last_batch = self._last_batch, self._fence()
+        await self._wait_for(previous)
 
     async def finish(self) -> None:
         """Submit the recorded work and wait for all of it."""
-        await self.keep_pace()
-        await self._catch_up(None)
+        await self._wait_for(self._fence())
         self._batch_size = 1
 
     def close(self) -> None:
@@ -196,10 +204,23 @@ class Device:
             self._bind_groups[key] = self._binding.bind(pipeline, regions)
         return self._bind_groups[key]
 
-    async def _catch_up(self, latest: Fence | None) -> None:
-        previous, self._previous = self._previous, latest
-        if previous is not None:
-            await previous()
+    def _stage(
+        self, source: Handle, offset: int, staging: Handle, target: Bytes
+    ) -> Callable[[], Awaitable[None]]:
+        """Queue a copy to `staging`, and return what brings it from there to `target`."""
+        size = len(target)
+        self._commands.append(Copy(Region(source, offset, size), Region(staging, 0, size)))
+        return partial(self._binding.read, staging, target, partial(self._wait_for, self._fence()))
+
+    def _fence(self) -> Fence:
+        self._submit()
+        self._fences.append(self._binding.fence())
+        return self._fences[-1]
+
+    async def _wait_for(self, fence: Fence | None) -> None:
+        """Earlier fences come first, so that a failure is reported before its consequences."""
+        while fence in self._fences:
+            await self._fences.popleft()()
 
     def _stage_params(self, words: list[int]) -> Region:
         self._params[self._n_params, : len(words)] = words
@@ -213,6 +234,22 @@ class Device:
             self._binding.write(self._params_buffer, 0, _as_bytes(self._params[:n_params]))
         if commands:
             self._binding.submit(commands)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A buffer's contents on their way to the host. It must be taken or closed."""
+
+    _array: NDArray[Any]
+    _arrive: Callable[[], Awaitable[None]]
+    close: Callable[[], None]
+
+    async def take(self) -> NDArray[Any]:
+        try:
+            await self._arrive()
+        finally:
+            self.close()
+        return self._array
 
 
 class Arena:

@@ -148,7 +148,8 @@ class NativeBinding:
 
         return wait
 
-    async def read(self, buffer: Handle, target: Bytes) -> None:
+    async def read(self, buffer: Handle, target: Bytes, filled: Fence) -> None:
+        await filled()
         with _translated():
             buffer.map_sync(wgpu.MapMode.READ, 0, len(target))
             mapped = np.frombuffer(buffer.read_mapped(copy=False), np.uint8)

@@ -10,6 +10,7 @@ from tilewave.alignment.classic.records import UNMATCHED, ClassicSettings, Token
 from tilewave.alignment.classic.search import find_chains
 from tilewave.alignment.exact.records import Costs, Found, Path, SearchOptions
 from tilewave.alignment.exact.search import best_first
+from tilewave.alignment.exact.sequences import Sequences
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.core.sequences import Record
@@ -29,8 +30,8 @@ def require_records_fit(
 
 
 async def search_classic(
-    queries: Sequence[Sequence[bytes]],
-    targets: Sequence[bytes],
+    queries: Sequence[Sequences],
+    targets: Sequences,
     costs: Costs,
     settings: ClassicSettings,
     options: SearchOptions,

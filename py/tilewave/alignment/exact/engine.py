@@ -1,7 +1,7 @@
 """What an exact-alignment backend provides: it fills in windows, and walks back through them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from math import ceil
@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.checkpoints import FRESH, Borders, Checkpoints
 from tilewave.alignment.exact.records import DIAGONAL, Costs
+from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.splicing import HostSplicer, Splicer
 from tilewave.alignment.exact.weighing import Weighings, weigh_paths
 from tilewave.alignment.exact.windows import (
     END,
     Ends,
     Packed,
-    Sequences,
     Windows,
     dispatch_groups,
     whole_windows,
@@ -27,6 +27,8 @@ from tilewave.core.errors import InputError
 from tilewave.core.run import MEBIBYTE
 
 NO_BLOCKS = np.zeros(0, np.int32)
+# Queries, and the targets that each is scored against.
+Batch = tuple[Sequences, Sequences]
 
 
 @dataclass(frozen=True)
@@ -139,12 +141,16 @@ class Engine(ABC):
         return nullcontext(HostSplicer(originals, n_tokens, self.board))
 
     def streams(self, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
-        """Whether `score_all` runs such sequences end to end, so that they need not be alike."""
+        """Whether `score_batches` runs such sequences end to end, however unlike they are."""
         return False
 
-    async def score_all(self, queries: Sequences, targets: Sequences) -> Ends:
-        """Return the best cell of every query against every target, as queries x targets."""
-        rows, columns = (Packed.of(side.tokens, self.setup.costs) for side in (queries, targets))
+    async def score_batches(self, batches: Iterable[Batch]) -> AsyncGenerator[Ends, None]:
+        """Yield each batch's best cells, as queries x targets. Later ones may be begun first."""
+        for batch in batches:
+            yield await self._score_windows(*batch)
+
+    async def _score_windows(self, queries: Sequences, targets: Sequences) -> Ends:
+        rows, columns = (Packed.of(list(side), self.setup.costs) for side in (queries, targets))
         query_ix, target_ix = np.ogrid[: len(rows.starts), : len(columns.starts)]
         with self.board(rows, columns) as board:
             ends = await board.score(whole_windows(rows, columns, query_ix, target_ix))

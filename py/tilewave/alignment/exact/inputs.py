@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import Costs, SearchOptions
-from tilewave.alignment.exact.windows import ALIGN, lengths_of
+from tilewave.alignment.exact.sequences import Sequences
+from tilewave.alignment.exact.windows import ALIGN
 from tilewave.core.errors import InputError
 
 MAX_LENGTH = 1 << 28
@@ -20,15 +21,13 @@ class Inputs:
 
     def __init__(
         self,
-        queries: Sequence[Sequence[bytes]],
-        targets: Sequence[bytes],
+        queries: Sequence[Sequences],
+        targets: Sequences,
         costs: Costs,
         options: SearchOptions,
     ) -> None:
         self.queries, self.targets, self.n_strands = queries, targets, len(queries)
-        self.query_lengths, self.target_lengths = (
-            lengths_of(side, costs) for side in (queries[0], targets)
-        )
+        self.query_lengths, self.target_lengths = queries[0].lengths, targets.lengths
         self.n_pairs = len(queries[0]) * len(targets)
         self._mode = options.mode
         # A global alignment always exists. Any other must beat aligning nothing.

@@ -7,8 +7,9 @@ import numpy as np
 from tilewave.alignment.exact.backends import open_engine
 from tilewave.alignment.exact.engine import Setup
 from tilewave.alignment.exact.records import Costs
+from tilewave.alignment.exact.sequences import Ready
 from tilewave.alignment.exact.traceback import Tracer
-from tilewave.alignment.exact.windows import Packed, Sequences, lengths_of, whole_windows
+from tilewave.alignment.exact.windows import Packed, whole_windows
 from tilewave.runtime.meter import Meter
 from tilewave.runtime.session import Session
 
@@ -37,11 +38,11 @@ async def _agrees(session: Session, costs: Costs) -> bool:
 
 async def _score_all(session: Session) -> object:
     query, target = (side.astype(np.uint8).tobytes() for side in (_QUERY, _TARGET))
-    sides = [query, query * 4], [target, target[::-1], target[9:] * 2]
+    queries = Ready([query, query * 4], _LETTER_COSTS)
+    targets = Ready([target, target[::-1], target[9:] * 2], _LETTER_COSTS)
     setup = Setup(_LETTER_COSTS, "local", None, session.budget, Meter(session).add)
     with open_engine(session, setup) as engine:
-        ends = await engine.score_all(*(Sequences(s, lengths_of(s, _LETTER_COSTS)) for s in sides))
-    return ends.tolist()
+        return [ends.tolist() async for ends in engine.score_batches([(queries, targets)])]
 
 
 async def _solve(session: Session, costs: Costs) -> object:

@@ -1,15 +1,20 @@
 """Scores every query against every target, and keeps the pairs that are worth tracing."""
 
+from collections import deque
+from collections.abc import Iterator
+from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import reduce
+from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import Engine
+from tilewave.alignment.exact.engine import Batch, Engine
 from tilewave.alignment.exact.inputs import Inputs
-from tilewave.alignment.exact.windows import ALIGN, END, Sequences
+from tilewave.alignment.exact.sequences import Ready
+from tilewave.alignment.exact.windows import ALIGN, END, Ends
 
 # A pair with its better strand and that strand's best cell.
 CANDIDATE = np.dtype(
@@ -18,7 +23,7 @@ CANDIDATE = np.dtype(
 Candidates = NDArray[Any]
 
 _MAX_BLOCK_PAIRS = 1 << 19
-_MAX_STREAMED_PAIRS = 1 << 21
+_MAX_STREAMED_PAIRS = 1 << 20
 # Tiles are dispatched for a block's largest pair, so lengths in a large block must be alike.
 _MAX_UNEVENNESS = 8
 _SMALL_CELLS = 1 << 30
@@ -29,88 +34,99 @@ _SURPLUS = 4
 
 @dataclass(frozen=True)
 class _Block:
-    """Indices of queries and of targets, both shortest first."""
+    """Indices of queries and of targets: in the input's order, or else both shortest first."""
 
     queries: NDArray[np.intp]
     targets: NDArray[np.intp]
+    is_sorted: bool = False
 
 
 class Scan:
-    """Its unit of work is a block of pairs. Blocks are halved until they suit the engine."""
+    """Its unit of work is a block of pairs. Blocks are cut up until they suit the engine."""
 
     def __init__(self, inputs: Inputs, top: int | None) -> None:
         self._inputs, self._top = inputs, top
-        by_length = (
-            np.argsort(lengths) for lengths in (inputs.query_lengths, inputs.target_lengths)
-        )
-        self._pending = [_Block(*by_length)]
+        queries, lengths = np.arange(len(inputs.query_lengths)), inputs.target_lengths
+        parts = [np.arange(len(lengths))]
+        if inputs.n_strands * inputs.n_pairs > _MAX_STREAMED_PAIRS:
+            # A database has a few very long targets, which would hold up every block.
+            is_long = lengths > _MAX_UNEVENNESS * lengths.mean()
+            parts = [np.flatnonzero(is_long), np.flatnonzero(~is_long)]
+        # The next to be begun is last.
+        self._pending = [_Block(queries, targets) for targets in parts if len(targets)]
+        self._begun: deque[_Block] = deque()
         self._kept: list[Candidates] = []
         self._n_unmerged = 0
-        self._least_scores = np.full(len(inputs.query_lengths), inputs.least_score, np.int32)
+        self._least_scores = np.full(len(queries), inputs.least_score, np.int32)
         self.cells_done = 0
 
     async def resume(self, engine: Engine) -> Candidates:
-        while self._pending:
-            block = self._pending[-1]
-            if halves := self._halve(block, engine):
-                self._pending[-1:] = halves
-                continue
-            self._kept.append(await self._score(block, engine))
-            self._pending.pop()
-            self.cells_done += self._inputs.cells(block.queries, block.targets)
-            self._n_unmerged += len(self._kept[-1])
-            if self._top is not None and self._n_unmerged > _MERGE_FROM:
-                self._kept, self._n_unmerged = [self._merged()], 0
+        while self._begun:
+            self._pending.append(self._begun.pop())
+        async with aclosing(engine.score_batches(self._batches(engine))) as scored:
+            async for ends in scored:
+                self._kept.append(self._sift(self._begun[0], ends))
+                block = self._begun.popleft()
+                self.cells_done += self._inputs.cells(block.queries, block.targets)
+                self._n_unmerged += len(self._kept[-1])
+                if self._top is not None and self._n_unmerged > _MERGE_FROM:
+                    self._kept, self._n_unmerged = [self._merged()], 0
         return self._merged()
 
-    def _halve(self, block: _Block, engine: Engine) -> list[_Block]:
+    def _batches(self, engine: Engine) -> Iterator[Batch]:
+        inputs = self._inputs
+        while self._pending:
+            if parts := self._cut(self._pending[-1], engine):
+                self._pending[-1:] = parts
+                continue
+            self._begun.append(block := self._pending.pop())
+            rows = [strand[query] for query in block.queries.tolist() for strand in inputs.queries]
+            yield Ready(rows, engine.setup.costs), inputs.targets.take(block.targets)
+
+    def _cut(self, block: _Block, engine: Engine) -> list[_Block]:
+        """Return what should take the block's place, or nothing if it suits the engine."""
         n_strands = self._inputs.n_strands
+        counts = {"queries": len(block.queries), "targets": len(block.targets)}
+        n_pairs, sides = n_strands * prod(counts.values()), [s for s in counts if counts[s] > 1]
+        if not sides:
+            return []
+        most = max(sides, key=counts.__getitem__)
+        # Neighbours in the input are the quickest to gather, so blocks are sorted only if need be.
+        if n_pairs > _MAX_STREAMED_PAIRS:
+            return _split(block, most, counts[most] // 2)
         lengths = {
             "queries": self._inputs.query_lengths[block.queries],
             "targets": self._inputs.target_lengths[block.targets],
         }
+        streams = engine.streams(lengths["queries"].repeat(n_strands), lengths["targets"])
+        if not (streams or block.is_sorted):
+            query_order, target_order = map(np.argsort, lengths.values())
+            return [_Block(block.queries[query_order], block.targets[target_order], True)]
         n_rows, n_columns = (int(side.sum()) + ALIGN * len(side) for side in lengths.values())
         n_bytes = {
             "queries": engine.board_bytes(n_strands * n_rows, 0),
             "targets": engine.board_bytes(0, n_columns),
         }
-        unevenness = {name: side[-1] / side.mean() for name, side in lengths.items()}
-        counts = {name: len(side) for name, side in lengths.items()}
-        sides = [name for name in lengths if counts[name] > 1]
-        if not sides:
-            return []
-        streams = engine.streams(lengths["queries"].repeat(n_strands), lengths["targets"])
-        max_pairs = _MAX_STREAMED_PAIRS if streams else _MAX_BLOCK_PAIRS
         if sum(n_bytes.values()) > min(engine.room / 4, engine.max_buffer_bytes):
             name = max(sides, key=n_bytes.__getitem__)
-            cut = counts[name] // 2
-        elif n_strands * counts["queries"] * counts["targets"] > max_pairs:
-            name = max(sides, key=counts.__getitem__)
-            cut = counts[name] // 2
-        elif (
-            not streams
-            and (padding := unevenness["queries"] * unevenness["targets"]) > _MAX_UNEVENNESS
-            and (padding * n_rows * n_columns > _SMALL_CELLS)
-        ):
-            name = max(sides, key=unevenness.__getitem__)
-            cut = int(lengths[name].searchsorted(lengths[name][-1] / 2, "right")) or 1
-        else:
+            return _split(block, name, counts[name] // 2)
+        if streams:
             return []
-        members = getattr(block, name)
-        # The longer half is taken first, and its scores rule out most of the other's.
-        return [replace(block, **{name: half}) for half in (members[:cut], members[cut:])]
+        if n_pairs > _MAX_BLOCK_PAIRS:
+            return _split(block, most, counts[most] // 2)
+        unevenness = {name: side[-1] / side.mean() for name, side in lengths.items()}
+        padding = prod(unevenness.values())
+        if padding <= _MAX_UNEVENNESS or padding * n_rows * n_columns <= _SMALL_CELLS:
+            return []
+        name = max(sides, key=unevenness.__getitem__)
+        n_short = int(lengths[name].searchsorted(lengths[name][-1] / 2, "right"))
+        return _split(block, name, n_short or 1)
 
-    async def _score(self, block: _Block, engine: Engine) -> Candidates:
-        inputs = self._inputs
-        queries = [strand[query] for query in block.queries.tolist() for strand in inputs.queries]
-        targets = [inputs.targets[target] for target in block.targets.tolist()]
-        ends = await engine.score_all(
-            Sequences(queries, inputs.query_lengths[block.queries].repeat(inputs.n_strands)),
-            Sequences(targets, inputs.target_lengths[block.targets]),
-        )
-        ends = ends.reshape(len(block.queries), inputs.n_strands, len(targets))
+    def _sift(self, block: _Block, ends: Ends) -> Candidates:
+        n_targets = len(block.targets)
+        ends = ends.reshape(len(block.queries), self._inputs.n_strands, n_targets)
         scores = reduce(np.maximum, ends["score"].swapaxes(0, 1))
-        query, target = np.divmod(self._contenders(block.queries, scores), len(targets))
+        query, target = np.divmod(self._contenders(block.queries, scores), n_targets)
         kept = np.zeros(len(query), CANDIDATE)
         kept["query"], kept["target"] = block.queries[query], block.targets[target]
         kept["strand"] = ends["score"][query, :, target].argmax(axis=1)
@@ -133,3 +149,9 @@ class Scan:
         if self._top is None:
             return kept
         return kept[np.arange(len(kept)) - kept["query"].searchsorted(kept["query"]) < self._top]
+
+
+def _split(block: _Block, side: str, at: int) -> list[_Block]:
+    """Of a sorted block the longer part goes first, and its scores rule out most of the other's."""
+    members = getattr(block, side)
+    return [replace(block, **{side: part}) for part in (members[:at], members[at:])]

@@ -16,6 +16,7 @@ from tilewave.alignment.exact.known_answer import aligns_letters, searches_lette
 from tilewave.alignment.exact.pairs import Matrix, Pair, PairAligner
 from tilewave.alignment.exact.records import Costs, Found, SearchOptions, TilePlot
 from tilewave.alignment.exact.scan import Candidates, Scan
+from tilewave.alignment.exact.sequences import Ready, Sequences
 from tilewave.alignment.exact.windows import ALIGN
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.runtime.batches import split
@@ -32,23 +33,27 @@ _RETRACING = 0.15
 _MAX_BATCH_PAIRS = 1 << 14
 _MAX_PLOT_POINTS = 256
 _PLOT_SECONDS = 0.2
+# A mistake in the last sequence must not wait for the end of a long search.
+_UNCHECKED_SECONDS = 5
 
 
 async def search(
-    queries: Sequence[Sequence[bytes]],
-    targets: Sequence[bytes],
+    queries: Sequence[Sequences],
+    targets: Sequences,
     costs: Costs,
     options: SearchOptions,
     run: RunOptions,
     on_plot: Callable[[TilePlot], None] | None = None,
 ) -> tuple[list[Found], RunInfo]:
-    """Align `queries[strand][query]` with each target; all are tokens as raw bytes, none empty.
+    """Align `queries[strand][query]` with each target. None is empty.
 
     Alignments come back by query and then best first. `on_plot` follows a search of a single pair.
     """
     inputs = Inputs(queries, targets, costs, options)
     if run.client is not None:
-        return await _spread(inputs, costs, options, run)
+        # Workers get tokens, and not the records that those may be made from.
+        *strands, ready = (Ready(list(side), costs) for side in (*queries, targets))
+        return await _spread(Inputs(strands, ready, costs, options), costs, options, run)
     job = _SearchJob(inputs, costs, options, on_plot)
     info = await run_job(job, run, aligns_letters if inputs.n_pairs == 1 else searches_letters)
     return job.found(), info
@@ -83,9 +88,9 @@ async def _search_block(
     block: tuple[range, range],
     run: RunOptions,
 ) -> tuple[list[Found], RunInfo]:
-    rows, columns = (slice(side.start, side.stop) for side in block)
-    queries = [strand[rows] for strand in inputs.queries]
-    return await search(queries, inputs.targets[columns], costs, options, run)
+    rows, columns = map(np.array, block)
+    queries = [strand.take(rows) for strand in inputs.queries]
+    return await search(queries, inputs.targets.take(columns), costs, options, run)
 
 
 class _SearchJob:
@@ -103,7 +108,15 @@ class _SearchJob:
 
     async def resume(self, session: Session) -> None:
         inputs, options, meter = self._inputs, self._options, Meter(session)
-        setup = Setup(self._costs, options.mode, options.tile, session.budget, meter.add)
+        check_due = time.perf_counter() + _UNCHECKED_SECONDS
+
+        async def on_cells(n_cells: float) -> None:
+            await meter.add(n_cells)
+            if time.perf_counter() >= check_due:
+                inputs.queries[0].check_more()
+                inputs.targets.check_more()
+
+        setup = Setup(self._costs, options.mode, options.tile, session.budget, on_cells)
         is_large = inputs.cells() > _LARGE_CELLS * inputs.n_pairs
         with open_engine(session, setup) as engine:
             if inputs.n_pairs == 1 or (inputs.n_pairs <= _FEW_PAIRS and is_large):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import WALL, Costs
+from tilewave.alignment.exact.sequences import Ready
 from tilewave.gpu.shader import load_shader
 
 _SHADER = load_shader("alignment/window")
@@ -32,13 +33,6 @@ def padded(size: Size) -> Size:
     return rounded
 
 
-class Sequences(NamedTuple):
-    """Tokens as raw bytes. Measuring half a million of them again would take a while."""
-
-    tokens: Sequence[bytes]
-    lengths: NDArray[np.int64]
-
-
 @dataclass(frozen=True)
 class Packed:
     """Sequences end to end, each padded with a token that scores below zero."""
@@ -50,16 +44,12 @@ class Packed:
     @classmethod
     def of(cls, sequences: Sequence[bytes], costs: Costs) -> "Packed":
         size = costs.token_type.itemsize
-        lengths = lengths_of(sequences, costs)
+        lengths = Ready(sequences, costs).lengths
         spans = padded(lengths)
         fill = np.int8(pad_token(costs)).tobytes()
         pairs = zip(sequences, (spans * size).tolist(), strict=True)
         joined = b"".join([sequence.ljust(span, fill) for sequence, span in pairs])
         return cls(np.frombuffer(joined, costs.token_type), spans.cumsum() - spans, lengths)
-
-
-def lengths_of(sequences: Sequence[bytes], costs: Costs) -> NDArray[np.int64]:
-    return np.fromiter(map(len, sequences), np.int64, len(sequences)) // costs.token_type.itemsize
 
 
 def joined_spans(spans: Iterable[tuple[bytes, range]], costs: Costs) -> NDArray[Any]:

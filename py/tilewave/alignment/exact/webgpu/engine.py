@@ -1,6 +1,7 @@
 """Loads sequences on the GPU, as profiles where there is a table."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import AsyncGenerator, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from math import ceil
@@ -9,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import NO_BLOCKS, Board, Engine, Setup
+from tilewave.alignment.exact.engine import NO_BLOCKS, Batch, Board, Engine, Setup
 from tilewave.alignment.exact.records import WALL
+from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.splicing import Splicer
 from tilewave.alignment.exact.webgpu.board import EDGE, EDGE_CELLS, GpuBoard
 from tilewave.alignment.exact.webgpu.streams import Sweep, suits_streams, sweep_bytes
@@ -19,12 +21,11 @@ from tilewave.alignment.exact.windows import (
     CELL,
     Ends,
     Packed,
-    Sequences,
     padded,
     padded_table,
     whole_windows,
 )
-from tilewave.gpu.device import Arena, Buffer, Device
+from tilewave.gpu.device import Arena, Buffer, Device, Reading
 from tilewave.gpu.scratch import Scratch
 from tilewave.gpu.shader import load_shader
 from tilewave.runtime.pacing import Pacer
@@ -159,11 +160,25 @@ class WebGpuEngine(Engine):
             and suits_streams(setup.costs, query_lengths, target_lengths)
         )
 
-    async def score_all(self, queries: Sequences, targets: Sequences) -> Ends:
+    async def score_batches(self, batches: Iterable[Batch]) -> AsyncGenerator[Ends, None]:
+        """A sweep is read a batch late, so that the GPU works while the host gathers and sifts."""
+        unread: deque[Reading] = deque()
+        try:
+            for queries, targets in batches:
+                if is_swept := self.streams(queries.lengths, targets.lengths):
+                    unread.append(await self._sweep(queries, targets))
+                if len(unread) > is_swept:
+                    yield await unread.popleft().take()
+                if not is_swept:
+                    yield await self._score_windows(queries, targets)
+            if unread:
+                yield await unread.popleft().take()
+        finally:
+            for reading in unread:
+                reading.close()
+
+    async def _score_windows(self, queries: Sequences, targets: Sequences) -> Ends:
         costs, query_lengths, target_lengths = self.setup.costs, queries.lengths, targets.lengths
-        if self.streams(query_lengths, target_lengths):
-            others, _ = sweep_bytes(query_lengths, target_lengths)
-            return await self._stream(Sweep(costs, queries, targets), others)
         # A pair's border is as long as its columns, so long targets go along the rows.
         n_bytes = self.board_bytes(padded(target_lengths).sum(), padded(query_lengths).sum())
         if (
@@ -171,14 +186,16 @@ class WebGpuEngine(Engine):
             or target_lengths.mean() < 2 * query_lengths.mean()
             or n_bytes > min(self.room / 4, self.max_buffer_bytes)
         ):
-            return await super().score_all(queries, targets)
-        rows, columns = (Packed.of(side.tokens, costs) for side in (targets, queries))
+            return await super()._score_windows(queries, targets)
+        rows, columns = (Packed.of(list(side), costs) for side in (targets, queries))
         target_ix, query_ix = np.ogrid[: len(target_lengths), : len(query_lengths)]
         with self.board(rows, columns, transposed=True) as board:
             ends = await board.score(whole_windows(rows, columns, target_ix, query_ix))
         return ends.reshape(len(target_lengths), -1).T
 
-    async def _stream(self, sweep: Sweep, other_bytes: int) -> Ends:
+    async def _sweep(self, queries: Sequences, targets: Sequences) -> Reading:
+        sweep = Sweep(self.setup.costs, queries, targets)
+        other_bytes, _ = sweep_bytes(queries.lengths, targets.lengths)
         room = min(self.room - other_bytes, self.max_buffer_bytes)
         bands = sweep.bands(room)
         borders = self._scratch.take((len(bands) - 1) * sweep.border_bytes, room)

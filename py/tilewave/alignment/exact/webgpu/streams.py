@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import Costs
+from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.webgpu.tiling import BUSY_THREADS
-from tilewave.alignment.exact.windows import ALIGN, CELL, END, Ends, Packed, Sequences, padded
-from tilewave.gpu.device import Buffer, Device
+from tilewave.alignment.exact.windows import ALIGN, CELL, END, Packed, padded
+from tilewave.gpu.device import Buffer, Device, Reading
 from tilewave.gpu.shader import load_shader
 from tilewave.runtime.pacing import Pacer
 
@@ -19,7 +20,7 @@ _LETTERS, _LANES, _GAP_BITS = (_SHADER.constants[name] for name in ("LETTERS", "
 _COLUMNS = CELL["COLUMNS"]
 _TEAMS, _STRIP_ROWS = _SHADER.constants["THREADS"] // _LANES, _LANES * ALIGN
 # Wherever a target ends, this much padding holds exactly one whole word.
-_SEPARATOR = bytes(2 * _COLUMNS - 1)
+_GAP = 2 * _COLUMNS - 1
 # For each column of each band.
 _BORDER_BYTES = 4
 # Enough to fill a large GPU several times, so that a dispatch's end is a small part of it.
@@ -54,7 +55,7 @@ def suits_streams(costs: Costs, query_lengths: NDArray[Any], target_lengths: NDA
 def sweep_bytes(query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> tuple[int, int]:
     """Return a bound on what a sweep needs apart from borders, and one on a band's borders."""
     n_rows = int(padded(query_lengths).sum()) + _STRIP_ROWS
-    n_columns = int(target_lengths.sum()) + len(_SEPARATOR) * (len(target_lengths) + 1)
+    n_columns = int(target_lengths.sum()) + _GAP * (len(target_lengths) + 1)
     n_results = len(query_lengths) * len(target_lengths)
     tables = 4 * _LETTERS**2 + 2 * (n_rows + n_columns)
     return _LETTERS * n_rows + n_results * END.itemsize + tables, n_columns * _BORDER_BYTES
@@ -65,16 +66,16 @@ class Sweep:
 
     def __init__(self, costs: Costs, queries: Sequences, targets: Sequences) -> None:
         target_lengths = targets.lengths
-        self._queries = Packed.of(queries.tokens, costs)
+        self._queries = Packed.of(list(queries), costs)
         # A last strip may reach past the last query.
         self.row_tokens = np.pad(self._queries.tokens, (0, _STRIP_ROWS))
         self._n_cells = float(self._queries.lengths.sum()) * float(target_lengths.sum())
         self._n_targets = len(target_lengths)
-        joined = _SEPARATOR.join([*targets.tokens, _SEPARATOR])
+        joined = targets.joined(_GAP)
         self._words = np.frombuffer(joined, np.uint32, len(joined) // _COLUMNS)
 
-        ends = (target_lengths + len(_SEPARATOR)).cumsum()
-        starts = ends - target_lengths - len(_SEPARATOR)
+        ends = (target_lengths + _GAP).cumsum()
+        starts = ends - target_lengths - _GAP
         stream_letters = max(ends[-1] * _LANES // _WANTED_THREADS, _LEAST_STREAM_LETTERS)
         firsts = _even_runs(ends, stream_letters)
         first_words = np.append(starts, ends[-1])[firsts] // _COLUMNS
@@ -102,8 +103,8 @@ class Sweep:
         on_cells: Callable[[float], Awaitable[None]],
         bands: NDArray[np.int64],
         **arguments: Buffer | int,
-    ) -> Ends:
-        """Return the best cell of each query x target, given the profile, costs and borders."""
+    ) -> Reading:
+        """Queue the best cell of each query x target, given the profile, costs and borders."""
         n_bands, n_strips = len(bands) - 1, ceil(np.diff(bands).max() / _LANES)
         task_steps = (self._streams[::_TEAMS, 1] + _LANES).repeat(n_bands)
         work = np.append(0, task_steps.cumsum()) * _TEAMS * _STRIP_ROWS * _COLUMNS
@@ -134,7 +135,7 @@ class Sweep:
                         await on_cells(unreported * cells_per_work)
                         unreported = 0
             await on_cells(unreported * cells_per_work)
-            return await device.read(results)
+            return device.start_reading(results)
 
     def _shares(self) -> NDArray[np.int64]:
         queries = self._queries
