@@ -60,6 +60,8 @@ struct Params {
     // The first tiles find their borders in `edges`, and do not start the matrix afresh.
     has_north: u32,
     has_west: u32,
+    // If they do start afresh, a local matrix has this H where the window cuts through it.
+    ceiling: i32,
     // Borders at multiples of `spacing` are also kept in `saved`; 0 keeps none.
     spacing: u32,
     saved_west_start: u32,

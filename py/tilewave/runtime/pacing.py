@@ -7,6 +7,8 @@ _TARGET_SECONDS = 0.1
 _MAX_GROWTH = 16
 # A dispatch costs time however little it does, so it is charged at least this share of a batch.
 _MAX_DISPATCHES = 256
+# Much of a GPU idles as a dispatch ends, so a batch runs over by this share and does not split one.
+_OVERRUN = 0.25
 
 
 class Pacer:
@@ -26,13 +28,13 @@ class Pacer:
 
     @property
     def room(self) -> float:
-        """The work that still fits in this batch."""
-        return self._quota - self._spent
+        """The work that the next dispatch may have."""
+        return max(self._quota - self._spent, self._quota * _OVERRUN)
 
     async def spend(self, work: float) -> bool:
         """Account for a dispatch. Return whether it ended a batch."""
         self._spent += max(work, self._quota / _MAX_DISPATCHES)
-        if self.room > self._quota / _MAX_DISPATCHES:
+        if self._quota - self._spent > self._quota / _MAX_DISPATCHES:
             return False
         await self._wait()
         now = time.perf_counter()

@@ -27,10 +27,14 @@ class Line:
 
 @dataclass(frozen=True)
 class Borders:
-    """What enters a window. Where there is no line, the matrix starts afresh."""
+    """What enters a window. Where there is no line, the matrix starts afresh.
+
+    A local one starts from `ceiling`, and not from zero, on the sides that lie inside the matrix.
+    """
 
     north: Line | None = None
     west: Line | None = None
+    ceiling: int = 0
 
     @property
     def fresh_sides(self) -> tuple[bool, bool]:

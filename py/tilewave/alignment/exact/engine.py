@@ -66,7 +66,7 @@ class Walks:
 
 
 class Board(ABC):
-    """Sequences loaded on a backend. Borders, checkpoints and plots go with a single window."""
+    """Sequences loaded on a backend. Lines, checkpoints and plots go with a single window."""
 
     @abstractmethod
     async def score(
@@ -113,6 +113,8 @@ class Engine(ABC):
     max_buffer_bytes: int
     # The preferred side of blocks that are filled in side by side, for `Board.relay`.
     relay_side: int | None = None
+    # Whether `Board.walk` heeds the ceiling of its borders.
+    takes_ceilings = False
     # A splicer that loads its tokens anew has them as rows and again as columns.
     spliced_token_bytes = 8
 

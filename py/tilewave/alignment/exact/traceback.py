@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import compress
 from math import isqrt
 from typing import Any
 
@@ -17,7 +18,8 @@ from tilewave.alignment.exact.checkpoints import (
     finest_grid,
 )
 from tilewave.alignment.exact.engine import Board, Engine, Plotting, Walks
-from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Costs, Path
+from tilewave.alignment.exact.reach import keep_reachable, likely_corners
+from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Path
 from tilewave.alignment.exact.weighing import Weighings, weigh_paths
 from tilewave.alignment.exact.windows import (
     ALIGN,
@@ -25,6 +27,7 @@ from tilewave.alignment.exact.windows import (
     Ends,
     Packed,
     Windows,
+    copied,
     dispatch_groups,
     padded,
 )
@@ -41,7 +44,7 @@ _TRACING_BYTES = 256 << 20
 _LEAST_LEAF_BYTES = 2048
 
 
-@dataclass
+@dataclass(slots=True)
 class _Trail:
     """A path being followed backwards: the matrix's rows and columns still before it."""
 
@@ -68,11 +71,12 @@ class _Trail:
         return Path(self.score, range(row, self.row_end), range(column, self.column_end), moves)
 
 
-def _extend(trails: Sequence[_Trail], windows: Windows, walks: Walks) -> None:
+def _extend(trails: Sequence[_Trail], windows: Windows, walks: Walks, where: Any = True) -> None:
     rows, columns = windows["top"] + walks.rows, windows["left"] + walks.columns
-    ends = zip(trails, rows.tolist(), columns.tolist(), walks.arrivals.tolist(), strict=True)
-    for index, (trail, *end) in enumerate(ends):
-        trail.row, trail.column, trail.arrival = end
+    ends = np.stack([rows, columns, walks.arrivals], axis=1).tolist()
+    for index in np.flatnonzero(np.broadcast_to(where, len(trails))).tolist():
+        trail = trails[index]
+        trail.row, trail.column, trail.arrival = ends[index]
         trail.pieces.append(walks.moves(index))
 
 
@@ -84,18 +88,37 @@ class Tracer:
     async def trace(self, windows: Windows, ends: Ends) -> list[Path]:
         """Return the path to each whole matrix's end, batching those that are small."""
         trails = [_Trail.from_end(*end) for end in ends.tolist()]
-        windows = windows.copy()
+        windows, costs = copied(windows), self._engine.setup.costs
         windows["n_rows"], windows["n_columns"] = ends["row"], ends["column"]
+        is_open = np.ones(len(windows), np.bool_)
         if self._mode == "local":
-            _keep_reachable(windows, ends["score"], self._engine.setup.costs)
-        batches, large = self._plan(windows, min(self._batch_bytes(), _TRACING_BYTES))
+            keep_reachable(windows, ends["score"], costs)
+        if self._mode == "local" and self._engine.takes_ceilings:
+            for members, corners, ceiling in likely_corners(windows, ends["score"], costs):
+                own = [trails[member] for member in members.tolist()]
+                is_open[members] = ~await self._try_corners(corners, ceiling, own)
+        windows, trails_left = windows[is_open], list(compress(trails, is_open.tolist()))
+        batches, large = self._plan(windows, self._tracing_bytes())
         for batch in batches:
-            own = windows.take(batch)
-            members = [trails[member] for member in batch.tolist()]
-            _extend(members, own, await self._board.walk(own, DIAGONAL))
+            walks = await self._board.walk(windows.take(batch), DIAGONAL)
+            _extend([trails_left[member] for member in batch.tolist()], windows.take(batch), walks)
         for member in large:
-            await self._descend(windows[member : member + 1], FRESH, trails[member])
+            await self._descend(windows[member : member + 1], FRESH, trails_left[member])
         return [trail.path(self._mode) for trail in trails]
+
+    async def _try_corners(
+        self, corners: Windows, ceiling: int, trails: list[_Trail]
+    ) -> NDArray[np.bool_]:
+        """Finish the trails that stay clear of where their corners were cut, and say which did."""
+        is_done = np.zeros(len(corners), np.bool_)
+        for batch in self._plan(corners, self._tracing_bytes())[0]:
+            own = corners.take(batch)
+            walks = await self._board.walk(own, DIAGONAL, Borders(ceiling=ceiling))
+            is_clear = (walks.rows > 0) | (own["top"] == 0)
+            is_clear &= (walks.columns > 0) | (own["left"] == 0)
+            is_done[batch] = is_clear
+            _extend([trails[member] for member in batch.tolist()], own, walks, is_clear)
+        return is_done
 
     async def weigh(self, windows: Windows, weighted: Packed, ends: NDArray[Any]) -> Weighings:
         """As `Board.weigh`, for windows of any sizes."""
@@ -226,6 +249,9 @@ class Tracer:
     def _batch_bytes(self) -> float:
         return min(self._engine.room * 3 / 4, self._engine.max_buffer_bytes)
 
+    def _tracing_bytes(self) -> float:
+        return min(self._batch_bytes(), _TRACING_BYTES)
+
     def _leaf_bytes(self) -> float:
         # The margin lets a square of `leaf_cells` pass, with a thin neighbour and its sides.
         preferred = 1.55 * self._engine.leaf_cells * self._engine.bytes_per_direction
@@ -239,14 +265,3 @@ def _up_to(trail: _Trail, window: Windows, corner: NDArray[Any]) -> Windows:
     block["left"] += corner[1]
     block["n_rows"], block["n_columns"] = trail.row - block["top"], trail.column - block["left"]
     return block
-
-
-def _keep_reachable(windows: Windows, scores: NDArray[Any], costs: Costs) -> None:
-    """Cut off what a local alignment of that score cannot reach: it can afford only so much gap."""
-    if costs.gap_extend == 0:
-        return
-    pairs = np.minimum(windows["n_rows"], windows["n_columns"]).astype(np.int64)
-    reach = pairs + (pairs * costs.highest - scores) // costs.gap_extend
-    for start, size in (("top", "n_rows"), ("left", "n_columns")):
-        windows[start] = np.maximum(windows[size] - reach, 0) // ALIGN * ALIGN
-        windows[size] -= windows[start]

@@ -255,6 +255,7 @@ class GpuBoard(Board):
             "tile_width": tiling.width,
             "has_north": borders[0].north is not None,
             "has_west": borders[0].west is not None,
+            "ceiling": borders[0].ceiling,
         }
 
     async def _wave(

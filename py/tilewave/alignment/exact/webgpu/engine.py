@@ -40,6 +40,7 @@ _VECTOR_BYTES = 16
 class WebGpuEngine(Engine):
     leaf_cells = 1 << 28
     relay_side = 1 << 12
+    takes_ceilings = True
     spliced_token_bytes = 4
     bytes_per_direction = CELL["CELL_BITS"] / 8
 
