@@ -6,8 +6,8 @@
 // every band. A team of LANES threads takes one stream through the strip, each lane with a share of
 // ROWS rows, and a step behind the lane above.
 //
-// A step is a word of COLUMNS letters. A word of zeros follows each target: in that step a lane hands down
-// its best cell instead of a border, and the query's last lane writes the pair's result.
+// A step is a word of COLUMNS letters. A word of zeros follows each target: in that step a lane
+// hands down its best cell instead of a border, and the query's last lane writes the pair's result.
 //
 // Every lane does every step, even outside its stream, since branches around the cells cost more.
 
@@ -19,10 +19,15 @@ const TEAMS = THREADS / LANES;
 // The most letters that an alphabet has, padding included.
 const LETTERS = 28u;
 
+// Scores and costs are PLACES times their value. That leaves room below a score for its cell's place
+// in its step, counted down so that the earliest wins a tie. The two together are a key.
+const PLACES = ROWS * COLUMNS;
 // H - F lies between the costs of extending and of opening a gap, so a border's cell fits one word.
 const GAP_BITS = 8u;
-// A key is H, and below it a cell's place in its step, counted down so that the earliest wins a tie.
-const PLACES = ROWS * COLUMNS;
+// Each column runs LAG rows behind the one before it, so that no cell waits for the last one.
+const LAG = 4u;
+const TURNS = 28u;
+const_assert TURNS == ROWS + (COLUMNS - 1u) * LAG;
 
 struct Params {
     first_workgroup: u32,
@@ -37,8 +42,6 @@ struct Params {
     profile_stride: u32,
     gap_open: i32,
     gap_extend: i32,
-    // PLACES again. A constant would become a shift, which queues for the same units as `max`.
-    places: i32,
 }
 
 struct Stream {
@@ -52,11 +55,13 @@ struct Share {
     query: u32,
     n_before: u32,
     n_left: u32,
+    // 1 unless the query starts here. Multiplying by it is quicker than a `select`.
+    continues: i32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 // For each letter, its score against every row, a byte each.
-@group(0) @binding(1) var<storage, read> profile: array<vec4<i32>>;
+@group(0) @binding(1) var<storage, read> profile: array<vec4<u32>>;
 @group(0) @binding(2) var<storage, read> shares: array<Share>;
 // Each band's first share, and then the number of shares.
 @group(0) @binding(3) var<storage, read> bands: array<u32>;
@@ -70,7 +75,7 @@ struct Share {
 @group(0) @binding(7) var<storage, read_write> results: array<array<i32, 3>>;
 
 // The strip's part of the profile. A team's lanes lie side by side, in different banks.
-var<workgroup> sh_profile: array<array<vec4<i32>, LANES>, LETTERS>;
+var<workgroup> sh_profile: array<array<vec4<u32>, LANES>, LETTERS>;
 // Lanes hand down through two areas, written on alternate steps so that one barrier a step is enough.
 const AREAS = 2u;
 var<workgroup> sh_edges: array<array<vec4<i32>, THREADS>, AREAS>;
@@ -81,7 +86,7 @@ fn better(above: vec3<i32>, own: vec3<i32>) -> vec3<i32> {
 }
 
 // Turns H and F into a border's word, and H and that word back into F.
-fn turned(h: i32, other: i32) -> i32 {
+fn turned(h: vec4<i32>, other: vec4<i32>) -> vec4<i32> {
     return h * ((1 << GAP_BITS) + 1) - other;
 }
 
@@ -110,7 +115,6 @@ fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
     let n_words = select(0u, stream.n_words, first_share + lane < bands[band + 1u]);
     let n_words_south = select(0u, n_words, lane == LANES - 1u);
     let n_words_ending = select(0u, n_words, share.n_left <= ROWS);
-    let continues = i32(share.n_before > 0u);
     let above_thread = thread - u32(lane > 0u);
     let border_start = band * params.n_words;
     let last_word = params.n_words - 1u;
@@ -122,36 +126,53 @@ fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
     var result_ix = share.query * params.n_targets + stream.first_target;
     // The word before a stream is zero, and clears whatever a lane did before it.
     var at = stream.first_word - lane;
-    // Loaded a step early, so that the wait overlaps the work.
+    // Compilers put a load at the end of its step, so it is made two steps early.
     var next_letters = columns[min(at, last_word)];
-    var north = borders[border_start + min(at, last_word)];
+    var next_north = borders[border_start + min(at, last_word)];
+    var later_letters = columns[min(at + 1u, last_word)];
+    var later_north = borders[border_start + min(at + 1u, last_word)];
     var origin = first_letter(at, next_letters);
 
-    // Before a lane does column j, diagonal[r] is H(row+r-1, j-1) and e[r] is E(row+r, j).
+    // Before a lane does column j, diagonal[r] is H(row+r-1, j-1) and e[r] is E(row+r, j). Before
+    // it does row i of a step's column c, above[c] is that column's H(i-1) and f[c] its F(i).
     for (var step = 0u; step < n_steps; step += AREAS) {
         #unroll AREA AREAS
         let letters = next_letters;
-        let handed = select(sh_edges[1u - AREA][above_thread], north, lane == 0u) * continues;
-        next_letters = columns[min(at + 1u, last_word)];
-        north = borders[border_start + min(at + 1u, last_word)];
-        var edge: vec4<i32>;
+        var handed = next_north;
+        if lane > 0u {
+            handed = sh_edges[1u - AREA][above_thread];
+        }
+        handed *= share.continues;
+        next_letters = later_letters;
+        next_north = later_north;
+        later_letters = columns[min(at + 2u, last_word)];
+        later_north = borders[border_start + min(at + 2u, last_word)];
+
+        var above = (handed >> vec4(GAP_BITS)) & vec4(-i32(PLACES));
+        var f = turned(above, handed);
+        var scores: array<vec4<u32>, COLUMNS>;
         var step_key = 0;
+        #unroll TURN TURNS
         #unroll C COLUMNS
-        let scores = sh_profile[extractBits(letters, 8u * C, 8u)][lane];
-        var above = handed[C] >> GAP_BITS;
-        var f = turned(above, handed[C]);
-        #unroll R ROWS
-        let score = (scores[R / 4u] << (24u - R % 4u * 8u)) >> 24u;
-        let here = max(max(max(diagonal[R] + score, e[R]), f), 0);
-        let opened = here - params.gap_open;
-        e[R] = max(e[R] - params.gap_extend, opened);
-        f = max(f - params.gap_extend, opened);
-        step_key = max(step_key, here * params.places + i32(PLACES - 1u - C * ROWS - R));
-        diagonal[R] = above;
-        above = here;
+        const R = (TURN + (ROWS - LAG) * C) % ROWS;
+        if TURN == C * LAG {
+            scores[C] = sh_profile[extractBits(letters, 8u * C, 8u)][lane];
+        }
+        if TURN == C * LAG + R {
+            // One instruction picks the row's byte and scales it.
+            let paired = diagonal[R] + dot4I8Packed(scores[C][R / 4u], PLACES << (R % 4u * 8u));
+            let here = max(max(max(paired, e[R]), f[C]), 0);
+            let opened = here - params.gap_open;
+            e[R] = max(e[R] - params.gap_extend, opened);
+            f[C] = max(f[C] - params.gap_extend, opened);
+            // No best alignment ends in a gap.
+            step_key = max(step_key, paired + i32(PLACES - 1u - C * ROWS - R));
+            diagonal[R] = above[C];
+            above[C] = here;
+        }
         #end
-        edge[C] = turned(above, f);
         #end
+        var edge = turned(above, f);
         let is_higher = (step_key > (best_key | i32(PLACES - 1u))) & (letters != 0u);
         best_key = select(best_key, step_key, is_higher);
         best_word = select(best_word, at, is_higher);

@@ -29,6 +29,17 @@ def test_scores_that_the_kernel_cannot_hold_are_left_to_the_tiles():
         assert scores == [300 * 126, 299 * 126 - gap_open]
 
 
+def test_the_highest_score_that_the_kernel_holds_is_exact():
+    costs = cases.Costs(255, 255, np.eye(5, dtype=np.int32) * 128 - 1)
+    n_letters = (streams._SCORE_LIMIT - 1) // 127
+    query = np.random.default_rng(0).integers(1, 5, n_letters).astype(np.uint8)
+    case = cases.Case([[query]], [query, query[::-1]], costs)
+    ends = wait(cases.best_cells(case, "webgpu"))
+    assert ends == wait(cases.best_cells(case, "cpu"))
+    assert ends[0] == [127 * n_letters, n_letters, n_letters]
+    assert not streams.suits_streams(costs, *[np.array([n_letters + 1])] * 2)
+
+
 def test_reads_and_one_reference_are_left_to_the_tiles():
     """One target would be one stream, and one query one band."""
     costs = cases.Costs(7, 2, np.eye(5, dtype=np.int32) * 5 - 3)

@@ -32,11 +32,11 @@ def likely_corners(
     A matrix has no cell above its best score. So if a path stops inside its corner although that
     ceiling enters all along the cut, nothing outside could have beaten it or tied with it.
     """
-    if not costs.gap_extend:
+    if not costs.gap_extend or scores.max() > _MAX_CEILING:
         return
-    magnitudes = np.log2(scores).astype(np.int8)
-    for magnitude in np.unique(magnitudes[scores <= _MAX_CEILING]):
-        members = np.flatnonzero(magnitudes == magnitude)
+    doublings = np.log2(scores / scores.min()).astype(np.int8)
+    for doubling in np.unique(doublings):
+        members = np.flatnonzero(doublings == doubling)
         ceiling, corners = int(scores[members].max()), windows.take(members)
         whole = areas(corners)
         _keep_last(corners, np.int64(padded(_CORNER_GAPS * ceiling // costs.gap_extend + 1)))

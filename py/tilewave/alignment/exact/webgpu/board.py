@@ -1,7 +1,7 @@
 """Sends the wave of tiles across windows, and walks back through them."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import replace
 from itertools import product
 from math import ceil, prod
@@ -145,8 +145,9 @@ class GpuBoard(Board):
         self, windows: Windows, arrival: int, borders: Sequence[Borders], n_paths: int
     ) -> Walks:
         async with self._walked(windows, arrival, borders, n_paths) as (_, buffers):
-            ends = await self._device.read(buffers["cursors"])
-            words = await self._device.read(buffers["moves"])
+            with closing(self._device.start_reading(buffers["cursors"])) as cursors:
+                words = await self._device.read(buffers["moves"])
+                ends = await cursors.take()
         firsts, counts = windows[:n_paths], ends["n_moves"]
         # Most paths use few of their words.
         n_words = -(-counts // _MOVES_PER_WORD)

@@ -213,8 +213,6 @@ class WebGpuEngine(Engine):
                 profile=self._build_profile(arena, lines, arena.upload(tokens), len(tokens) // 4),
                 profile_stride=len(tokens) // _VECTOR_BYTES,
                 n_letters=len(lines),
-                gap_open=costs.gap_open,
-                gap_extend=costs.gap_extend,
             )
 
 

@@ -18,6 +18,9 @@ from tilewave.runtime.pacing import Pacer
 _SHADER = load_shader("alignment/stream")
 _LETTERS, _LANES, _GAP_BITS = (_SHADER.constants[name] for name in ("LETTERS", "LANES", "GAP_BITS"))
 _COLUMNS = CELL["COLUMNS"]
+_PLACES = ALIGN * _COLUMNS
+# A border's word holds a score above its place and a gap's cost.
+_SCORE_LIMIT = (1 << 31 - _GAP_BITS) // _PLACES
 _TEAMS, _STRIP_ROWS = _SHADER.constants["THREADS"] // _LANES, _LANES * ALIGN
 # Wherever a target ends, this much padding holds exactly one whole word.
 _GAP = 2 * _COLUMNS - 1
@@ -40,7 +43,7 @@ def suits_streams(costs: Costs, query_lengths: NDArray[Any], target_lengths: NDA
         costs.table is None
         or len(costs.table) > _LETTERS
         or costs.gap_open >= 1 << _GAP_BITS
-        or costs.highest * min(n_rows, n_columns) >= 1 << (30 - _GAP_BITS)
+        or costs.highest * min(n_rows, n_columns) >= _SCORE_LIMIT
         or n_columns > _MAX_TARGET_LETTERS
     ):
         return False
@@ -65,7 +68,7 @@ class Sweep:
     """Queries and targets, laid out for the kernel."""
 
     def __init__(self, costs: Costs, queries: Sequences, targets: Sequences) -> None:
-        target_lengths = targets.lengths
+        self._costs, target_lengths = costs, targets.lengths
         self._queries = Packed.of(list(queries), costs)
         # A last strip may reach past the last query.
         self.row_tokens = np.pad(self._queries.tokens, (0, _STRIP_ROWS))
@@ -104,7 +107,7 @@ class Sweep:
         bands: NDArray[np.int64],
         **arguments: Buffer | int,
     ) -> Reading:
-        """Queue the best cell of each query x target, given the profile, costs and borders."""
+        """Queue the best cell of each query x target, given the profile and borders."""
         n_bands, n_strips = len(bands) - 1, ceil(np.diff(bands).max() / _LANES)
         task_steps = (self._streams[::_TEAMS, 1] + _LANES).repeat(n_bands)
         work = np.append(0, task_steps.cumsum()) * _TEAMS * _STRIP_ROWS * _COLUMNS
@@ -112,7 +115,7 @@ class Sweep:
         with device.arena() as arena:
             results = arena.zeros((len(self._queries.starts), self._n_targets), END)
             arguments |= {
-                "shares": arena.upload(self._shares(), np.uint32),
+                "shares": arena.upload(self._shares()),
                 "bands": arena.upload(bands, np.uint32),
                 "columns": arena.upload(self._words),
                 "streams": arena.upload(self._streams, np.uint32),
@@ -120,7 +123,8 @@ class Sweep:
                 "n_bands": n_bands,
                 "n_words": len(self._words),
                 "n_targets": self._n_targets,
-                "places": ALIGN * _COLUMNS,
+                "gap_open": self._costs.gap_open * _PLACES,
+                "gap_extend": self._costs.gap_extend * _PLACES,
             }
             unreported = 0
             for strip in range(n_strips):
@@ -137,12 +141,12 @@ class Sweep:
             await on_cells(unreported * cells_per_work)
             return device.start_reading(results)
 
-    def _shares(self) -> NDArray[np.int64]:
+    def _shares(self) -> NDArray[np.int32]:
         queries = self._queries
         query = np.repeat(np.arange(len(queries.starts)), padded(queries.lengths) // ALIGN)
         n_before = np.arange(len(query)) * ALIGN - queries.starts[query]
-        shares = np.stack([query, n_before, queries.lengths[query] - n_before], axis=1)
-        return np.pad(shares, [(0, _LANES), (0, 0)])
+        fields = [query, n_before, queries.lengths[query] - n_before, n_before > 0]
+        return np.pad(np.stack(fields, axis=1, dtype=np.int32), [(0, _LANES), (0, 0)])
 
 
 def _even_runs(ends: NDArray[np.int64], size: int) -> NDArray[np.intp]:
