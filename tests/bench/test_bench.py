@@ -45,6 +45,11 @@ def test_alignment_workloads_are_timed_and_checked(capsys, name):
     assert "answer checked" in capsys.readouterr().out
 
 
+def test_a_scale_above_one_gives_that_many_times_the_cells():
+    usual, larger = (suite.WORKLOADS["dna_batch"].prepare(scale).amount for scale in (1, 3))
+    assert larger == pytest.approx(3 * usual, rel=0.05)
+
+
 def test_the_classroom_is_the_published_one(published):
     assert classroom.programs() == published["classroom"]()
 

@@ -19,7 +19,8 @@ _CHECKED_CELLS = 1e8
 
 
 def dna_batch(scale: float) -> Workload:
-    queries, targets = (side[: ceil(len(side) * sqrt(scale))] for side in dna_sets())
+    growth, share = max(sqrt(scale), 1), min(sqrt(scale), 1)
+    queries, targets = (side[: ceil(len(side) * share)] for side in dna_sets(growth))
     return _workload(queries, targets, AlignOptions(alphabet="dna", strand="plus", top=1))
 
 

@@ -1,6 +1,7 @@
 """Seeded sequences. The draws and their order define the workloads: figures compare only so."""
 
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,11 +23,11 @@ def related_pair(length: int) -> tuple[str, str]:
     return _spell(original, _BASES), _spell(copy, _BASES)
 
 
-def dna_sets() -> tuple[list[str], list[str]]:
-    """Return 2,000 unrelated queries and 200 targets."""
+def dna_sets(growth: float = 1) -> tuple[list[str], list[str]]:
+    """Return 2,000 unrelated queries and 200 targets, or `growth` times as many of both."""
     rng = np.random.default_rng(0)
-    queries = _random(rng, _BASES, rng.integers(500, 2_000, 2_000))
-    return queries, _random(rng, _BASES, rng.integers(4_000, 12_000, 200))
+    queries = _random(rng, _BASES, rng.integers(500, 2_000, ceil(2_000 * growth)))
+    return queries, _random(rng, _BASES, rng.integers(4_000, 12_000, ceil(200 * growth)))
 
 
 def protein_sets(n_targets: int) -> tuple[list[str], list[str]]:

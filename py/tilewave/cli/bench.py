@@ -28,7 +28,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
         "--scale",
         type=float,
         metavar="X",
-        help="run this share of the full size, on one backend",
+        help="run X times the full size, such as 0.1 or 10, on one backend",
     )
     parser.add_argument("--json", action="store_true", help="write a JSON list, for scripts")
     add_job_flags(parser, can_spread=False)
