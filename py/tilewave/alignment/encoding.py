@@ -71,7 +71,7 @@ class _Codebook:
 
     def refuse(self) -> None:
         """Name the input's first stray letter, whichever one was come upon."""
-        for record in self._unchecked:
+        for record in self.records:
             self._check(record)
 
     def _check(self, record: Record) -> None:

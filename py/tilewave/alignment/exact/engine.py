@@ -113,6 +113,8 @@ class Engine(ABC):
     max_buffer_bytes: int
     # The preferred side of blocks that are filled in side by side, for `Board.relay`.
     relay_side: int | None = None
+    # Whether `streams` holds for any sequences at all.
+    can_stream = False
     # Whether `Board.walk` heeds the ceiling of its borders.
     takes_ceilings = False
     # A splicer that loads its tokens anew has them as rows and again as columns.

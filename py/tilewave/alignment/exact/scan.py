@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import product
 from math import prod
 from typing import Any
 
@@ -46,18 +47,18 @@ class Scan:
 
     def __init__(self, inputs: Inputs, top: int | None) -> None:
         self._inputs, self._top = inputs, top
-        queries, lengths = np.arange(len(inputs.query_lengths)), inputs.target_lengths
-        parts = [np.arange(len(lengths))]
-        if inputs.n_strands * inputs.n_pairs > _MAX_STREAMED_PAIRS:
-            # A database has a few very long targets, which would hold up every block.
-            is_long = lengths > _MAX_UNEVENNESS * lengths.mean()
-            parts = [np.flatnonzero(is_long), np.flatnonzero(~is_long)]
+        sides = [
+            _long_and_rest(lengths)
+            if inputs.n_strands * inputs.n_pairs > _MAX_STREAMED_PAIRS
+            else [np.arange(len(lengths))]
+            for lengths in (inputs.query_lengths, inputs.target_lengths)
+        ]
         # The next to be begun is last.
-        self._pending = [_Block(queries, targets) for targets in parts if len(targets)]
+        self._pending = [_Block(queries, targets) for queries, targets in product(*sides)]
         self._begun: deque[_Block] = deque()
         self._kept: list[Candidates] = []
         self._n_unmerged = 0
-        self._least_scores = np.full(len(queries), inputs.least_score, np.int32)
+        self._least_scores = np.full(len(inputs.query_lengths), inputs.least_score, np.int32)
         self.cells_done = 0
 
     async def resume(self, engine: Engine) -> Candidates:
@@ -92,7 +93,7 @@ class Scan:
             return []
         most = max(sides, key=counts.__getitem__)
         # Neighbours in the input are the quickest to gather, so blocks are sorted only if need be.
-        if n_pairs > _MAX_STREAMED_PAIRS:
+        if engine.can_stream and n_pairs > _MAX_STREAMED_PAIRS:
             return _split(block, most, counts[most] // 2)
         lengths = {
             "queries": self._inputs.query_lengths[block.queries],
@@ -149,6 +150,12 @@ class Scan:
         if self._top is None:
             return kept
         return kept[np.arange(len(kept)) - kept["query"].searchsorted(kept["query"]) < self._top]
+
+
+def _long_and_rest(lengths: NDArray[np.int64]) -> list[NDArray[np.intp]]:
+    """A few very long sequences, left among the rest, would hold up every block."""
+    is_long = lengths > _MAX_UNEVENNESS * lengths.mean()
+    return [np.flatnonzero(part) for part in (is_long, ~is_long) if part.any()]
 
 
 def _split(block: _Block, side: str, at: int) -> list[_Block]:

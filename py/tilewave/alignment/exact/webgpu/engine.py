@@ -51,6 +51,7 @@ class WebGpuEngine(Engine):
         self.max_buffer_bytes = device.max_buffer_bytes
         is_narrow = setup.costs.lowest >= -128 and setup.costs.highest < 128
         self._score_bytes = 0 if setup.costs.table is None else 1 if is_narrow else 4
+        self.can_stream = (setup.mode, setup.tile, self._score_bytes) == ("local", None, 1)
 
     @property
     def room(self) -> int:
@@ -153,12 +154,12 @@ class WebGpuEngine(Engine):
             yield arena.zeros(n_cells // EDGE_CELLS, EDGE)
 
     def streams(self, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
-        setup, sizes = self.setup, sweep_bytes(query_lengths, target_lengths)
+        sizes = sweep_bytes(query_lengths, target_lengths)
         return (
-            (setup.mode, setup.tile, self._score_bytes) == ("local", None, 1)
+            self.can_stream
             and sum(sizes) <= self.room
             and max(sizes) <= self.max_buffer_bytes
-            and suits_streams(setup.costs, query_lengths, target_lengths)
+            and suits_streams(self.setup.costs, query_lengths, target_lengths)
         )
 
     async def score_batches(self, batches: Iterable[Batch]) -> AsyncGenerator[Ends, None]:

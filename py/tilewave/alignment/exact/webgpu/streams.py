@@ -59,7 +59,8 @@ def sweep_bytes(query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> tu
     """Return a bound on what a sweep needs apart from borders, and one on a band's borders."""
     n_rows = int(padded(query_lengths).sum()) + _STRIP_ROWS
     n_columns = int(target_lengths.sum()) + _GAP * (len(target_lengths) + 1)
-    n_results = len(query_lengths) * len(target_lengths)
+    # The results are copied for reading while the last sweep's copy is still unread.
+    n_results = 3 * len(query_lengths) * len(target_lengths)
     tables = 4 * _LETTERS**2 + 2 * (n_rows + n_columns)
     return _LETTERS * n_rows + n_results * END.itemsize + tables, n_columns * _BORDER_BYTES
 
