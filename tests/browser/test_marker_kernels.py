@@ -17,6 +17,15 @@ def test_data_makes_the_round_trip(in_worker):
     assert in_worker(round_trips) == 0
 
 
+def test_a_reading_holds_what_the_buffer_held_when_it_started(in_worker):
+    async def late_readings():
+        from support.gpu_checks import check_late_readings
+
+        return await check_late_readings()
+
+    assert in_worker(late_readings) == [[3, 0], [1, 0], [4, 0]]
+
+
 @pytest.mark.parametrize(("fault", "exception"), gpu_checks.FAULTS.items())
 def test_faults_become_exceptions(in_worker, fault, exception):
     async def outcome(fault):

@@ -14,6 +14,10 @@ def test_data_makes_the_round_trip_and_buffers_are_freed():
     assert wait(gpu_checks.check_round_trips()) == 0
 
 
+def test_a_reading_holds_what_the_buffer_held_when_it_started():
+    assert wait(gpu_checks.check_late_readings()) == [[3, 0], [1, 0], [4, 0]]
+
+
 @pytest.mark.parametrize(("fault", "exception"), gpu_checks.FAULTS.items())
 def test_faults_become_exceptions(fault, exception):
     assert wait(gpu_checks.provoke(fault)) == exception

@@ -43,6 +43,18 @@ async def check_round_trips():
         return device.bytes_in_use
 
 
+async def check_late_readings():
+    """Return what is read of three stages, out of order and after the buffer has gone."""
+    async with borrow_device() as device:
+        with device.arena() as arena:
+            numbers, readings = arena.zeros(2, np.int32), []
+            for _ in range(4):
+                device.run(shader_of(ADD), "add", 1, numbers=numbers, amount=1)
+                readings.append(device.start_reading(numbers))
+        readings[1].close()
+        return [(await readings[stage].take()).tolist() for stage in (2, 0, 3)]
+
+
 async def provoke(fault):
     """Return the name of the exception that a fault becomes."""
     try:

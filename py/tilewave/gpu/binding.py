@@ -107,8 +107,11 @@ class Binding(Protocol):
     def fence(self) -> Fence:
         """Return a function that waits for the work submitted so far."""
 
-    async def read(self, buffer: Handle, target: Bytes, filled: Fence) -> None:
-        """Fill `target` from the start of a `MAP_READ` buffer, once `filled` has passed."""
+    def start_reading(self, buffer: Handle, target: Bytes, filled: Fence) -> Fence:
+        """Return what waits for `filled`, then fills `target` from a `MAP_READ` buffer's start.
+
+        It does not wait for later work. If it is never called, the buffer may still be freed.
+        """
 
     def close(self) -> None:
         """Destroy the device."""

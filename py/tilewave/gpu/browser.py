@@ -132,13 +132,16 @@ class BrowserBinding:
 
         return wait
 
-    async def read(self, buffer: Handle, target: Bytes, filled: Fence) -> None:
-        mapped = self._bridge.mapForReading(buffer, len(target))
-        await filled()
-        if not await asyncio.shield(mapped):
-            raise DeviceLostError("The GPU was lost while its results were being read.")
-        js.Uint8Array.new(buffer.getMappedRange(0, len(target))).assign_to(target)
-        buffer.unmap()
+    def start_reading(self, buffer: Handle, target: Bytes, filled: Fence) -> Fence:
+        async def arrive() -> None:
+            mapped = self._bridge.mapForReading(buffer, len(target))
+            await filled()
+            if not await asyncio.shield(mapped):
+                raise DeviceLostError("The GPU was lost while its results were being read.")
+            js.Uint8Array.new(buffer.getMappedRange(0, len(target))).assign_to(target)
+            buffer.unmap()
+
+        return arrive
 
     def close(self) -> None:
         self._device.destroy()

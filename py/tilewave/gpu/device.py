@@ -1,7 +1,7 @@
 """A WebGPU device as the engines see it: typed buffers, and kernels called by argument name."""
 
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -204,13 +204,11 @@ class Device:
             self._bind_groups[key] = self._binding.bind(pipeline, regions)
         return self._bind_groups[key]
 
-    def _stage(
-        self, source: Handle, offset: int, staging: Handle, target: Bytes
-    ) -> Callable[[], Awaitable[None]]:
+    def _stage(self, source: Handle, offset: int, staging: Handle, target: Bytes) -> Fence:
         """Queue a copy to `staging`, and return what brings it from there to `target`."""
         size = len(target)
         self._commands.append(Copy(Region(source, offset, size), Region(staging, 0, size)))
-        return partial(self._binding.read, staging, target, partial(self._wait_for, self._fence()))
+        return self._binding.start_reading(staging, target, partial(self._wait_for, self._fence()))
 
     def _fence(self) -> Fence:
         self._submit()
@@ -241,7 +239,7 @@ class Reading:
     """A buffer's contents on their way to the host. It must be taken or closed."""
 
     _array: NDArray[Any]
-    _arrive: Callable[[], Awaitable[None]]
+    _arrive: Fence
     close: Callable[[], None]
 
     async def take(self) -> NDArray[Any]:

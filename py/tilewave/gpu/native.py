@@ -82,7 +82,8 @@ class NativeBinding:
         if _is_worth_keeping(buffer.size, buffer.usage):
             self._spares.keep(buffer)
         else:
-            buffer.destroy()
+            # `destroy` would wait for the GPU while any fence is open.
+            buffer._release()
 
     @_translated()
     @_outside_event_loop()
@@ -148,16 +149,24 @@ class NativeBinding:
 
         return wait
 
-    async def read(self, buffer: Handle, target: Bytes, filled: Fence) -> None:
-        await filled()
-        with _translated():
-            buffer.map_sync(wgpu.MapMode.READ, 0, len(target))
-            mapped = np.frombuffer(buffer.read_mapped(copy=False), np.uint8)
-            if len(target) >= staging.WORTHWHILE_BYTES:
-                self._staging.fill_on_threads(target, 0, _copier(mapped))
-            else:
-                target[:] = mapped
-            buffer.unmap()
+    @_translated()
+    @_outside_event_loop()
+    def start_reading(self, buffer: Handle, target: Bytes, filled: Fence) -> Fence:
+        # Asked later, wgpu would wait for later work too. Plain READ submits, which may also wait.
+        mapping = buffer.map_async("READ_NOSYNC", 0, len(target))
+
+        async def arrive() -> None:
+            await filled()
+            with _translated():
+                mapping.sync_wait()
+                mapped = np.frombuffer(buffer.read_mapped(copy=False), np.uint8)
+                if len(target) >= staging.WORTHWHILE_BYTES:
+                    self._staging.fill_on_threads(target, 0, _copier(mapped))
+                else:
+                    target[:] = mapped
+                buffer.unmap()
+
+        return arrive
 
     def close(self) -> None:
         self._staging.close()
