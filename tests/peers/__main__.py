@@ -7,9 +7,8 @@ import argparse
 import os
 import sys
 from contextlib import closing
-from pathlib import Path
 
-from race import Race
+from race import Race, add_settings
 from rows import MISSED, ROWS, lines_of
 
 WIDTHS = (14, 28, 46, 28, 0)
@@ -19,17 +18,8 @@ def parse_arguments():
     parser = argparse.ArgumentParser(prog="python tests/peers", description=__doc__)
     add = parser.add_argument
     add("--only", nargs="+", choices=ROWS, default=list(ROWS), metavar="ROW", help=", ".join(ROWS))
-    add("--scale", type=float, default=1, metavar="X", help="share of the full size, for a dry run")
-    add("--timeout", type=float, default=300, metavar="SECONDS", help="for each row (default: 300)")
-    add("--backend", choices=["webgpu", "cpu"], default="webgpu", help="ours (default: webgpu)")
     add("--scanpy", action="store_true", help="also time scanpy, which takes minutes")
-    add(
-        "--browser",
-        default=os.environ.get("TILEWAVE_CHROMIUM"),
-        metavar="COMMAND",
-        help="a Chromium, with any flags that it needs (default: $TILEWAVE_CHROMIUM)",
-    )
-    add("--site", type=Path, metavar="DIR", help="from `tilewave build` (default: built now)")
+    add_settings(parser, ["webgpu", "cpu"])
     return parser.parse_args()
 
 

@@ -43,5 +43,6 @@ async def time_file(call, *, backend, genes, groups):
 
         return Outcome(result.run, gather_scores)
 
-    measured = await measure("h5ad", Workload("", 1, "", run), RunOptions(backend))
+    workload = Workload("", call.files[0].size / 1e6, "MB/s", run)
+    measured = await measure("h5ad", workload, RunOptions(backend))
     return asdict(measured) | {"scores": scores}

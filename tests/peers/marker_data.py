@@ -1,4 +1,4 @@
-"""A marker workload, saved once for every tool, with SciPy's answers for a sample of it."""
+"""A marker workload, saved as one .h5ad for every tool, with SciPy's answers for a sample of it."""
 
 import h5py
 import numpy as np
@@ -9,7 +9,7 @@ from tilewave.bench.markers import cell_types, perturbations
 from tilewave.markers.options import REST
 
 EXPERIMENTS = {"expression": cell_types, "screen": perturbations}
-ARRAYS = ("data", "indices", "indptr", "codes")
+ARRAYS = ("data", "indices", "indptr")
 N_CHECKED_GENES, N_CHECKED_GROUPS = 40, 5
 # Some peers report Z in single precision.
 TOLERANCE = 1e-4
@@ -24,10 +24,8 @@ class MarkerData:
         self.reference, self.shape = experiment.reference, (len(codes), experiment.n_genes)
         matrix = sparse.csr_matrix(experiment.csr, self.shape)
         self.n_bytes = matrix.data.nbytes + matrix.indices.nbytes
-        self._paths = [folder / f"{workload}-{name}.npy" for name in ARRAYS]
-        arrays = matrix.data, matrix.indices, matrix.indptr, codes
-        for path, array in zip(self._paths, arrays, strict=True):
-            np.save(path, array)
+        self.path = folder / f"{workload}.h5ad"
+        self._write(matrix, codes)
 
         rng = np.random.default_rng(0)
         genes = rng.choice(self.shape[1], N_CHECKED_GENES, replace=False)
@@ -39,8 +37,9 @@ class MarkerData:
 
     def load(self):
         """Return the matrix and each cell's group, in memory."""
-        *csr, codes = map(np.load, self._paths)
-        return sparse.csr_matrix(tuple(csr), self.shape), codes
+        with h5py.File(self.path) as file:
+            csr = tuple(file["X"][name][:] for name in ARRAYS)
+            return sparse.csr_matrix(csr, self.shape), file["obs/group"][:]
 
     def require_right(self, who, scores):
         is_defined = np.isfinite(self._expected)
@@ -49,19 +48,17 @@ class MarkerData:
             worst = np.abs(found - expected).max()
             raise WrongAnswerError(f"{who} gave a wrong answer: Z is off by {worst:.2g}")
 
-    def write_h5ad(self, path):
-        matrix, codes = self.load()
-        with h5py.File(path, "w") as file:
+    def _write(self, matrix, codes):
+        with h5py.File(self.path, "w") as file:
             _mark(file, "anndata", "0.1.0")
             stored = _mark(file.create_group("X"), "csr_matrix", "0.1.0", shape=self.shape)
-            for name in ("data", "indices", "indptr"):
+            for name in ARRAYS:
                 stored[name] = getattr(matrix, name)
             for name, size in zip(("obs", "var"), self.shape, strict=True):
                 frame = _mark(file.create_group(name), "dataframe", "0.2.0", _index="_index")
                 frame.attrs["column-order"] = np.array(["group"] * (name == "obs"), "S")
                 frame["_index"] = np.arange(size).astype("S").astype(h5py.string_dtype())
             file["obs/group"] = codes
-        return path
 
     def _z_scores(self, columns, codes, group):
         if self.reference != REST:

@@ -1,5 +1,6 @@
 """What the rows share: the workloads, a process for each tool, the site, and the row's deadline."""
 
+import os
 import shutil
 import tempfile
 import threading
@@ -19,6 +20,20 @@ from tilewave.cli.site import site_folder
 from tilewave.core.errors import TilewaveError
 
 HERE = Path(__file__).parent
+
+
+def add_settings(parser, backends):
+    add = parser.add_argument
+    add("--scale", type=float, default=1, metavar="X", help="times the full size (default: 1)")
+    add("--timeout", type=float, default=300, metavar="SECONDS", help="for each row (default: 300)")
+    add("--backend", choices=backends, default="webgpu", help="ours (default: webgpu)")
+    add(
+        "--browser",
+        default=os.environ.get("TILEWAVE_CHROMIUM"),
+        metavar="COMMAND",
+        help="a Chromium, with any flags that it needs (default: $TILEWAVE_CHROMIUM)",
+    )
+    add("--site", type=Path, metavar="DIR", help="from `tilewave build` (default: built now)")
 
 
 class Race:
@@ -66,15 +81,12 @@ class Race:
     def parasail_gcups(self):
         return self._process("parasail").run(self._deadline, tools.time_parasail)
 
-    def h5ad(self):
-        return self.data("expression").write_h5ad(self._folder / "expression.h5ad")
-
     def markers_in_page(self, page):
         data = self.data("expression")
         asked = {"backend": self.settings.backend, "genes": data.genes, "groups": data.groups}
         measured = page.call("act", "time_file", asked)
-        data.require_right("Tilewave", measured["scores"])
-        return self._note(measured)["seconds"]
+        data.require_right("Tilewave", measured.pop("scores"))
+        return self._note(measured)
 
     def workload_in_page(self, name):
         asked = {"name": name, "scale": self.settings.scale, "backend": self.settings.backend}

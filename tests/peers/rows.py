@@ -78,11 +78,11 @@ def screen(race, target):
 
 def h5ad(race, target):
     with race.page("harness/blank.html") as page:
-        page.choose_file(race.h5ad())
+        page.choose_file(race.data("expression").path)
         reading = median(page.call("timeReading") for _ in range(3))
         n_bytes = race.data("expression").n_bytes
         uploading = median(page.call("timeUploading", n_bytes) for _ in range(3))
-        ours = race.markers_in_page(page)
+        ours = race.markers_in_page(page)["seconds"]
     label = f"read {reading:.3f} s + upload {uploading:.3f} s"
     yield ratio_line(ours, reading + uploading, label, target, 1.5)
 

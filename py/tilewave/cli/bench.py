@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     output = Output(arguments.output, inputs=[])
     measurements = wait(_measure(arguments))
-    output.write([as_json(measurements)] if arguments.json else map(_describe, measurements))
+    output.write([as_json(measurements)] if arguments.json else map(describe, measurements))
 
 
 async def _measure(arguments: argparse.Namespace) -> list["Measurement"]:
@@ -50,7 +50,7 @@ async def _measure(arguments: argparse.Namespace) -> list["Measurement"]:
         return [each async for each in run_suite(arguments.workloads, options, arguments.scale)]
 
 
-def _describe(measured: "Measurement") -> str:
+def describe(measured: "Measurement") -> str:
     host = f"; process peak {measured.peak_host_mb:,.0f} MB" if measured.peak_host_mb else ""
     lexing = f"; lexing {measured.lexing_seconds:.3f} s more" if measured.lexing_seconds else ""
     stages = ", ".join(f"{name} {seconds:.3f} s" for name, seconds in measured.stages.items())
