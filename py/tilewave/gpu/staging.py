@@ -16,7 +16,8 @@ import wgpu
 from tilewave.gpu.binding import Bytes, Command, Copy, Filler, Handle, Region, Usage
 
 WORTHWHILE_BYTES = 4 << 20
-_BUFFER_BYTES = 32 << 20
+# Each buffer costs a round of the threads, but large ones pin memory that few jobs need.
+_USUAL_BYTES, _LARGE_BYTES = 32 << 20, 64 << 20
 _N_BUFFERS = 3
 _N_THREADS = min(os.cpu_count() or 1, 8)
 _CACHE_LINE_BYTES = 64
@@ -28,10 +29,15 @@ class Staging:
         self._threads = ThreadPoolExecutor(_N_THREADS, "tilewave-upload")
         # Oldest first, each with the promise of its being mapped, unless it is new.
         self._ring: deque[tuple[Handle, Any]] = deque()
+        self._buffer_bytes = _USUAL_BYTES
 
     def fill(self, region: Region, filler: Filler) -> None:
-        for at in range(0, region.size, _BUFFER_BYTES):
-            size = min(region.size - at, _BUFFER_BYTES)
+        if self._buffer_bytes < min(region.size, _LARGE_BYTES):
+            self._buffer_bytes = _LARGE_BYTES
+            while self._ring:
+                self._ring.pop()[0].destroy()
+        for at in range(0, region.size, self._buffer_bytes):
+            size = min(region.size - at, self._buffer_bytes)
             staging = self._take_mapped()
             try:
                 # `write_mapped` holds the GIL. wgpu's version is pinned for this method's sake.
@@ -65,7 +71,7 @@ class Staging:
         while len(self._ring) < _N_BUFFERS:
             usage = int(Usage.MAP_WRITE | Usage.COPY_SRC)
             made = self._device.create_buffer(
-                size=_BUFFER_BYTES, usage=usage, mapped_at_creation=True
+                size=self._buffer_bytes, usage=usage, mapped_at_creation=True
             )
             self._ring.appendleft((made, None))
         staging, mapping = self._ring.popleft()
