@@ -55,6 +55,32 @@ def test_cancelling_stops_the_job_and_frees_its_memory():
     assert run().groups == ("0", "1", "2")
 
 
+def test_cancelling_frees_the_sums_that_were_not_yet_read(monkeypatch):
+    run()
+    start_reading, free, started, unread = NativeBinding.start_reading, NativeBinding.free, [], []
+
+    def note(binding, buffer, *arguments):
+        started.append(buffer)
+        return start_reading(binding, buffer, *arguments)
+
+    def release(binding, buffer):
+        if buffer in started:
+            started.remove(buffer)
+        free(binding, buffer)
+
+    def cancel_with_one_unread(_):
+        unread.extend(started)
+        if unread:
+            asyncio.current_task().cancel()
+
+    monkeypatch.setattr(NativeBinding, "start_reading", note)
+    monkeypatch.setattr(NativeBinding, "free", release)
+    with pytest.raises(asyncio.CancelledError):
+        run(max_memory_mb=0.5, progress=cancel_with_one_unread)
+    assert len(unread) == 1
+    assert not started
+
+
 @pytest.mark.parametrize("fault", ["lost", "out of memory"])
 def test_a_fault_keeps_finished_chunks_and_the_result(fault, monkeypatch):
     expected, asked = run().to_pandas(), []

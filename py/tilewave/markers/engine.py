@@ -63,7 +63,7 @@ class Gatherer(Protocol[Added]):
     async def add(self, block: Added) -> None: ...
 
     async def reduce(self, index: int) -> Sums:
-        """Return the rows x genes sums of one chunk, once all blocks have been added."""
+        """Return the rows x genes sums of each chunk in turn, once all blocks have been added."""
 
 
 class Engine(Protocol[Loaded]):

@@ -1,7 +1,8 @@
 """Moves blocks to the GPU and transposes them there into gene segments."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractAsyncContextManager, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +11,12 @@ from numpy.typing import NDArray
 
 from tilewave.core.matrix import Block
 from tilewave.gpu.binding import Bytes
-from tilewave.gpu.device import Arena, Buffer, Device
+from tilewave.gpu.device import Arena, Buffer, Device, Reading
 from tilewave.gpu.scratch import Scratch
 from tilewave.gpu.shader import load_shader
 from tilewave.markers.contrast import Contrast
 from tilewave.markers.engine import Chunk, Counts, Footprint, IrregularError, NotFiniteError
-from tilewave.markers.sums import Sums
+from tilewave.markers.sums import RECORD, Sums
 from tilewave.markers.webgpu.stages import (
     BYTES_PER_ENTRY,
     BYTES_PER_SEGMENT,
@@ -30,6 +31,8 @@ _RADIX_FROM_CELLS = 10_000
 _PREFERRED_ENTRIES = 32 << 20
 # Lines of up to this many places have indices of 16 bits.
 _NARROW_WIDTH = 1 << 16
+# Sums that are read late wait whole in staging memory, which the budget does not count.
+_MAX_LATE_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -131,7 +134,8 @@ class WebGpuEngine:
         entries = [_take(self._first_entries, chunks[0])]
         with self.device.arena() as arena:
             entries += [arena.zeros(int(chunk.counts.sum()), ENTRY) for chunk in chunks[1:]]
-            yield _Gatherer(self, arena, chunks, entries)
+            with closing(_Gatherer(self, arena, chunks, entries)) as gatherer:
+                yield gatherer
 
     async def drain_uploads(self) -> None:
         """Uploads wait in staging memory, so they must not run far ahead of the GPU."""
@@ -191,6 +195,13 @@ class _Gatherer:
     ) -> None:
         self._engine, self._chunks, self._entries = engine, chunks, entries
         self._cursors = [arena.upload(segment_starts(chunk)[:-1]) for chunk in chunks]
+        n_records = engine.contrast.n_rows * max(len(chunk.genes) for chunk in chunks)
+        self._reads_late = n_records * RECORD.itemsize <= _MAX_LATE_BYTES
+        self._unread: deque[Reading] = deque()
+
+    def close(self) -> None:
+        while self._unread:
+            self._unread.pop().close()
 
     async def add(self, block: GpuBlock) -> None:
         for chunk, entries, cursors in zip(self._chunks, self._entries, self._cursors, strict=True):
@@ -201,8 +212,19 @@ class _Gatherer:
         await self._engine.drain_uploads()
 
     async def reduce(self, index: int) -> Sums:
+        """Small sums are read a chunk late, so that the GPU works while the host stores them."""
+        device = self._engine.device
+        if not self._reads_late:
+            async with self._reduced(index) as sums:
+                return await device.read(sums)
+        for ahead in range(index + len(self._unread), min(index + 2, len(self._chunks))):
+            async with self._reduced(ahead) as sums:
+                self._unread.append(device.start_reading(sums))
+        return await self._unread.popleft().take()
+
+    def _reduced(self, index: int) -> AbstractAsyncContextManager[Buffer]:
         engine = self._engine
-        return await reduce_chunk(
+        return reduce_chunk(
             engine.device,
             self._chunks[index],
             self._entries[index],

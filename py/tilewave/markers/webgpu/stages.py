@@ -1,5 +1,7 @@
 """The stages that turn a chunk's gene segments into sums: sort, rank, rank sum, fold change."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +11,7 @@ from tilewave.gpu.device import Arena, Buffer, Device
 from tilewave.gpu.shader import load_shader
 from tilewave.markers.contrast import Contrast
 from tilewave.markers.engine import Chunk
-from tilewave.markers.sums import RECORD, Sums
+from tilewave.markers.sums import RECORD
 
 _LAYOUT = load_shader("markers/layout").constants
 TILE = _LAYOUT["TILE"]
@@ -40,6 +42,7 @@ def segment_starts(chunk: Chunk) -> NDArray[np.uint32]:
     return np.concatenate([[0], chunk.counts.cumsum()]).astype(np.uint32)
 
 
+@asynccontextmanager
 async def reduce_chunk(
     device: Device,
     chunk: Chunk,
@@ -48,7 +51,8 @@ async def reduce_chunk(
     contrast: Contrast,
     row_sizes: Buffer,
     sort: str,
-) -> Sums:
+) -> AsyncIterator[Buffer]:
+    """Queue the stages, and lend the buffer that will hold the sums."""
     with device.arena() as arena:
         segments = lay_out(arena, chunk)
         if sort == "bitonic":
@@ -59,7 +63,7 @@ async def reduce_chunk(
             entries, spare = _sort_radix(device, arena, segments, entries, spare, group_bits)
         sums = arena.zeros((contrast.n_rows, len(chunk.genes)), RECORD)
         add_up(device, segments, contrast, row_sizes, entries, spare, sums)
-        return await device.read(sums)
+        yield sums
 
 
 def lay_out(arena: Arena, chunk: Chunk) -> _Segments:
