@@ -3,6 +3,8 @@
 import os
 import shutil
 
+from playwright.sync_api import sync_playwright
+
 # TILEWAVE_CHROMIUM names a browser; else one on PATH is used; None means Playwright's own.
 EXECUTABLE = os.environ.get("TILEWAVE_CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
@@ -28,3 +30,11 @@ PROJECTS = {
     "webgl2": "?backend=webgl2",
     "cpu": "?backend=cpu",
 }
+
+
+def chromium_path():
+    """Return where the browser is, or where Playwright would install its own."""
+    if EXECUTABLE:
+        return EXECUTABLE
+    with sync_playwright() as playwright:
+        return playwright.chromium.executable_path

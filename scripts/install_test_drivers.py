@@ -7,8 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
 CHECKOUT = Path(__file__).resolve().parents[1]
 # A browser brings Mesa's OpenGL along, which wgpu also lists. The tests are not written for it.
 FIND_ADAPTER = """
@@ -22,10 +20,8 @@ FIREFOX_PACKAGES = ["firefox-esr", "xvfb", "libegl1", "libgl1", "libgl1-mesa-dri
 
 
 def has_chromium() -> bool:
-    if runpy.run_path(str(CHECKOUT / "playwright.config.py"))["EXECUTABLE"]:
-        return True
-    with sync_playwright() as playwright:
-        return Path(playwright.chromium.executable_path).exists()
+    config = runpy.run_path(str(CHECKOUT / "playwright.config.py"))
+    return bool(config["EXECUTABLE"]) or Path(config["chromium_path"]()).exists()
 
 
 def has_adapter() -> bool:

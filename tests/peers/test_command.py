@@ -5,8 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
 HERE = Path(__file__).parent
 
 
@@ -22,15 +20,9 @@ def test_a_dry_run_times_tilewave_and_says_why_a_row_did_not_run():
     assert rows["page_load"][-1] == "not run: name a Chromium with --browser"
 
 
-def chromium():
-    if installed := runpy.run_path(str(HERE.parents[1] / "playwright.config.py"))["EXECUTABLE"]:
-        return installed
-    with sync_playwright() as playwright:
-        return playwright.chromium.executable_path
-
-
 def test_costs_in_the_page_include_memory():
-    browser = shlex.join([chromium(), "--no-sandbox"])
+    config = runpy.run_path(str(HERE.parents[1] / "playwright.config.py"))
+    browser = shlex.join([config["chromium_path"](), "--no-sandbox"])
     flags = ["h5ad", "--scale", "0.002", "--backend", "cpu", "--browser", browser]
     command = [sys.executable, HERE / "page_costs.py", *flags]
     printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
