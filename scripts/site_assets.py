@@ -24,12 +24,18 @@ NPM_ASSETS = {
     "d3": ("d3", "dist", ["d3.min.js"]),
     "plot": ("@observablehq/plot", "dist", ["plot.umd.min.js"]),
 }
-WHEELS = [
-    "micropip==0.11.1",
-    "numpy==2.6.0rc1",
-    "pygments==2.21.1",
-]
-PYODIDE_PLATFORM = ["--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14"]
+PYODIDE_PYTHON = "3.14"
+# By platform. Those for any platform are pure Python, which can be imported while still zipped.
+WHEELS = {
+    "pyemscripten_2026_0_wasm32": ["numpy==2.6.0rc1"],
+    "any": [
+        "charset-normalizer==3.5.3",
+        "et-xmlfile==2.0.0",
+        "micropip==0.11.1",
+        "openpyxl==3.1.5",
+        "pygments==2.21.1",
+    ],
+}
 # What is changed in the copies: a pattern for the file's name, one for the code, and the new code.
 PATCHES = [
     # Packages leave this for a bundler to fill in, and the site has none.
@@ -107,8 +113,10 @@ def _patch(vendor: Path) -> None:
 
 
 def _download_wheels(folder: Path) -> None:
-    options = ["--quiet", "--no-deps", "--only-binary", ":all:", *PYODIDE_PLATFORM]
-    _run(sys.executable, "-m", "pip", "download", *options, "--dest", folder, *WHEELS)
+    options = ["--quiet", "--no-deps", "--only-binary", ":all:", "--dest", folder]
+    for platform, pins in WHEELS.items():
+        target = ["--platform", platform, "--python-version", PYODIDE_PYTHON]
+        _run(sys.executable, "-m", "pip", "download", *options, *target, *pins)
 
 
 def _run(*command: str | Path, cwd: Path | None = None) -> None:

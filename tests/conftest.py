@@ -1,22 +1,29 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 TESTS = Path(__file__).resolve().parent
-SHARED_DATA = TESTS.parents[1] / "shared" / "data"
+SHARED = TESTS.parents[1] / "shared"
+
+
+def _find_shared(folder, relative_path):
+    path = SHARED / folder / relative_path
+    if not path.exists():
+        pytest.skip(f"needs ../shared/{folder}/{relative_path}")
+    return path
 
 
 @pytest.fixture(scope="session")
 def shared_data():
     """Find a real file in ../shared/data beside the checkout, or skip the test."""
+    return partial(_find_shared, "data")
 
-    def find(relative_path):
-        path = SHARED_DATA / relative_path
-        if not path.exists():
-            pytest.skip(f"needs ../shared/data/{relative_path}")
-        return path
 
-    return find
+@pytest.fixture(scope="session")
+def shared_case():
+    """Find a small made-up input in ../shared/cases beside the checkout, or skip the test."""
+    return partial(_find_shared, "cases")
 
 
 def pytest_itemcollected(item):

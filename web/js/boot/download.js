@@ -2,7 +2,7 @@
 
 const SITE = new URL("../../", import.meta.url);
 // Little of these is ever used, and Python can import that from the wheel as it is.
-const STAYS_ZIPPED = /^wheels\/(micropip|pygments)-/;
+const STAYS_ZIPPED = /^wheels\/(?!numpy-|tilewave-)/;
 const PATIENCE_MS = 3000;
 
 /**

@@ -1,0 +1,23 @@
+"""Turns the bytes of a user's file into text."""
+
+import math
+
+# UTF-16 needs its byte-order mark. Latin-1 fits any bytes, so there is always an answer.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+
+
+def decode(data: bytes) -> str:
+    """Return text as editors, Excel and Windows save it, without a byte-order mark."""
+    from charset_normalizer import from_bytes
+
+    # The first encoding that fits all the bytes wins. Left to judge by how the text looks, the
+    # library takes some valid UTF-8 for cp1252, so it is given only one character to look at.
+    fits = from_bytes(
+        data,
+        cp_isolation=_ENCODINGS,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    )
+    return str(fits.best())
