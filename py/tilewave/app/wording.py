@@ -1,12 +1,15 @@
 """How the page spells numbers, choices and the account of a run."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 
 from tilewave.core.run import RunInfo
 
 MISSING = "–"
 _PLAIN_P_FROM = 0.001
+# File systems allow 255 bytes, and a browser may add to the name.
+_MAX_FILE_NAME_BYTES = 200
 _LABELS = {
     "auto": "Automatic",
     "webgpu": "WebGPU",
@@ -54,3 +57,14 @@ def ran_on(run: RunInfo, *details: str) -> str:
     if run.reason:
         parts.append(f"chosen automatically: {run.reason}")
     return " · ".join(parts)
+
+
+def file_name(*origins: str, suffix: str) -> str:
+    """Name a download for what it came from: the inputs, the choices made, and what it holds."""
+    parts = [re.sub(r"[^\w+=.-]+", "_", origin).strip("_.").encode() for origin in origins]
+    parts = list(filter(None, parts))
+    # Only the longest parts are cut, so that none is lost.
+    most = _MAX_FILE_NAME_BYTES
+    while most > 1 and sum(min(len(part), most) + 1 for part in parts) > _MAX_FILE_NAME_BYTES:
+        most -= 1
+    return "_".join(part[:most].decode(errors="ignore") for part in parts) + suffix

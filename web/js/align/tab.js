@@ -38,12 +38,15 @@ export function mount(panel) {
     search.element,
   );
   const form = el("form.card", { "aria-label": "Set-up" }, inputs);
-  const bar = runBar(form, { job: run, onError: messages.onlyError });
+  const bar = runBar(form, { read, job: run, result: result.element, onError: messages.onlyError });
   form.append(bar.element);
   const outcome = el("div.outcome", {}, messages.element, result.element);
   panel.append(el("div.job.tall.align", {}, form, outcome));
   onChange();
-  onCrash(result.clear);
+  onCrash(() => {
+    result.clear();
+    bar.resultCleared();
+  });
 
   function readForm() {
     const pasted = { query: sides.query.pasted(), target: sides.target.pasted() };
@@ -62,6 +65,7 @@ export function mount(panel) {
     sides.query.describe(found.query);
     sides.target.describe(found.target);
     scoring.describe(found.scoring);
+    bar.settingsChanged();
   }
 
   function updateRun() {
@@ -77,6 +81,7 @@ export function mount(panel) {
     updateRun();
     opening = opening
       .then(work)
+      .then(bar.inputsChanged)
       .then(describeForm)
       .catch(messages.error)
       .then(() => {
@@ -112,13 +117,12 @@ export function mount(panel) {
     });
   }
 
-  async function run({ signal, onProgress }) {
-    const request = {
-      form: readForm(),
-      ...search.read(),
-      backend: chosenBackend(),
-      shown: result.shownId(),
-    };
+  function read() {
+    return { form: readForm(), ...search.read() };
+  }
+
+  async function run(settings, { signal, onProgress }) {
+    const request = { ...settings, backend: chosenBackend(), shown: result.shownId() };
     const hear = (news) => (news.plot ? result.showWave(news.plot) : onProgress(news));
     messages.clear();
     inputs.disabled = true;

@@ -30,18 +30,25 @@ export async function mount(panel) {
     field("Workloads", workload),
   );
   const form = el("form.card", { "aria-label": "Set-up" }, step);
-  const bar = runBar(form, { job: run, onError: messages.onlyError });
+  const read = () => ({ workload: workload.value, backend: chosenBackend() });
+  const bar = runBar(form, { read, job: run, result: result.element, onError: messages.onlyError });
   form.append(bar.element);
   const side = el("div.stack", {}, form, machine.element);
   const outcome = el("div.outcome", {}, messages.element, result.element);
   panel.append(el("div.job.benchmark", {}, side, outcome));
 
-  onCrash(result.clear);
+  onCrash(clearResult);
   setOptions(workload, await call("benchmark.list_workloads"));
   onBackendChange(catchUp);
+  onBackendChange(bar.settingsChanged);
   onVisibilityChange(panel, catchUp);
   catchUp();
   bar.setReady(true);
+
+  function clearResult() {
+    result.clear();
+    bar.resultCleared();
+  }
 
   function catchUp() {
     checking = checking.then(check);
@@ -54,15 +61,14 @@ export async function mount(panel) {
     return report.then(machine.show, machine.showError);
   }
 
-  async function run({ signal, onProgress }) {
-    const request = { workload: workload.value, backend: chosenBackend() };
+  async function run(request, { signal, onProgress }) {
     const hear = (news) => (news.row ? result.add(news.row) : onProgress(news));
     // The checks would compete with what is being timed.
     onProgress({ stage: "Checking this machine", fraction: 0 });
     await Promise.race([checking, new Promise((done) => signal.addEventListener("abort", done))]);
     signal.throwIfAborted();
     messages.clear();
-    result.clear();
+    clearResult();
     await call("benchmark.run", request, { signal, onProgress: hear });
   }
 }

@@ -7,6 +7,7 @@ export function reviewBar({ onOpened, onError }) {
   let unsaved = false;
   const tally = el("span.hint.grow", { role: "status" });
   const save = downloadButton("Save review", {
+    savesOwnWork: true,
     async make() {
       const file = await call("compare.save_review");
       unsaved = false;

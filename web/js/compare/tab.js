@@ -29,12 +29,20 @@ export function mount(panel) {
   const result = resultView({ grouping: grouping.element, onHide, onError: messages.onlyError });
   const inputs = el("fieldset", {}, sources.element, method.element);
   const form = el("form.card", { "aria-label": "Set-up" }, inputs);
-  const bar = runBar(form, { job: run, onError: messages.onlyError });
+  const bar = runBar(form, {
+    read: method.read,
+    job: run,
+    result: result.element,
+    onError: messages.onlyError,
+  });
   form.append(bar.element);
   const outcome = el("div.outcome", {}, messages.element, result.element);
   panel.append(el("div.job.tall.compare", {}, form, outcome));
   call("compare.describe_method").then(method.describe, messages.onlyError);
-  onCrash(result.clear);
+  onCrash(() => {
+    result.clear();
+    bar.resultCleared();
+  });
 
   /** Changes go one after another, so the page always describes the class that Python holds. */
   function change(action, args, files) {
@@ -46,7 +54,9 @@ export function mount(panel) {
       grouping.describe(found.grouping);
       result.setFilled(found.grouping !== null);
       ready = found.ready;
-      if (action !== "hide_names") updateRun();
+      if (action === "hide_names") return;
+      bar.inputsChanged();
+      updateRun();
     });
     changing = done.catch(() => {});
     return done;
@@ -71,8 +81,8 @@ export function mount(panel) {
     return change("hide_names", { hidden });
   }
 
-  async function run({ signal, onProgress }) {
-    const request = { ...method.read(), backend: chosenBackend(), shown: result.shownId() };
+  async function run(settings, { signal, onProgress }) {
+    const request = { ...settings, backend: chosenBackend(), shown: result.shownId() };
     const hear = (news) => (news.graph ? result.showGrowing(news.graph) : onProgress(news));
     messages.clear();
     inputs.disabled = true;

@@ -1,12 +1,18 @@
 import { el } from "../ui/element.js";
+import { isLocked } from "../ui/out-of-date.js";
 
 const CONFIRM_MS = 2000;
 
 /** A button that puts what `text()` resolves to on the clipboard. */
 export function copyButton(label, { text, onError }) {
-  const button = el("button.button", { type: "button", "aria-live": "polite", onclick }, label);
+  const button = el(
+    "button.button.export",
+    { type: "button", "aria-live": "polite", onclick },
+    label,
+  );
 
   async function onclick() {
+    if (isLocked(button)) return;
     try {
       // Safari allows the write only during the click, so the text is handed over as a promise.
       const blob = Promise.resolve(text()).then((all) => new Blob([all], { type: "text/plain" }));

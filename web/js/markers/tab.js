@@ -24,10 +24,15 @@ export function mount(panel) {
   const result = resultView({ onNormalise, onError: messages.onlyError });
   const inputs = el("fieldset", {}, data.element, options.element);
   const form = el("form.card", { "aria-label": "Set-up" }, inputs);
-  const bar = runBar(form, { job: run, onError: messages.onlyError });
+  const bar = runBar(form, { read, job: run, result: result.element, onError: messages.onlyError });
   form.append(bar.element);
   panel.append(el("div.job", {}, form, el("div.outcome", {}, messages.element, result.element)));
-  onCrash(result.clear);
+  onCrash(clearResult);
+
+  function clearResult() {
+    result.clear();
+    bar.resultCleared();
+  }
 
   function onNormalise() {
     data.normalise();
@@ -50,13 +55,14 @@ export function mount(panel) {
   async function openLabels(files) {
     const summary = await call("markers.open_labels", {}, { files });
     remember("markers labels", "markers.open_labels", {}, files);
+    bar.inputsChanged();
     data.showMatched(summary.matched);
     await options.show(summary);
   }
 
   function adopt(summary) {
     forget("markers labels");
-    result.clear();
+    clearResult();
     return Promise.all([data.show(summary), options.show(summary)]);
   }
 
@@ -79,16 +85,14 @@ export function mount(panel) {
     opening = mine;
   }
 
-  async function run(control) {
+  function read() {
     const { normalize, ...matrix } = data.read();
     const comparison = options.read();
-    const request = {
-      ...matrix,
-      ...comparison,
-      options: { ...comparison.options, normalize },
-      backend: chosenBackend(),
-      shown: result.shownId(),
-    };
+    return { ...matrix, ...comparison, options: { ...comparison.options, normalize } };
+  }
+
+  async function run(settings, control) {
+    const request = { ...settings, backend: chosenBackend(), shown: result.shownId() };
     messages.clear();
     inputs.disabled = true;
     result.stopReading();

@@ -1,4 +1,5 @@
 import { el } from "./element.js";
+import { isLocked } from "./out-of-date.js";
 import { progressWords } from "./time-left.js";
 
 // The browser goes on reading the address after the click, and never says when it is done.
@@ -9,12 +10,14 @@ const QUIET_MS = 300;
 /**
  * A button that saves the File that `make({ signal, onProgress })` resolves to. It starts disabled.
  * If `make` reports progress, that is shown before the button, with a way to cancel.
+ * `savesOwnWork` is for what the user wrote, which can be saved even from an out-of-date result.
  */
-export function downloadButton(label, { make, onError }) {
+export function downloadButton(label, { make, onError, savesOwnWork = false }) {
   const button = el("button.button", { type: "button", disabled: true, onclick: download }, label);
+  button.classList.toggle("export", !savesOwnWork);
 
   async function download() {
-    if (button.ariaBusy === "true") return;
+    if (button.ariaBusy === "true" || isLocked(button)) return;
     button.ariaBusy = "true";
     const { element, ...control } = progressBefore(button);
     try {

@@ -1,12 +1,23 @@
 import { el } from "./element.js";
+import { outOfDateMark } from "./out-of-date.js";
 import { progressWords } from "./time-left.js";
+
+const FINISHED = "Finished.";
 
 /**
  * Run, Cancel and progress, for the foot of a form: submitting the form awaits
- * `job({ signal, onProgress })`. What it throws goes to `onError`, unless it was cancelled.
+ * `job(read(), { signal, onProgress })`. What it throws goes to `onError`, unless it was cancelled.
+ *
+ * `read()` returns the settings that decide the result, as plain data. While they, or the inputs,
+ * differ from those of the last finished run, the `result` card is marked as out of date.
  */
-export function runBar(form, { job, onError }) {
+export function runBar(form, { read, job, result, onError }) {
   let running = null;
+  let inputsVersion = 0;
+  let finished = null;
+  let wasStopped = false;
+  const mark = outOfDateMark(result);
+  const request = () => JSON.stringify([inputsVersion, read()]);
   let ready = false;
   let describe = null;
   const run = el("button.button.primary", { type: "submit" }, "Run");
@@ -25,6 +36,12 @@ export function runBar(form, { job, onError }) {
   function update() {
     run.disabled = !ready || running !== null;
     cancel.disabled = bar.hidden = percent.hidden = running === null;
+    const isShown = finished !== null && running === null;
+    const hasChanged = isShown && finished !== request();
+    mark(hasChanged ? "changed" : isShown && wasStopped ? "stopped" : null);
+    if (running) return;
+    if (stage.textContent === FINISHED) stage.textContent = "";
+    if (isShown && !hasChanged && !wasStopped) stage.textContent ||= FINISHED;
   }
 
   function onProgress(progress) {
@@ -44,9 +61,11 @@ export function runBar(form, { job, onError }) {
     update();
     cancel.focus({ preventScroll: true });
     try {
-      await job({ signal: running.signal, onProgress });
-      stage.textContent = "Finished.";
+      const asked = request();
+      await job(read(), { signal: running.signal, onProgress });
+      [finished, wasStopped, stage.textContent] = [asked, false, ""];
     } catch (error) {
+      wasStopped = true;
       stage.textContent = running.signal.aborted ? "Cancelled." : "Stopped by an error.";
       if (!running.signal.aborted) onError(error);
     }
@@ -56,9 +75,22 @@ export function runBar(form, { job, onError }) {
     if (hadFocus) run.focus({ preventScroll: true });
   });
 
+  for (const type of ["input", "change", "click"]) form.addEventListener(type, update);
   update();
   return {
     element,
+    /** Say that a setting changed by itself, such as after an answer from Python. */
+    settingsChanged: update,
+    /** Say that Python now holds other files, or holds them grouped in another way. */
+    inputsChanged() {
+      inputsVersion += 1;
+      update();
+    },
+    /** Say that the result is no longer shown. */
+    resultCleared() {
+      finished = null;
+      update();
+    },
     /** Allow or forbid Run, with a few words to show below it. */
     setReady(isReady, words = "") {
       ready = isReady;
