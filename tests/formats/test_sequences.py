@@ -166,3 +166,18 @@ def test_limits(read):
         read(gzip.compress(b"A" * (MAX_BYTES // 64)) * 6_400)
     with pytest.raises(InputError, match="more than 2,000,000 records"):
         read(b">\n" * (MAX_RECORDS + 1))
+
+
+@pytest.mark.parametrize(
+    ("text", "is_circular"),
+    [
+        (">1 length=4 depth=1.00x circular=true\nACGT", True),
+        (">p [organism=E. coli] [topology=circular]\nACGT", True),
+        (">p circular=false\nACGT", False),
+        (">p a circular RNA [topology=linear]\nACGT", False),
+        ("LOCUS       p   4 bp    DNA     circular BCT 21-JUL-2008\nORIGIN\n 1 acgt\n//", True),
+        ("LOCUS       circular   4 bp    DNA     linear\nORIGIN\n 1 acgt\n//", False),
+    ],
+)
+def test_a_record_is_circular_where_its_file_says_so(text, is_circular):
+    assert parse_sequences(text, "query")[0].is_circular is is_circular

@@ -8,7 +8,7 @@ from typing import Any
 
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import Record
-from tilewave.formats.sequences import make_record, parse_sequences, read_sequences
+from tilewave.formats.sequences import make_record, parse_sequences, read_sequences, says_circular
 from tilewave.host.files import from_path
 
 _FILE_NAME = re.compile(r"[^\n>@]{1,4096}\.(f[a-z]{1,4}|gb[a-z]{0,2}|gz|txt|seq)", re.IGNORECASE)
@@ -46,6 +46,8 @@ def _record(sequence: Any, name: str, alphabet: str | None) -> Record:
     if not hasattr(sequence, "seq"):
         return make_record(name, str(sequence), alphabet)
     record = make_record(sequence.id, str(sequence.seq or ""), alphabet)
+    if sequence.annotations.get("topology") == "circular" or says_circular(sequence.description):
+        record = replace(record, is_circular=True)
     if scores := sequence.letter_annotations.get("phred_quality"):
         quality = bytes(min(int(score), _MAX_PHRED) + _PHRED_OFFSET for score in scores)
         return replace(record, quality=quality.decode())

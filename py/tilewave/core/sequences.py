@@ -12,6 +12,7 @@ class Record:
     """`letters` are upper case with no spaces, unless they are text.
 
     `quality` has a FASTQ character for each letter. `source` is the file's name, for messages.
+    `is_circular` is what the file says of the molecule.
     """
 
     name: str
@@ -19,6 +20,7 @@ class Record:
     description: str = ""
     quality: str | None = field(default=None, repr=False)
     source: str = field(default="", compare=False)
+    is_circular: bool = False
 
 
 def reverse_complement(letters: str) -> str:

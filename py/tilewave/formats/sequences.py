@@ -27,6 +27,8 @@ _LOCUS = re.compile(rb"^LOCUS +(\S*)", re.MULTILINE)
 _VERSION = re.compile(rb"\n(?:VERSION|ACCESSION) +(\S+)")
 _DEFINITION = re.compile(rb"\nDEFINITION +(.*(?:\n {12}.*)*)")
 _STATED_LENGTH = re.compile(rb"LOCUS.*? (\d{1,12}) (?:bp|aa)\b")
+_CIRCULAR_LOCUS = re.compile(rb"LOCUS +\S+.*\scircular\b", re.IGNORECASE)
+_CIRCULAR_TITLE = re.compile(r"\b(?:circular ?= ?(?:true|yes|y)|topology ?= ?circular)\b", re.I)
 
 
 def read_sequences(file: UserFile, alphabet: str | None = None) -> list[Record]:
@@ -56,6 +58,11 @@ def make_record(name: str, letters: str, alphabet: str | None = None) -> Record:
     return Record(
         name, letters if alphabet == "text" else _letters(letters.encode(errors="replace"))
     )
+
+
+def says_circular(title: str) -> bool:
+    """Whether a FASTA title marks a circular molecule, as assemblers and NCBI do."""
+    return "=" in title and bool(_CIRCULAR_TITLE.search(title))
 
 
 def _require_size(size: int) -> None:
@@ -151,7 +158,8 @@ def _genbank(data: bytes, source: str) -> Iterator[Record]:
             )
         definition = _DEFINITION.search(head)
         description = " ".join(_text(definition[1]).split()) if definition else ""
-        yield Record(name, letters, description.removesuffix("."), source=source)
+        is_circular = bool(_CIRCULAR_LOCUS.match(head))
+        yield Record(name, letters, description.removesuffix("."), None, source, is_circular)
 
 
 def _bare(data: bytes, name: str, source: str) -> Record:
@@ -169,8 +177,9 @@ def _bare(data: bytes, name: str, source: str) -> Record:
 def _record(
     title: bytes, letters: str, quality: str | None, default_name: str, number: int, source: str
 ) -> Record:
-    name, *description = _text(title).strip().split(None, 1) or [f"{default_name}_{number}"]
-    return Record(name, letters, "".join(description), quality, source)
+    text = _text(title)
+    name, *description = text.strip().split(None, 1) or [f"{default_name}_{number}"]
+    return Record(name, letters, "".join(description), quality, source, says_circular(text))
 
 
 def _letters(body: bytes) -> str:
