@@ -1,5 +1,6 @@
 import os
 
+import pandas as pd
 import pytest
 
 from tilewave.cli.output import Output
@@ -44,3 +45,32 @@ def test_a_bad_target_is_refused_before_any_writing(tmp_path, name, cause):
     (tmp_path / "link").symlink_to(source)
     with pytest.raises(InputError, match=cause):
         Output(str(tmp_path / name), inputs=[str(source)])
+
+
+def test_a_file_in_an_input_folder_is_an_input_unless_it_is_ours(tmp_path):
+    (folder := tmp_path / "class/ann").mkdir(parents=True)
+    (work := folder / "main.py").write_text("work")
+    (outside := tmp_path / "bob.py").write_text("work")
+    (folder / "bob.py").symlink_to(outside)
+    (elsewhere := tmp_path / "cy").mkdir()
+    (elsewhere / "main.py").write_text("work")
+    (folder / "cy").symlink_to(elsewhere)
+    for target in (work, outside, folder / "cy/main.py"):
+        with pytest.raises(InputError, match="replace the input"):
+            Output(str(target), inputs=[folder.parent])
+    Output(str(folder / "new.csv"), inputs=[folder.parent]).write(["one"])
+    Output(str(folder / "new.csv"), inputs=[folder], may_replace=lambda _: True).write(["two"])
+    assert (folder / "new.csv").read_text() == "two"
+
+
+@pytest.mark.parametrize("name", ["out.xlsx", "OUT.XLS", "reads.bam", "out.h5ad", "out.tar.gz"])
+def test_a_name_that_promises_more_than_text_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match="writes text, not"):
+        Output(str(tmp_path / name), inputs=[])
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.csv.gz", "out.TSV.gz"])
+def test_a_table_is_what_its_name_says(tmp_path, name):
+    Output(str(tmp_path / name), inputs=[]).write_table(["a,b\n", '"x,\t""y""",1\n'])
+    table = pd.read_csv(tmp_path / name, sep="\t" if "tsv" in name.lower() else ",")
+    assert table.to_dict("list") == {"a": ['x,\t"y"'], "b": [1]}

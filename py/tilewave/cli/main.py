@@ -2,10 +2,12 @@
 
 import argparse
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from tilewave.cli import align, bench, build, compare, doctor, markers, serve
+from tilewave.cli.stopping import Stopped, stopping_on_signals
 from tilewave.core.errors import InputError, TilewaveError
 from tilewave.core.version import __version__
 
@@ -13,22 +15,23 @@ COMMANDS = (serve, build, markers, align, compare, doctor, bench)
 
 FAILED = 1
 BAD_INPUT = 2
-# What a shell reports for a program that SIGINT or SIGPIPE ended.
-INTERRUPTED = 130
-PIPE_CLOSED = 141
+# A shell reports this plus the number of the signal that ended a program. SIGPIPE is 13.
+SIGNALLED = 128
+PIPE_CLOSED = SIGNALLED + 13
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
     arguments = _parser().parse_args(_with_command(sys.argv[1:] if argv is None else argv))
     try:
-        arguments.run(arguments)
-        sys.stdout.flush()
+        with stopping_on_signals():
+            arguments.run(arguments)
+            sys.stdout.flush()
     except TilewaveError as error:
         print(f"tilewave: {error}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, InputError) else FAILED
-    except KeyboardInterrupt:
-        return INTERRUPTED
+    except KeyboardInterrupt as stop:
+        return SIGNALLED + (stop.signal_number if isinstance(stop, Stopped) else signal.SIGINT)
     except BrokenPipeError:
         # Python flushes standard output once more as it exits, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

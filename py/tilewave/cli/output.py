@@ -1,29 +1,84 @@
 """Where a job's result goes: standard output, or a file that is written whole or not at all."""
 
+import csv
+import gzip
+import io
 import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
 from tilewave.core.errors import InputError
 
+# Names that promise something other than text, which their programs would then fail to open.
+_NOT_TEXT = frozenset(
+    [
+        ".xlsx",
+        ".xlsm",
+        ".xls",
+        ".ods",
+        ".numbers",
+        ".docx",
+        ".pdf",
+        ".png",
+        ".svg",
+        ".bam",
+        ".cram",
+        ".h5ad",
+        ".h5",
+        ".loom",
+        ".rds",
+        ".rdata",
+        ".parquet",
+        ".feather",
+        ".pkl",
+        ".zip",
+        ".tar",
+        ".tgz",
+        ".bz2",
+        ".xz",
+        ".zst",
+    ]
+)
+
 
 class Output:
     """A destination for UTF-8 text. Make it before the work, so a bad one is refused at once.
 
-    A `target` of None or "-" is standard output.
+    A `target` of None or "-" is standard output, and one that ends in .gz is compressed. No input
+    is replaced, nor any file inside an input folder unless `may_replace` allows that file.
     """
 
-    def __init__(self, target: str | None, *, inputs: Iterable[str], flag: str = "-o") -> None:
+    def __init__(
+        self,
+        target: str | None,
+        *,
+        inputs: Iterable[str | Path],
+        flag: str = "-o",
+        may_replace: Callable[[Path], bool] = lambda _: False,
+    ) -> None:
         self._flag = flag
         self._path = None if target is None or target == "-" else Path(target)
+        name = self._path.name.lower() if self._path else ""
+        self._is_gzipped = name.endswith(".gz")
+        self.suffix = Path(name.removesuffix(".gz")).suffix
+        if self.suffix in _NOT_TEXT:
+            raise InputError(
+                f"{target}: Tilewave writes text, not {self.suffix} files. Give {flag} a name that "
+                "says so: .csv for a table, which spreadsheets open, or .sam, .html or .txt."
+            )
         if self._path is not None:
             with _explaining_failure(self._path, flag):
-                _require_writable(self._path, inputs, flag)
+                _require_no_input(self._path, map(Path, inputs), may_replace, flag)
+                _require_writable(self._path, flag)
+
+    def write_table(self, csv_chunks: Iterable[str]) -> None:
+        """Write CSV, or the same fields between tabs where the file's name asks for that."""
+        self.write(map(_with_tabs, csv_chunks) if self.suffix in (".tsv", ".tab") else csv_chunks)
 
     def write(self, chunks: Iterable[str]) -> None:
         destination = (
@@ -31,9 +86,11 @@ class Output:
         )
         with (
             _explaining_failure(self._path or "standard output", self._flag),
-            destination as stream,
+            destination as file,
+            gzip.GzipFile("", "wb", 6, file) if self._is_gzipped else nullcontext(file) as stream,
         ):
-            stream.writelines(map(str.encode, chunks))
+            for chunk in chunks:
+                stream.write(chunk.encode(errors="backslashreplace"))
             stream.flush()
 
 
@@ -42,16 +99,41 @@ def report(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _require_writable(path: Path, inputs: Iterable[str], flag: str) -> None:
-    if path.is_dir():
-        raise InputError(f"{path}: This is a folder. Give {flag} the name of a file.")
-    if path.exists():
-        if any(Path(source).exists() and path.samefile(source) for source in inputs):
+def _with_tabs(csv_chunk: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, "excel-tab", lineterminator="\n").writerows(csv.reader(io.StringIO(csv_chunk)))
+    return text.getvalue()
+
+
+def _require_no_input(
+    path: Path, inputs: Iterable[Path], may_replace: Callable[[Path], bool], flag: str
+) -> None:
+    if not path.is_file():
+        return
+    for source in inputs:
+        if source.is_dir():
+            # Links can lead out of the folder, to a file or to another folder.
+            places = [source, *source.rglob("*")]
+            holders = [path, *path.resolve().parents]
+            is_input = any(_is_same(each, place) for place in places for each in holders)
+            is_input = is_input and not may_replace(path)
+        else:
+            is_input = _is_same(path, source)
+        if is_input:
             raise InputError(
                 f"{path}: The output would replace the input. Give {flag} another name."
             )
-        if not os.access(path, os.W_OK):
-            raise InputError(f"{path}: The file is read-only. Give {flag} another name.")
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    return os.path.exists(other) and path.samefile(other)
+
+
+def _require_writable(path: Path, flag: str) -> None:
+    if path.is_dir():
+        raise InputError(f"{path}: This is a folder. Give {flag} the name of a file.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"{path}: The file is read-only. Give {flag} another name.")
     if not _is_stream(path):
         with _draft_beside(path.resolve()) as draft:
             draft.touch()
