@@ -48,11 +48,10 @@ def test_text_sorts_without_regard_to_case(table):
     [
         (" Cd ", ["cd3e", "CD8A"]),
         ("ms4a1, actb", ["Actb", "MS4A1"]),
-        (".*", ["a.*"]),
-        ("2.00", []),
+        ("a.*", ["a.*"]),
     ],
 )
-def test_search_finds_any_word_literally_in_text_columns(table, search, found):
+def test_search_finds_part_of_a_name_or_a_list_of_names(table, search, found):
     assert names(table, search=search) == found
     assert table.page(Query(0, 1, search=search))["tally"] == f"{len(found)} of 5 genes"
 
@@ -66,3 +65,51 @@ def test_pages_of_a_sorted_search_join_up_to_what_pandas_gives():
     expected = frame[frame["name"].str.contains("7")]
     expected = expected.sort_values("score", ascending=False, kind="stable")
     assert [row[0] for page in pages for row in page["rows"]] == list(expected["name"])
+
+
+GENES = ["CD47", "CD4", "CD40LG", "CD8A", "CD4 TotalSeqB", "SCD4", "101", "205"]
+
+
+@pytest.mark.parametrize(
+    ("search", "found", "remarks"),
+    [
+        ("cd4", ["CD4"], " · cd4* finds 3 more"),
+        ("CD4*", ["CD47", "CD4", "CD40LG", "CD4 TotalSeqB"], ""),
+        ("CD40", ["CD40LG"], ""),
+        ("CD4\tCD8A", ["CD4", "CD8A"], ""),
+        ("CD4;CD8A;", ["CD4", "CD8A"], ""),
+        ("['CD4', 'CD8A']", ["CD4", "CD8A"], ""),
+        ('c("CD4", "CD8A")', ["CD4", "CD8A"], ""),
+        ("CD4 TotalSeqB CD8A", ["CD8A", "CD4 TotalSeqB"], ""),
+        ("CD47 101,205", ["CD47", "101", "205"], ""),
+        ("CD4, CD40, Foxp3", ["CD4"], " · Not found: 'CD40', 'Foxp3'"),
+        ("CD8", [], " · Left out by the filters: 'CD8' · CD8* finds 1 more"),
+        ("2.00", [], " · Not found: '2.00'"),
+    ],
+)
+def test_a_name_or_a_list_finds_only_whole_names(search, found, remarks):
+    table = Table([Column("name", "", np.array(GENES), kind="text")], "gene", [*GENES, "CD8"])
+    page = table.page(Query(0, 10, search=search))
+    assert page["ids"] == sorted(map(GENES.index, found), key=lambda at: GENES[at].casefold())
+    assert page["tally"] == f"{len(found)} of 8 genes{remarks}"
+
+
+@pytest.mark.parametrize(
+    ("search", "rows"),
+    [
+        ("23,403", [2]),
+        ("23403", [2]),
+        ("241", [0]),
+        ("241, 2,410", [0, 1]),
+        ("del", [1]),
+        ("24", []),
+    ],
+)
+def test_a_position_is_found_as_shown_or_as_typed(search, rows):
+    positions = np.array([241, 2410, 23403])
+    kinds = np.array(["Substitution", "Deletion", "Substitution"], object)
+    columns = [
+        Column("at", "", positions, "{:,}".format, is_position=True),
+        Column("kind", "", kinds, kind="text"),
+    ]
+    assert Table(columns, "difference").page(Query(0, 10, search=search))["ids"] == rows

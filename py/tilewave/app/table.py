@@ -1,6 +1,7 @@
 """A table that the page shows a few rows at a time: sorted, searched and formatted here."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -8,7 +9,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.core.errors import list_names
 from tilewave.core.plurals import counted
+
+# A list may come from a spreadsheet, a paper, Python or R. The comma in 12,345 separates nothing.
+_WORD = re.compile(r"""\d{1,3}(?:,\d{3})+(?![^\s;])|[^\s,;"'‘’“”\[\]]+""")
+_R_VECTOR = re.compile(r"^\s*c\((.*)\)\s*$", re.DOTALL)
+_MOST_WORDS_IN_A_NAME = 8
+_MOST_NAMES_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -17,7 +25,8 @@ class Column:
 
     `kind` chooses the look. "text" columns are searched, and sort without regard to case;
     a "share" is spelled as a percentage and drawn as a bar; a "name" is a number spelled as text.
-    Rows sort by `sort_by` if it is given, else by `values`.
+    Rows sort by `sort_by` if it is given, else by `values`. A column of whole numbers that
+    `is_position` is searched too, for exactly that number.
     """
 
     key: str
@@ -28,6 +37,7 @@ class Column:
     about: str = ""
     largest_first: bool = False
     sort_by: NDArray[Any] | None = None
+    is_position: bool = False
 
     @cached_property
     def folded(self) -> list[str]:
@@ -62,12 +72,17 @@ class Query:
 
 
 class Table:
-    """Columns of one length. `noun` is what a row is, in the singular."""
+    """Columns of one length. `noun` is what a row is, in the singular.
 
-    def __init__(self, columns: Sequence[Column], noun: str) -> None:
+    A search is for whole names, in any letter case. Only a lone word that is no name, or one that
+    ends in *, finds parts of names. `all_names` includes those that filters kept out of the table.
+    """
+
+    def __init__(self, columns: Sequence[Column], noun: str, all_names: Iterable[str] = ()) -> None:
         self._columns = {column.key: column for column in columns}
         self._first = columns[0]
         self._noun = noun
+        self._all_names = all_names
         self._last_view: tuple[tuple[str, bool, str], NDArray[np.intp]] | None = None
 
     def page(self, query: Query) -> dict[str, Any]:
@@ -87,21 +102,82 @@ class Table:
             "columns": [column.heading() for column in columns],
             "sort": sort,
             "n_rows": len(rows),
-            "tally": self._tally(len(rows)),
+            "tally": self._tally(len(rows)) + self._remarks(query.search),
             "located": places[0] if places else -1,
             "ids": wanted.tolist(),
             "rows": [list(row) for row in zip(*cells, strict=True)],
         }
 
     def _matches(self, search: str) -> NDArray[np.bool_]:
-        """Mark the rows whose text holds any of the words, so that a pasted list works."""
-        words = search.casefold().replace(",", " ").split()
-        found = np.full(len(self._first.values), not words)
-        for column in self._columns.values():
-            if column.kind == "text":
-                for word in words:
-                    found |= np.array([word in text for text in column.folded], bool)
+        terms = self._terms(search)
+        keys = {key for term in terms for key in self._keys_found(term, is_alone=len(terms) == 1)}
+        found = np.full(len(self._first.values), not search.strip())
+        for column in self._searched:
+            found |= np.array([text in keys for text in column.folded], bool)
         return found
+
+    def _terms(self, search: str) -> list[str]:
+        """Split a search into its words, keeping together those that spell one name."""
+        text = _R_VECTOR.sub(r"\1", search)
+        words, terms, at = list(_WORD.finditer(text)), [], 0
+        if words and text.strip().casefold() in self._known:
+            return [text.strip()]
+        while at < len(words):
+            ends = words[at : at + _MOST_WORDS_IN_A_NAME]
+            phrases = [text[words[at].start() : end.end()] for end in ends]
+            last = max(
+                n for n, each in enumerate(phrases) if not n or each.casefold() in self._known
+            )
+            terms.append(phrases[last])
+            at += last + 1
+        return list(dict.fromkeys(terms))
+
+    def _keys_found(self, term: str, *, is_alone: bool) -> Collection[str]:
+        """Return the names and positions in the table that a term stands for."""
+        key = term.casefold()
+        if key in self._known:
+            return self._texts & {key}
+        if self._positions and (digits := key.replace(",", "")).isdecimal():
+            return self._positions & {digits}
+        if key.endswith("*"):
+            return [name for name in self._texts if name.startswith(key[:-1])]
+        if is_alone:
+            return [name for name in self._texts if key in name]
+        # 101,205 may be a list of two.
+        return self._texts.intersection(key.split(","))
+
+    def _remarks(self, search: str) -> str:
+        """Say which of the names asked for have no row, and how to widen a whole name."""
+        terms = self._terms(search) if self._searched else []
+        missing = [term for term in terms if not self._keys_found(term, is_alone=len(terms) == 1)]
+        absent = [term for term in missing if term.casefold() not in self._known]
+        filtered = [term for term in missing if term.casefold() in self._known]
+        remarks = [
+            f" · {why}: {list_names(names, _MOST_NAMES_LISTED)}"
+            for why, names in (("Not found", absent), ("Left out by the filters", filtered))
+            if names
+        ]
+        if len(terms) == 1 and (key := terms[0].casefold()) in self._known:
+            n_longer = sum(name != key and name.startswith(key) for name in self._texts)
+            if n_longer:
+                remarks.append(f" · {terms[0]}* finds {n_longer:,} more")
+        return "".join(remarks)
+
+    @cached_property
+    def _searched(self) -> list[Column]:
+        return [each for each in self._columns.values() if each.kind == "text" or each.is_position]
+
+    @cached_property
+    def _texts(self) -> set[str]:
+        return {text for each in self._searched if not each.is_position for text in each.folded}
+
+    @cached_property
+    def _positions(self) -> set[str]:
+        return {text for each in self._searched if each.is_position for text in each.folded}
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return self._texts | {str(name).casefold() for name in self._all_names}
 
     def _tally(self, n_found: int) -> str:
         n_rows = len(self._first.values)
