@@ -27,6 +27,8 @@ async def align(
     strand: str = "both",
     alignments: int = 1,
     top: int | None = None,
+    evalue: float | None = None,
+    topology: str = "auto",
     tile: int | None = None,
     scheme: str = "exact",
     skip: float | None = None,
@@ -56,6 +58,10 @@ async def align(
         strand: "both", "plus" or "minus": the strands of a DNA query to try.
         alignments: How many local alignments that share no cell to find in each pair.
         top: How many targets to keep for each query. The default is all of them.
+        evalue: Keep only the hits with at most this E-value. By default all are kept, and those
+            that chance could explain are marked `by_chance`.
+        topology: "circular", "linear", or "auto" for what each record says of itself. An
+            alignment that crosses a circle's origin is a hit for each side of it.
         tile: A tile's side in cells. It never changes the result.
         scheme: "exact", or "classic": a cellular automaton that is not Smith-Waterman, since it
             also scores a match on a gap move. Its chains are the hits. It is local, takes no
@@ -87,6 +93,8 @@ async def align(
         strand=strand,
         alignments=alignments,
         top=top,
+        evalue=evalue,
+        topology=topology,
         tile=tile,
         scheme=scheme,
         skip=skip,

@@ -1,6 +1,7 @@
 """What an Align run is asked to do."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 from tilewave.alignment.exact.records import SearchOptions
 from tilewave.core.errors import InputError, require_choice
@@ -9,6 +10,7 @@ from tilewave.host.files import UserFile
 
 SCHEMES = ("exact", "classic")
 STRANDS = ("both", "plus", "minus")
+TOPOLOGIES = ("auto", "linear", "circular")
 FORMATS = ("pair", "tsv", "blast6", "paf", "sam", "csv")
 
 
@@ -33,11 +35,16 @@ class AlignOptions:
     scheme: str = "exact"
     skip: float | None = None
     terminus: float | None = None
+    topology: str = "auto"
+    evalue: float | None = None
 
     def __post_init__(self) -> None:
         if self.alphabet is not None:
             require_choice("alphabet", self.alphabet, ALPHABETS)
         require_choice("strand", self.strand, STRANDS)
+        require_choice("topology", self.topology, TOPOLOGIES)
+        if self.evalue is not None and not (isinstance(self.evalue, Real) and self.evalue > 0):
+            raise InputError(f"The E-value limit must be a number above 0, not {self.evalue!r}.")
         if self.matrix is not None and (self.match is not None or self.mismatch is not None):
             raise InputError("Give either a matrix, or match and mismatch scores, but not both.")
         self.for_search()
@@ -58,6 +65,7 @@ class AlignOptions:
                 "Give skip, the cost of each gap letter",
             ),
             (self.mode != "local", f"has no {self.mode} mode", "Use local mode"),
+            (self.topology == "circular", "does not cross an origin", "Leave the topology out"),
         ):
             if is_asked:
                 raise InputError(f"The classic scheme {cause}. {remedy}, or choose 'exact'.")

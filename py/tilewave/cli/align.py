@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from tilewave.alignment.exact.records import MODES
-from tilewave.alignment.options import FORMATS, SCHEMES, STRANDS, AlignOptions
+from tilewave.alignment.options import FORMATS, SCHEMES, STRANDS, TOPOLOGIES, AlignOptions
 from tilewave.cli.options import add_job_flags, describe_run, run_options
 from tilewave.cli.output import Output, report
 from tilewave.core.sequences import ALPHABETS
@@ -77,6 +77,19 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
     )
     flags.add_argument(
         "--top", type=int, metavar="N", help="keep each query's N best targets (default: all)"
+    )
+    flags.add_argument(
+        "--evalue",
+        type=float,
+        metavar="E",
+        help="keep only hits with at most this E-value (default: chance hits are marked, and in "
+        "SAM and PAF unmapped)",
+    )
+    flags.add_argument(
+        "--topology",
+        choices=TOPOLOGIES,
+        default=AlignOptions.topology,
+        help="whether alignments may cross the origin (default: where a file says circular)",
     )
     flags.add_argument(
         "--tile", type=int, metavar="N", help="a tile's side in cells; never changes the result"

@@ -1,17 +1,18 @@
 """One alignment as the user meets it, and its columns."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import AnyStr, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.sequences import Record, reverse_complement
 
-SAME, DIFFERENT, INSERTED, DELETED = b"=XID"
+# A pair is unread if an ambiguity code, such as N, leaves open whether its letters are the same.
+SAME, DIFFERENT, INSERTED, DELETED, UNREAD = b"=XID?"
 GAP = "-"
 
-_DIGITS_ONLY = bytes.maketrans(b"=XID", b"    ")
+_DIGITS_ONLY = bytes.maketrans(b"=XID?", b"     ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +25,14 @@ class Hit:
         score: An int, or a float if it ends in a half.
         cigar: Runs of `=`, `X`, `I` (query only) and `D` (target only), along the target.
         length: The number of columns.
-        matches: How many of them are `=`.
+        matches: How many of them pair a letter with itself, and are not unread.
+        unread: How many pair an ambiguity code, such as `N`, with a letter that it may stand for.
         gaps: How many of them are `I` or `D`.
         evalue, bit_score: None unless the scoring has published statistics.
+        by_chance: Whether unrelated sequences could well align as well as this.
         query_index, target_index: Where each sequence stands in its input, from 0.
+        part, parts: An alignment that crosses a circle's origin is cut there, and each part is a
+            hit, numbered from 1. They share the `evalue`, `bit_score` and `by_chance` of `whole`.
     """
 
     query: str
@@ -41,12 +46,29 @@ class Hit:
     cigar: str = field(repr=False)
     length: int = field(repr=False)
     matches: int = field(repr=False)
+    unread: int = field(repr=False)
     gaps: int = field(repr=False)
     evalue: float | None = field(repr=False)
     bit_score: float | None = field(repr=False)
+    by_chance: bool = field(repr=False)
     query_index: int = field(repr=False)
     target_index: int = field(repr=False)
     _records: tuple[Record, Record] = field(repr=False, compare=False)
+    # The CIGAR with "?" for the unread pairs.
+    _runs: str = field(repr=False, compare=False)
+    part: int = field(default=1, repr=False)
+    parts: int = field(default=1, repr=False)
+    _whole: "Hit | None" = field(default=None, repr=False, compare=False)
+
+    @property
+    def whole(self) -> "Hit":
+        """The alignment that this is a part of, or itself. Its ends count on past an origin."""
+        return self._whole or self
+
+    @property
+    def mismatches(self) -> int:
+        """How many columns pair letters that surely differ."""
+        return self.length - self.matches - self.unread - self.gaps
 
     @property
     def query_length(self) -> int:
@@ -58,8 +80,8 @@ class Hit:
 
     @property
     def identity(self) -> float:
-        """The share of columns that are `=`, from 0 to 1."""
-        return self.matches / self.length
+        """The share of matches among the columns that are not unread, from 0 to 1."""
+        return self.matches / max(self.length - self.unread, 1)
 
     @property
     def query_coverage(self) -> float:
@@ -77,8 +99,13 @@ def records_of(hit: Hit) -> tuple[Record, Record]:
     return hit._records
 
 
+def sam_cigar(hit: Hit) -> str:
+    """Return the CIGAR with `M`, which says neither same nor different, for unread pairs."""
+    return hit._runs.replace("?", "M")
+
+
 class Rows(NamedTuple):
-    """A stretch of columns. `operations` has one of `=XID` for each."""
+    """A stretch of columns. `operations` has one of `=XID?` for each."""
 
     query: str
     target: str
@@ -98,17 +125,19 @@ class Difference(NamedTuple):
 class Columns:
     """Random access to a hit's columns, which count from 0. Its size follows the CIGAR's.
 
-    `operations` (a byte of `=XID`), `lengths` and `starts` (a column) describe each run.
-    `difference_runs` are the indices of the runs that are not `=`.
+    `operations` (a byte of `=XID?`), `lengths` and `starts` (a column) describe each run.
+    `difference_runs` are the indices of the runs of `X`, `I` and `D`.
     """
 
     def __init__(self, hit: Hit) -> None:
         self._hit = hit
-        cigar = hit.cigar.encode()
+        cigar = hit._runs.encode()
         self.operations = np.frombuffer(cigar.translate(None, b"0123456789"), np.uint8)
         self.lengths = np.fromstring(cigar.translate(_DIGITS_ONLY), np.int32, sep=" ")
         self.starts = _before_each(self.lengths)
-        self.difference_runs = np.flatnonzero(self.operations != SAME)
+        self.difference_runs = np.flatnonzero(
+            (self.operations != SAME) & (self.operations != UNREAD)
+        )
         self._in_query, self._in_target = self.operations != DELETED, self.operations != INSERTED
         self._query_before = _before_each(self.lengths * self._in_query)
         self._target_before = _before_each(self.lengths * self._in_target)
@@ -127,12 +156,18 @@ class Columns:
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return each column's query and target position, or in a gap the next letter's.
 
-        They count as the hit's do, so the query's fall on the minus strand.
+        They count as the hit's do, so the query's fall on the minus strand. Past a circle's origin
+        they start again.
         """
         hit = self._hit
         query, target = self.consumed(columns)
         on_query = hit.query_start + query if hit.strand == "+" else hit.query_end - query
-        return on_query, hit.target_start + target
+        on_target = hit.target_start + target
+        if hit.query_end > hit.query_length:
+            on_query = (on_query - 1) % hit.query_length + 1
+        if hit.target_end > hit.target_length:
+            on_target = (on_target - 1) % hit.target_length + 1
+        return on_query, on_target
 
     def rows(self, start: int = 0, stop: int | None = None) -> Rows:
         """Return the columns `start:stop`, at a cost that follows their number."""
@@ -146,10 +181,13 @@ class Columns:
         (query_from, query_to), (target_from, target_to) = self.consumed(np.array([start, stop]))
         query, target = (record.letters for record in hit._records)
         if hit.strand == "+":
-            query = query[hit.query_start - 1 + query_from : hit.query_start - 1 + query_to]
+            query = around(query, hit.query_start - 1 + query_from, hit.query_start - 1 + query_to)
         else:
-            query = reverse_complement(query[hit.query_end - query_to : hit.query_end - query_from])
-        target = target[hit.target_start - 1 + target_from : hit.target_start - 1 + target_to]
+            query = around(query, hit.query_end - query_to, hit.query_end - query_from)
+            query = reverse_complement(query)
+        target = around(
+            target, hit.target_start - 1 + target_from, hit.target_start - 1 + target_to
+        )
         return Rows(
             _with_gaps(query, operations != DELETED),
             _with_gaps(target, operations != INSERTED),
@@ -171,6 +209,13 @@ class Columns:
                 on_target.tolist(),
             )
         )
+
+
+def around(letters: AnyStr, start: int, stop: int) -> AnyStr:
+    """Return `letters[start:stop]` of the letters written twice, as a circle is read."""
+    if stop <= len(letters):
+        return letters[start:stop]
+    return letters[start:] + letters[max(start - len(letters), 0) : stop - len(letters)]
 
 
 def code_points(letters: str) -> NDArray[np.int32]:
