@@ -14,7 +14,7 @@ from tilewave.formats.gene_names import ENSEMBL_ID, mostly
 
 _NUMBERED_CELL = re.compile(r"^(cell|barcode)[\W_]?\d+$", re.IGNORECASE)
 _NUMBERED_GENE = re.compile(r"^gene[\W_]?\d+$", re.IGNORECASE)
-_HOUSEKEEPING = frozenset(
+HOUSEKEEPING = frozenset(
     ["ACTB", "B2M", "EEF1A1", "FTH1", "FTL", "GAPDH", "MALAT1", "MT-CO1", "RPLP0", "TMSB4X"]
 )
 _SHOWN = 3
@@ -32,7 +32,7 @@ def settle_orientation(
         ("Ensembl IDs", False, lambda names: mostly(ENSEMBL_ID, names)),
         ("numbered cells", True, lambda names: mostly(_NUMBERED_CELL, names)),
         ("numbered genes", False, lambda names: mostly(_NUMBERED_GENE, names)),
-        ("gene symbols", False, lambda names: len(_HOUSEKEEPING & set(map(str.upper, names))) > 1),
+        ("gene symbols", False, lambda names: len(HOUSEKEEPING & set(map(str.upper, names))) > 1),
     ]
     reasons: dict[str, str] = {}
     for what, are_cells, shows in signs:

@@ -14,7 +14,7 @@ MAX_TABLE_BYTES = 256 << 20
 SAMPLE_LINES = 50
 # In order of trust: commas also mark decimals, and spaces also lie inside names.
 _SEPARATORS = "\t;,| "
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _TOO_LARGE = (
     f"The table is larger than {MAX_TABLE_BYTES >> 20} MB, the limit. "
     "Keep only the rows and columns that you need."
@@ -26,7 +26,7 @@ Row = list[str]
 def read_sheets(file: UserFile) -> dict[str, list[Row]]:
     """Return each sheet's rows, with fields trimmed and blank rows left out. Text is one sheet."""
     data = read_table_bytes(source_of(file))
-    if data.startswith(_OLD_EXCEL):
+    if data.startswith(OLD_EXCEL):
         raise InputError("This workbook is an old .xls, or locked. Save it as .xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):
         return {name: _tidied(rows) for name, rows in read_xlsx(data).items()}
