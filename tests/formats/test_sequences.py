@@ -19,6 +19,7 @@ from tilewave.host.files import from_path
 HABITS = {
     "clean": lambda data: data,
     "windows": lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
+    "utf-16": lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
     "old mac": lambda data: data.replace(b"\n", b"\r"),
     "blank lines": lambda data: b"\n \n" + data.replace(b"\n", b"\n\n"),
     "no last newline": bytes.rstrip,
@@ -115,7 +116,7 @@ GENBANK = written(random_records(random.Random(0)), "genbank")
     [
         (b" \n", "no sequence"),
         (b"gene,count\nCD3E,4\n", "not FASTA, FASTQ or GenBank"),
-        (">a\nACGT".encode("utf-16"), "not plain UTF-8"),
+        (b"\x89HDF\r\n\x1a\n\0\0\0", "not text"),
         (b"My genes\n>a\nACGT", "text before the first '>'"),
         (gzip.compress(b">a\nACGT" * 99)[:-9], "damaged or incomplete"),
         (b"@a\nACGT\n+\nIIII\n@b\nACGT\n+\nII", "record 2 .* lacks a quality"),

@@ -9,10 +9,14 @@ from tilewave.core.sequences import Record
 
 _SAMPLED_RECORDS = 200
 _SAMPLED_LETTERS = 5_000
-# No protein of this length is nine tenths A, C, G, T and N, short of a designed one.
+# No protein of this length is nine tenths A, C, G and T, short of a designed one.
 _SURE_LENGTH = 30
 _SURE_SHARE = 0.9
-_LIKELY_SHARE = 0.6
+# A base is about four times as likely in a primer as in a peptide, and an ambiguity code four
+# times less. So this many more bases than codes is odds of a million to one.
+_LIKELY_LEAD = 10
+_PLAIN_SHARE = 0.85
+_FEWEST_TELLING_LETTERS = 4
 
 
 @dataclass(frozen=True)
@@ -30,49 +34,124 @@ PROTEIN = Alphabet("protein", "LAGVSEIKRDTPNQFYMHCWXBZJUO*", "XBZJ", "X")
 LETTERED = {"dna": DNA, "protein": PROTEIN}
 
 
-class _Sample(NamedTuple):
-    letters: int
+class UnclearAlphabetError(InputError):
+    """Only the user can say what the letters are. The page shows the `doubt` and asks."""
+
+    def __init__(self, doubt: str) -> None:
+        super().__init__(doubt)
+        self.doubt = doubt
+
+    def __str__(self) -> str:
+        return f"{self.doubt} Say what both are with --alphabet dna or --alphabet protein."
+
+
+class _Counts(NamedTuple):
+    """N and X are not counted: they mask or stand for unread letters in either alphabet."""
+
     bases: int
+    ambiguity_codes: int
     protein_only: int
+    has_every_base: bool
+
+    @property
+    def letters(self) -> int:
+        return self.bases + self.ambiguity_codes + self.protein_only
 
     @property
     def is_surely_dna(self) -> bool:
         return self.letters >= _SURE_LENGTH and self.bases >= _SURE_SHARE * self.letters
 
     @property
-    def is_surely_protein(self) -> bool:
-        return self.protein_only > 0 and self.bases < _LIKELY_SHARE * self.letters
+    def is_likely_dna(self) -> bool:
+        lead = self.bases - self.ambiguity_codes
+        is_varied = self.has_every_base or not self.ambiguity_codes
+        return self.is_surely_dna or (not self.protein_only and is_varied and lead >= _LIKELY_LEAD)
+
+    @property
+    def is_mostly_bases(self) -> bool:
+        return self.bases >= _PLAIN_SHARE * self.letters
 
 
-def recognise(queries: Sequence[Record], targets: Sequence[Record]) -> str:
-    """Return "dna" or "protein", judging by a sample of both inputs."""
-    query, target = _sample(queries), _sample(targets)
-    for dna, other, roles in (
-        (query, target, "query target"),
-        (target, query, "target query"),
-    ):
-        if dna.is_surely_dna and other.is_surely_protein:
-            dna_role, other_role = roles.split()
-            raise InputError(
-                f"The {dna_role} looks like DNA and the {other_role} like protein. Translate the "
-                "DNA first, or set the alphabet if they are of one kind."
+def recognise(
+    queries: Sequence[Record], targets: Sequence[Record], matrix_alphabet: str | None = None
+) -> str:
+    """Return "dna" or "protein", from a sample of both inputs, their files and a chosen matrix."""
+    sides = {"query": _sample(queries), "target": _sample(targets)}
+    role_of = {kind: role for role, each in sides.items() if (kind := _alphabet_of(role, each))}
+    if "protein" in role_of:
+        # Beside a protein, even a few bases may be DNA that was given by mistake.
+        for role, sample in sides.items():
+            if _could_be_short_dna(sample):
+                role_of.setdefault("dna", role)
+    if len(role_of) > 1:
+        raise UnclearAlphabetError(
+            f"The {role_of['dna']} looks like DNA and the {role_of['protein']} like protein. If "
+            "they are, translate the DNA first."
+        )
+    for kind, role in role_of.items():
+        if matrix_alphabet not in (None, kind):
+            raise UnclearAlphabetError(
+                f"The {role} looks like {LETTERED[kind].title}, but the matrix is not for "
+                f"{LETTERED[kind].title}. If it is, choose another matrix."
             )
-    letters, bases, protein_only = map(sum, zip(query, target, strict=True))
-    enough = _SURE_SHARE if protein_only else _LIKELY_SHARE
-    is_dna = query.is_surely_dna or target.is_surely_dna or bases >= enough * letters
-    return "dna" if is_dna else "protein"
+        return kind
+    if matrix_alphabet:
+        return matrix_alphabet
+    if _count(sides["query"] + sides["target"]).is_mostly_bases:
+        return "dna"
+    raise UnclearAlphabetError("These letters could be protein, or DNA with ambiguity codes.")
 
 
 def is_surely_dna(records: Sequence[Record]) -> bool:
     """Whether the records are too long and too plain to be protein."""
-    return _sample(records).is_surely_dna
+    return _count(_sample(records)).is_surely_dna
 
 
-def _sample(records: Sequence[Record]) -> _Sample:
-    spread = records[:: len(records) // _SAMPLED_RECORDS + 1]
-    letters = "".join(each.letters[:: len(each.letters) // _SAMPLED_LETTERS + 1] for each in spread)
-    bases = sum(map(letters.count, "ACGTUN"))
-    protein_only = sum(map(letters.count, "EFIJLOPQXZ"))
-    return _Sample(
-        bases + protein_only + sum(map(letters.count, "RYKMSWBDHV")), bases, protein_only
+def _alphabet_of(role: str, sample: list[Record]) -> str | None:
+    """Return what one input is by itself, or None if that cannot be told."""
+    counts = _count(sample)
+    stated = {record.stated_alphabet for record in sample}
+    if stated == {"protein"} or (counts.protein_only and not counts.is_mostly_bases):
+        for record in sample:
+            if (own := _count([record])).is_surely_dna and own.has_every_base:
+                raise UnclearAlphabetError(
+                    f"The {role} seems to be protein, but its record {record.name!r} looks like "
+                    "DNA."
+                )
+        return "protein"
+    if stated == {"dna"} or counts.is_likely_dna:
+        return "dna"
+    # B is a common ambiguity code, and almost never in a protein.
+    has_b = any("B" in record.letters for record in sample)
+    is_mostly_codes = counts.ambiguity_codes > counts.bases and not has_b
+    return "protein" if is_mostly_codes and counts.letters >= _FEWEST_TELLING_LETTERS else None
+
+
+def _could_be_short_dna(sample: list[Record]) -> bool:
+    counts = _count(sample)
+    return (
+        all(record.stated_alphabet != "protein" for record in sample)
+        and counts.letters >= _FEWEST_TELLING_LETTERS
+        and counts.is_mostly_bases
+        and not counts.protein_only
     )
+
+
+def _sample(records: Sequence[Record]) -> list[Record]:
+    return [
+        Record(
+            each.name,
+            each.letters[:: len(each.letters) // _SAMPLED_LETTERS + 1],
+            stated_alphabet=each.stated_alphabet,
+        )
+        for each in records[:: len(records) // _SAMPLED_RECORDS + 1]
+    ]
+
+
+def _count(records: Sequence[Record]) -> _Counts:
+    letters = "".join(record.letters for record in records)
+    bases, codes, others = (
+        sum(map(letters.count, kind)) for kind in ("ACGTU", "RYKMSWBDHV", "EFIJLOPQZ*")
+    )
+    has_every_base = set("ACGT") <= set(letters.replace("U", "T"))
+    return _Counts(bases, codes, others, has_every_base)

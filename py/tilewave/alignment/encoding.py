@@ -47,7 +47,8 @@ class _Codebook:
         for letter in scored:
             codes[ord(letter)] = self._alphabet.letters.index(letter) + 1
         if alphabet == "dna":
-            codes[ord("U")] = codes[ord("T")]
+            # Repeat and vector maskers write X.
+            codes[ord("U")], codes[ord("X")] = codes[ord("T")], codes[ord("N")]
         self._codes = bytes(codes)
         self._encoded: dict[int, bytes] = {}
         self._unchecked = iter(records)

@@ -11,7 +11,9 @@ from tilewave.core.sequences import Record
 from tilewave.formats.sequences import make_record, parse_sequences, read_sequences, says_circular
 from tilewave.host.files import from_path
 
-_FILE_NAME = re.compile(r"[^\n>@]{1,4096}\.(f[a-z]{1,4}|gb[a-z]{0,2}|gz|txt|seq)", re.IGNORECASE)
+_FILE_NAME = re.compile(
+    r"[^\n>@]{1,4096}\.(f[a-z]{1,4}|gb[a-z]{0,2}|gz|txt|seq|[ct]sv|pep|pir)", re.IGNORECASE
+)
 _PHRED_OFFSET, _MAX_PHRED = 33, 93
 
 
@@ -46,8 +48,13 @@ def _record(sequence: Any, name: str, alphabet: str | None) -> Record:
     if not hasattr(sequence, "seq"):
         return make_record(name, str(sequence), alphabet)
     record = make_record(sequence.id, str(sequence.seq or ""), alphabet)
-    if sequence.annotations.get("topology") == "circular" or says_circular(sequence.description):
-        record = replace(record, is_circular=True)
+    notes = sequence.annotations
+    molecule = str(notes.get("molecule_type"))
+    record = replace(
+        record,
+        is_circular=notes.get("topology") == "circular" or says_circular(sequence.description),
+        stated_alphabet="dna" if "NA" in molecule else "protein" if molecule == "protein" else None,
+    )
     if scores := sequence.letter_annotations.get("phred_quality"):
         quality = bytes(min(int(score), _MAX_PHRED) + _PHRED_OFFSET for score in scores)
         return replace(record, quality=quality.decode())

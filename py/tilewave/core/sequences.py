@@ -12,7 +12,7 @@ class Record:
     """`letters` are upper case with no spaces, unless they are text.
 
     `quality` has a FASTQ character for each letter. `source` is the file's name, for messages.
-    `is_circular` is what the file says of the molecule.
+    `is_circular` and `stated_alphabet` are what the file's name, format or title says of it.
     """
 
     name: str
@@ -21,6 +21,7 @@ class Record:
     quality: str | None = field(default=None, repr=False)
     source: str = field(default="", compare=False)
     is_circular: bool = False
+    stated_alphabet: str | None = field(default=None, compare=False)
 
 
 def reverse_complement(letters: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
+from tilewave.formats.text import decode
 from tilewave.host.files import UserFile
 
 _MAX_BYTES = 1 << 20
@@ -32,7 +33,7 @@ def read_score_matrix(file: UserFile) -> ScoreMatrix:
 
     if file.size > _MAX_BYTES:
         raise refusal("it is larger than 1 MB")
-    text = file.read(0, file.size).decode("utf-8-sig", "replace").upper()
+    text = decode(file.read(0, file.size)).upper()
     lines = [fields for line in text.splitlines() if (fields := line.partition("#")[0].split())]
     letters, *rows = lines or [[]]
     if not letters or len(set(letters)) < len("".join(letters)):
