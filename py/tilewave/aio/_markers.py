@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.run import Progress, RunOptions
@@ -24,7 +23,8 @@ async def rank_genes_groups(
     groups: Iterable[object] | None = None,
     reference: object = "rest",
     subset: Any = None,
-    normalize: bool = False,
+    normalize: bool | None = None,
+    keep_unlabelled: bool | None = None,
     preset: str | None = None,
     tie_correct: bool | None = None,
     corr_method: str | None = None,
@@ -32,6 +32,7 @@ async def rank_genes_groups(
     max_padj: float | None = None,
     min_logfc: float | None = None,
     min_pct: float | None = None,
+    direction: str = "both",
     log_base: float | None = None,
     sort: str = "auto",
     mode: str = "auto",
@@ -42,28 +43,34 @@ async def rank_genes_groups(
 ) -> MarkerResult:
     """Find each group's marker genes with the Wilcoxon rank-sum test.
 
-    Values are ranked as float32. Fold changes assume that they are log1p-transformed. Cells of one
-    sample are not independent, so these p-values overstate certainty about conditions.
+    Counts are normalised first, and log-normalised values are tested as they are: the result's
+    `summary` says which. Scaled values give no shares or fold changes. Values are ranked as float32.
+    Cells of one sample are not independent, so these p-values overstate certainty about conditions.
 
     Args:
         X: Cells x genes: an array, a data frame, a SciPy sparse matrix, a `ChunkedMatrix`, or an
             h5py dataset or backed AnnData's matrix, which are read in slices. It is never changed.
-        labels: A group for each cell. None and NaN mean no label; such cells count as "rest".
+        labels: A group for each cell. None and NaN mean no label.
         gene_names: A name for each gene. The default is a data frame's columns, or else numbers.
         cell_names: A name for each cell, for error messages.
         groups: The groups to test. The default, also spelled "all", is all of them.
         reference: "rest" for all other cells, or the group to compare with.
         subset: True for each cell that takes part. The others are not even among the rest.
-        normalize: Whether to scale each cell to 10,000 counts and take log1p first.
+        normalize: Whether to scale each cell to 10,000 counts and take log1p first. By default
+            counts are, whole or not, except under the scanpy preset.
+        keep_unlabelled: Whether cells with no label count among the rest. By default they do only
+            under the scanpy preset.
         preset: "scanpy" or "seurat", for the numbers that those programs give.
         tie_correct: Whether to correct the variance for ties. Only the scanpy preset does not.
         corr_method: "benjamini-hochberg" or "bonferroni", over all genes of a group. The default
             is the first, or with the Seurat preset the second.
         n_genes: How many top genes to keep in each group, of those that pass the next three.
         max_padj: Keep genes with at most this adjusted p-value.
-        min_logfc: Keep genes with at least this log2 fold change.
+        min_logfc: Keep genes with a log2 fold change of at least this size, up or down.
         min_pct: Keep genes that at least this share of the group expresses, from 0 to 1.
-        log_base: The base of the logarithm that was applied, if it was not e.
+            Under the Seurat preset, the share on either side will do.
+        direction: "up" or "down" to keep only the genes that go that way, or "both".
+        log_base: The base of the logarithm that was applied. By default the values tell it.
         sort: "auto", "bitonic" or "radix".
         mode: "auto", "standard" (all genes at once) or "streaming" (in chunks).
         backend: "auto", "webgpu", "cpu" or, in the page, "webgl2".
@@ -81,13 +88,11 @@ async def rank_genes_groups(
         >>> result.table("a")["names"][0]
         'LYZ'
     """
-    if log_base is not None and not log_base > 1:
-        raise InputError(f"The base of the logarithm must be above 1, not {log_base!r}.")
     matrix = ChunkReader(X) if isinstance(X, ChunkedMatrix) else as_matrix(X)
     if gene_names is None:
         gene_names = getattr(X, "columns", range(matrix.n_genes))
     cells = None if cell_names is None else spell_names(cell_names)
-    expression = Expression(matrix, spell_names(gene_names), cells, log_base)
+    expression = Expression(matrix, spell_names(gene_names), cells)
     labels = Labels.of(labels)
     if subset is not None:
         labels = labels.restricted_to(as_mask(subset, "subset", len(labels.codes), "cell"))
@@ -104,6 +109,9 @@ async def rank_genes_groups(
         max_padj=max_padj,
         min_logfc=min_logfc,
         min_pct=min_pct,
+        direction=direction,
+        log_base=log_base,
+        keep_unlabelled=keep_unlabelled,
     )
     run = RunOptions(backend, max_memory_mb, progress, client)
     result = await find_markers(expression, labels, options, run)

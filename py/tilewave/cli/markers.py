@@ -7,7 +7,15 @@ from tilewave.cli.options import add_job_flags, describe_run, run_options
 from tilewave.cli.output import Output, report
 from tilewave.core.errors import InputError, list_names
 from tilewave.formats.expression_file import MOST_COLUMNS_LISTED, ORIENTATIONS
-from tilewave.markers.options import CORRECTIONS, MODES, PRESETS, REST, SORTS, MarkerOptions
+from tilewave.markers.options import (
+    CORRECTIONS,
+    DIRECTIONS,
+    MODES,
+    PRESETS,
+    REST,
+    SORTS,
+    MarkerOptions,
+)
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
@@ -15,7 +23,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
         "markers",
         help="find each group's marker genes in a single-cell matrix",
         description="Rank genes for each group of cells with the Wilcoxon rank-sum test, and "
-        "write a CSV table. Fold changes assume log-normalised values.",
+        "write a CSV table. It tests the file's log-normalised values, or else normalises its counts.",
     )
     parser.add_argument(
         "files",
@@ -36,8 +44,12 @@ def _add_input_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_argument(
         "--labels", metavar="TABLE", help="a CSV, TSV or xlsx table of labels, joined by barcode"
     )
-    flags.add_argument("--layer", metavar="NAME", help="use this layer instead of raw or X")
-    flags.add_argument("--no-raw", action="store_true", help="use X even if the file has raw")
+    flags.add_argument(
+        "--layer",
+        metavar="NAME",
+        help="use this layer, or 'raw' (default: the log-normalised matrix, or else the counts)",
+    )
+    flags.add_argument("--no-raw", action="store_true", help="use X, whatever else the file has")
     flags.add_argument(
         "--gene-names",
         metavar="COLUMN",
@@ -49,7 +61,16 @@ def _add_input_flags(parser: argparse.ArgumentParser) -> None:
         help="how a CSV or TSV matrix lies, if its names do not tell",
     )
     flags.add_argument(
-        "--normalize", action="store_true", help="scale counts to 10,000 per cell, then log1p"
+        "--normalize",
+        action=argparse.BooleanOptionalAction,
+        help="take the file's counts, scale them to 10,000 per cell, then log1p; or keep the "
+        "values as they are (default: normalise if they are counts)",
+    )
+    flags.add_argument(
+        "--log-base",
+        type=float,
+        metavar="B",
+        help="the base of log-normalised values (default: what the file or its values tell)",
     )
 
 
@@ -77,6 +98,11 @@ def _add_data_flags(parser: argparse.ArgumentParser) -> None:
         type=_condition,
         metavar="COLUMN=VALUE",
         help="use only these cells; repeat it to allow more values or to require more columns",
+    )
+    flags.add_argument(
+        "--keep-unlabelled",
+        action="store_true",
+        help="count cells with no label among the rest (default: leave them out)",
     )
 
 
@@ -122,7 +148,16 @@ def _add_filter_flags(parser: argparse.ArgumentParser) -> None:
         "--max-padj", type=float, metavar="P", help="those with an adjusted p-value of at most P"
     )
     flags.add_argument(
-        "--min-logfc", type=float, metavar="X", help="those with a log2 fold change of at least X"
+        "--min-logfc",
+        type=float,
+        metavar="X",
+        help="those with a log2 fold change of at least X, up or down",
+    )
+    flags.add_argument(
+        "--direction",
+        choices=DIRECTIONS,
+        default=MarkerOptions.direction,
+        help="those that are higher in the group, or lower (default: %(default)s)",
     )
     flags.add_argument(
         "--min-pct",
@@ -157,7 +192,10 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
     from tilewave.formats.label_table import label_choices, label_reader, read_label_table
     from tilewave.host.files import from_path, naming_file
     from tilewave.markers.job import find_markers
+    from tilewave.markers.matrix_choice import choose_matrix
+    from tilewave.markers.result import statistics_of
     from tilewave.markers.subset import restrict
+    from tilewave.markers.treatment import treat
 
     options = MarkerOptions(
         groups=None if arguments.groups is None else tuple(arguments.groups),
@@ -172,6 +210,9 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
         max_padj=arguments.max_padj,
         min_logfc=arguments.min_logfc,
         min_pct=arguments.min_pct,
+        direction=arguments.direction,
+        log_base=arguments.log_base,
+        keep_unlabelled=arguments.keep_unlabelled or None,
     )
     files = files_at(arguments.files)
     inputs = [file.name for file in files] + ([arguments.labels] if arguments.labels else [])
@@ -188,18 +229,24 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
             raise _no_column_named(file.name, label_choices(file, joined))
         labels_of = label_reader(file, joined)
         labels = restrict(labels_of(arguments.groupby), arguments.subset, labels_of)
-        info = file.matrix_info(arguments.layer, use_raw=not arguments.no_raw)
+        is_named = arguments.layer is not None or arguments.no_raw
+        named = file.matrix_info(arguments.layer, use_raw=False) if is_named else None
+        info, scale = await choose_matrix(file, options, named)
         expression = file.expression(info, arguments.gene_names)
+        with naming_file(file.name):
+            treatment = treat(expression, scale, options)
         report(
             f"Using {info.name} of {file.name}: {file.n_cells:,} cells x {info.n_genes:,} genes, "
-            f"{info.storage}." + (" Pass --no-raw to use X." if info.is_raw else "")
+            f"{info.storage}. {treatment.summary}"
         )
         for note in (*file.notes, *([joined.summary] if joined else [])):
             report(note)
         if labels.included is not None:
             report(f"The subset holds {labels.included.sum():,} cells.")
         with naming_file(file.name):
-            result = await find_markers(expression, labels, options, how_to_run)
+            result = await find_markers(expression, labels, options, how_to_run, scale)
+    if left_out := statistics_of(result).contrast.summary:
+        report(f"{left_out} Pass --keep-unlabelled to count them among the rest.")
     for warning in result.warnings:
         report(f"Warning: {warning}")
     report(f"Mode: {result.mode}. Sort: {result.sort}. {describe_run(result.run)}")

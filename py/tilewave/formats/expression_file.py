@@ -48,7 +48,7 @@ class LabelColumn:
 class ExpressionFile(ABC):
     """An open file, which its matrices read from until it is closed.
 
-    `matrices` starts with the default one: raw when the file has it, as in scanpy. `notes` are
+    `matrices` starts with the one that scanpy would test: raw when the file has it. `notes` are
     sentences for the user on what was decided or left out while reading.
     """
 
@@ -92,9 +92,15 @@ class ExpressionFile(ABC):
         """Release the file."""
 
     def matrix_info(self, layer: str | None = None, use_raw: bool = True) -> MatrixInfo:
-        """Return the named layer, or else raw if it is wanted and there, or else X."""
+        """Return the named layer, or else raw if it is wanted and there, or else X.
+
+        Unless a layer has that name, "raw" and "X" name those matrices.
+        """
         for info in self.matrices:
             if info.layer == layer and (use_raw or not info.is_raw):
+                return info
+        for info in self.matrices:
+            if info.name == layer:
                 return info
         missing = "X matrix" if layer is None else f"layer {layer!r}"
         layers = [info.layer for info in self.matrices if info.layer is not None]

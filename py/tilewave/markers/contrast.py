@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError, list_names, require_choice
-from tilewave.core.labels import Labels
+from tilewave.core.labels import UNLABELLED, Labels
+from tilewave.core.plurals import counted
 from tilewave.gpu.shader import load_shader
 from tilewave.markers.options import REST, MarkerOptions
 
@@ -19,6 +20,7 @@ class Contrast:
     """`cell_groups` holds each cell's row of sums: 1 and up for `groups`, else 0 or `EXCLUDED`.
 
     `row_sizes[0]` is the size of the baseline, which is all cells or the named reference.
+    `n_left_out` counts the cells that are kept out of the rest only for having no label.
     """
 
     groups: tuple[str, ...]
@@ -26,6 +28,12 @@ class Contrast:
     cell_groups: NDArray[np.uint32]
     row_sizes: NDArray[np.int64]
     warnings: tuple[str, ...]
+    n_left_out: int = 0
+
+    @property
+    def summary(self) -> str:
+        """A sentence on the cells that were left out, if any were."""
+        return f"Left out {counted(self.n_left_out, 'unlabelled cell')}." if self.n_left_out else ""
 
     @property
     def n_rows(self) -> int:
@@ -61,12 +69,15 @@ def make_contrast(labels: Labels, options: MarkerOptions) -> Contrast:
             f"There is no group to test: a group needs at least {MIN_GROUP_SIZE} cells, and cannot "
             "be its own reference. Choose other groups or other labels."
         )
-    n_cells = len(labels.codes) if labels.included is None else int(labels.included.sum())
+    included = np.ones(len(labels.codes), bool) if labels.included is None else labels.included
+    unlabelled = included & (labels.codes == UNLABELLED)
+    n_unlabelled = int(unlabelled.sum()) if reference == REST else 0
+    n_left_out = 0 if options.keeps_unlabelled else n_unlabelled
+    if n_left_out:
+        included = included & ~unlabelled
+    n_cells = int(included.sum())
     if reference == REST and sizes[groups[0]] == n_cells:
-        raise InputError(
-            f"Every cell is labelled {groups[0]!r}, so there is nothing to compare it with. "
-            "Choose labels with at least two groups."
-        )
+        raise _only_one_group(groups[0], n_left_out)
 
     other = 0 if reference == REST else EXCLUDED
     row_of = {reference: 0} | {name: row for row, name in enumerate(groups, 1)}
@@ -76,9 +87,26 @@ def make_contrast(labels: Labels, options: MarkerOptions) -> Contrast:
     row_sizes = np.array([n_baseline, *(sizes[name] for name in groups)], np.int64)
     skipped = [name for name in wanted if sizes[name] < MIN_GROUP_SIZE]
     cell_groups = rows[labels.codes]
-    if labels.included is not None:
-        cell_groups[~labels.included] = EXCLUDED
-    return Contrast(groups, reference, cell_groups, row_sizes, _warn_of(skipped, reference))
+    cell_groups[~included] = EXCLUDED
+    warnings = _warn_of(skipped, reference)
+    if n_unlabelled and options.keep_unlabelled is None and options.keeps_unlabelled:
+        warnings += (
+            f"As in scanpy, the rest includes {counted(n_unlabelled, 'unlabelled cell')}. Empty "
+            "droplets among them can make genes that go down seem to go up. Remove them first.",
+        )
+    return Contrast(groups, reference, cell_groups, row_sizes, warnings, n_left_out)
+
+
+def _only_one_group(group: str, n_left_out: int) -> InputError:
+    if n_left_out:
+        return InputError(
+            f"Every cell with a label is labelled {group!r}. To compare it with the "
+            f"{counted(n_left_out, 'unlabelled cell')}, keep unlabelled cells (--keep-unlabelled)."
+        )
+    return InputError(
+        f"Every cell is labelled {group!r}, so there is nothing to compare it with. "
+        "Choose labels with at least two groups."
+    )
 
 
 def _warn_of(skipped: list[str], reference: str) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tilewave.markers.normal import Floats
+from tilewave.markers.options import MarkerOptions
 
 # scanpy's guard against dividing by a mean of zero.
 _PSEUDO_MEAN = 1e-9
@@ -15,27 +16,29 @@ _EXPONENTIAL_FROM = 50.0
 
 @dataclass(frozen=True)
 class FoldChanges:
-    preset: str | None
+    options: MarkerOptions
     log_base: float | None
 
     def levels(self, totals: Floats, n_cells: Floats | int) -> Floats:
         """Replace `totals` with linear levels under a preset, and else with their log2."""
-        if self.preset == "seurat":
+        if self.options.follows_seurat:
             # These totals are on linear scale already.
             totals[totals < 0] = np.nan
             totals += 1
             return np.divide(totals, n_cells, out=totals)
         means = np.divide(totals, n_cells, out=totals)
+        if self.options.sums_linear_values:
+            return np.add(means, _PSEUDO_MEAN, out=means)
         if self.log_base:
             means *= math.log(self.log_base)
-        if self.preset is None:
+        if self.options.preset is None:
             return _log2_levels(means)
         with np.errstate(all="ignore"):
             return np.add(np.expm1(means, out=means), _PSEUDO_MEAN, out=means)
 
     def compare(self, levels: Floats, other_levels: Floats) -> None:
         """Replace `levels` with the log2 fold changes."""
-        if self.preset is None:
+        if self.options.preset is None and not self.options.sums_linear_values:
             levels -= other_levels
         else:
             with np.errstate(all="ignore"):

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from tilewave.core.expression import Expression
 from tilewave.core.matrix import Block
 from tilewave.markers.normalize import cell_totals, normalized
-from tilewave.markers.sample import Sample
+from tilewave.markers.scale import scale_of
 from tilewave.markers.source import Report, Source, steps_through
 
-_VALUES_SAMPLED = 1 << 17
 # Bounds the genes held times the cells: 160 MB if no value is zero.
 _MOST_HELD = 20_000_000
 _MOST_GENES = 400
@@ -21,11 +20,7 @@ _NonZeros = tuple[NDArray[np.int32], NDArray[np.float32]]
 
 
 async def looks_like_counts(expression: Expression) -> bool:
-    """Judge a matrix by its first lines."""
-    matrix, sample = expression.matrix, Sample(step=1)
-    n_lines = int(matrix.line_starts().searchsorted(_VALUES_SAMPLED))
-    sample.add(await matrix.read(range(min(n_lines, matrix.n_lines))))
-    return sample.looks_like_counts
+    return (await scale_of(expression.matrix)).is_linear
 
 
 class GeneReader:

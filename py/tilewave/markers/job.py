@@ -12,49 +12,49 @@ from tilewave.markers.known_answer import ranks_genes
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.plan import check_size
 from tilewave.markers.result import MarkerResult
+from tilewave.markers.scale import Scale, scale_of
 from tilewave.markers.source import Source
 from tilewave.markers.spread import spread_genes
 from tilewave.markers.statistics import Statistics
 from tilewave.markers.summing import Ranked, SummingJob
+from tilewave.markers.treatment import treat
 from tilewave.runtime.runner import run_job
 
-COUNTS_WARNING = (
-    "The values look like counts, raw or normalised. Ranks are right, but fold changes assume log "
-    "scale: normalise them (--normalize, or normalize=True), or choose a layer where that is done."
-)
-_NOT_COUNTS_WARNING = (
-    "The values were normalised as asked, but they do not look like counts. If they were on log "
-    "scale already, run again without normalising."
-)
 _NEGATIVE_WARNING = (
-    "Some means are negative, as in scaled data. Ranks are right, but those fold changes are empty "
-    "or meaningless: choose log-normalised values to get them."
+    "Some means are negative, which log-normalised values never are. Those fold changes are empty "
+    "or meaningless."
 )
 
 
 async def find_markers(
-    expression: Expression, labels: Labels, options: MarkerOptions, run: RunOptions
+    expression: Expression,
+    labels: Labels,
+    options: MarkerOptions,
+    run: RunOptions,
+    scale: Scale | None = None,
 ) -> MarkerResult:
-    """Test every gene in every chosen group."""
+    """Test every gene in every chosen group. `scale` is the matrix's, if it is known already."""
     _check_lengths(expression, labels)
     contrast = make_contrast(labels, options)
     check_size(expression.matrix, contrast)
-    job = SummingJob(expression, contrast, options)
+    scale = scale or await scale_of(expression.matrix)
+    treatment = treat(expression, scale, options)
+    job = SummingJob(
+        Source(expression, treatment.normalizes), contrast, options, treatment.log_base
+    )
     if run.client is None:
         info = await _run(job, run)
     else:
-        rank = partial(_rank_range, contrast, options)
-        info = await spread_genes(expression, options.normalize, run, rank, job.adopt)
-    statistics = Statistics(job.sums, contrast, options, job.log_base)
-    warnings = [*contrast.warnings, *info.recoveries]
+        rank = partial(_rank_range, contrast, options, treatment.log_base)
+        info = await spread_genes(expression, treatment.normalizes, run, rank, job.adopt)
+    statistics = Statistics(job.sums, contrast, options, treatment)
+    warnings = [*treatment.warnings, *contrast.warnings, *info.recoveries]
     if job.source.why_not_spilled:
         warnings.append(
             f"The file was read {job.n_passes} times, not once: {job.source.why_not_spilled}. "
             "The result is not affected."
         )
-    if job.source.sample.looks_like_counts != options.normalize:
-        warnings.append(_NOT_COUNTS_WARNING if options.normalize else COUNTS_WARNING)
-    if statistics.has_negative_means():
+    if scale.kind != "scaled" and statistics.has_negative_means():
         warnings.append(_NEGATIVE_WARNING)
     return MarkerResult(statistics, expression.gene_names, info, job.mode, job.sort, warnings)
 
@@ -65,11 +65,15 @@ async def _run(job: SummingJob, run: RunOptions) -> RunInfo:
 
 
 async def _rank_range(
-    contrast: Contrast, options: MarkerOptions, source: Source, run: RunOptions
+    contrast: Contrast,
+    options: MarkerOptions,
+    log_base: float | None,
+    source: Source,
+    run: RunOptions,
 ) -> tuple[Ranked, RunInfo]:
-    job = SummingJob(source.expression, contrast, options, source)
+    job = SummingJob(source, contrast, options, log_base)
     info = await _run(job, run)
-    notes = job.n_chunks, job.n_passes, source.why_not_spilled, source.sample
+    notes = job.n_chunks, job.n_passes, source.why_not_spilled
     return Ranked(job.sums, job.sort, *notes), info
 
 

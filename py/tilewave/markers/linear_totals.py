@@ -1,4 +1,4 @@
-"""Each group's total on linear scale, which Seurat's fold change starts from.
+"""Each group's total on linear scale, for fold changes that compare such means, as Seurat's do.
 
 This is summed on the CPU: WGSL promises `exp` to only a few digits.
 """

@@ -1,4 +1,4 @@
-"""10,000 counts per cell, then log1p, rounded as in scanpy: other rounding makes other ties."""
+"""10,000 counts per cell, then log1p, so that equal proportions stay ties."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError
 from tilewave.core.matrix import Block
 
-_COUNTS_PER_CELL = np.float32(1e4)
+_COUNTS_PER_CELL = 1e4
 
 
 def cell_totals(block: Block) -> NDArray[np.float64]:
@@ -33,7 +33,10 @@ def cell_totals(block: Block) -> NDArray[np.float64]:
 
 def normalized(block: Block, totals: NDArray[np.float64]) -> Block:
     """Return the block on log scale, given the totals of its cells over all genes."""
-    factors = totals.astype(np.float32) / _COUNTS_PER_CELL
+    # Fractional values were rounded to float32, so their totals mean no more than that: the cells
+    # of a CPM matrix must all be divided by the same million.
+    with np.errstate(over="ignore"):
+        factors = np.where(totals == np.floor(totals), totals, totals.astype(np.float32))
     factors[factors == 0] = 1
     if block.indices is None or block.pointers is None:
         divisors = np.tile(factors, block.n_lines) if block.by_gene else factors.repeat(block.width)
@@ -43,5 +46,7 @@ def normalized(block: Block, totals: NDArray[np.float64]) -> Block:
         divisors = factors.repeat(np.diff(block.pointers).astype(np.intp))
     # What is not finite stays so, and is refused by name later.
     with np.errstate(invalid="ignore"):
-        np.divide(block.values, divisors, out=divisors)
-        return replace(block, values=np.log1p(divisors, out=divisors))
+        # Division rounds correctly, so it must come first: equal fractions then give equal bits.
+        shares = np.divide(block.values, divisors, out=divisors)
+        shares *= _COUNTS_PER_CELL
+        return replace(block, values=np.log1p(shares, out=shares).astype(np.float32))

@@ -28,6 +28,8 @@ class MarkerResult:
         group_sizes: The number of cells in each.
         reference: What they were compared with: "rest", or a group.
         gene_names: Every gene, in the matrix's order.
+        summary: One line on what was done to the data: its scale, and cells that were left out.
+        normalized: Whether the values were counts that the run normalised.
         warnings: What deserves a look, a sentence or two each.
         run: The backend, adapter, memory budget and time.
         mode: "standard", "streaming" or "chunked".
@@ -51,6 +53,8 @@ class MarkerResult:
             group: int(contrast.row_sizes[row]) for group, row in self._rows.items()
         }
         self.reference = contrast.reference
+        self.summary = " ".join(filter(None, [statistics.treatment.summary, contrast.summary]))
+        self.normalized = statistics.treatment.normalizes
         self.gene_names = np.array(gene_names, object)
         self.run, self.mode, self.sort, self.warnings = run, mode, sort, tuple(warnings)
 

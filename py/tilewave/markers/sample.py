@@ -1,54 +1,79 @@
-"""Tells counts from logarithms by some of a matrix's lines: the same ones, however it is cut."""
+"""Some of a matrix's values, which are the same whatever the subset, budget or backend."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.core.matrix import Block, Matrix
+from tilewave.markers.source import steps_through
 
-_SAMPLE_SIZE = 1 << 19
-_FEWEST_LINES = 64
-# No count has a logarithm this large, even to base 2.
-_LARGEST_LOGARITHM = 50
+_SAMPLE_SIZE = 1 << 16
+_N_READS = 16
+_FEWEST_VALUES = 256
+_LINES_ACROSS = 64
 
 
-@dataclass
+@dataclass(frozen=True)
 class Sample:
-    """Looks at every `step`th line of a whole matrix, where line 0 here is `first_line`."""
+    """The finite non-zero values of some whole cells, of some whole genes, or of both."""
 
-    step: int
-    first_line: int = 0
-    all_whole: bool = True
-    saw_negative: bool = False
-    largest: float = 0
+    cells: NDArray[np.intp]
+    genes: NDArray[np.intp]
+    values: NDArray[np.float64]
+    has_whole_cells: bool
+    has_whole_genes: bool
 
-    @classmethod
-    def of(cls, matrix: Matrix) -> "Sample":
-        step = min(int(matrix.line_starts()[-1]) // _SAMPLE_SIZE, matrix.n_lines // _FEWEST_LINES)
-        return cls(max(step, 1))
 
-    @property
-    def looks_like_counts(self) -> bool:
-        """Whether the values so far were counts: raw, or normalised but not logged."""
-        least = 0 if self.all_whole else _LARGEST_LOGARITHM
-        return not self.saw_negative and self.largest > least
+async def sample_lines(matrix: Matrix) -> Sample:
+    """Read lines from all over the matrix, or all of a small one."""
+    starts = matrix.line_starts()
+    n_stored = int(starts[-1])
+    # Going by stored values, and not by lines, steps over a sparse matrix's empty parts.
+    offsets = np.arange(_N_READS, dtype=np.int64) * n_stored // _N_READS
+    firsts = np.unique(starts.searchsorted(offsets, "right") - 1) if n_stored else offsets[:0]
+    stops = starts.searchsorted(starts[firsts] + _SAMPLE_SIZE // _N_READS)
+    stops = np.minimum(stops, np.append(firsts[1:], matrix.n_lines))
+    reads = list(map(range, firsts.tolist(), stops.tolist()))
+    found = [(await matrix.read(lines)).nonzeros() for lines in reads]
+    is_all = int((starts[stops] - starts[firsts]).sum()) == n_stored
+    if not is_all and sum(len(values) for *_, values in found) < _FEWEST_VALUES:
+        # A dense matrix can be empty wherever the reads fell.
+        found, n_found = [], 0
+        for lines in steps_through(matrix, most_values=_SAMPLE_SIZE * _N_READS):
+            found.append((await matrix.read(lines)).nonzeros())
+            n_found, is_all = n_found + len(found[-1][2]), lines.stop == matrix.n_lines
+            if n_found >= _SAMPLE_SIZE:
+                break
+    return _joined(found, is_all or not matrix.by_gene, is_all or matrix.by_gene)
 
-    def add(self, block: Block) -> None:
-        values = block.values
-        if self.step > 1:
-            first = self.first_line + (block.genes if block.by_gene else block.cells).start
-            starts = block.pointers
-            if starts is None:
-                starts = np.arange(block.n_lines + 1, dtype=np.int64) * block.width
-            lines = range(-first % self.step, block.n_lines, self.step)
-            values = np.concatenate(
-                [values[:0], *(values[starts[n] : starts[n + 1]] for n in lines)]
-            )
-        self.all_whole = self.all_whole and bool((values == np.floor(values)).all())
-        self.saw_negative |= bool(values.min(initial=0) < 0)
-        self.largest = float(values.max(initial=self.largest))
 
-    def merge(self, other: "Sample") -> None:
-        self.all_whole &= other.all_whole
-        self.saw_negative |= other.saw_negative
-        self.largest = max(self.largest, other.largest)
+async def sample_across(matrix: Matrix, sample: Sample) -> Sample:
+    """Return some of the sample's genes whole, if it has whole cells, or the other way round.
+
+    This takes a pass over the matrix.
+    """
+    places = sample.cells if matrix.by_gene else sample.genes
+    wanted = np.zeros(matrix.width, bool)
+    wanted[places[:: max(len(places) // _LINES_ACROSS, 1)]] = True
+    found = [_at(await matrix.read(lines), wanted, matrix) for lines in steps_through(matrix)]
+    return _joined(found, matrix.by_gene, not matrix.by_gene)
+
+
+_NonZeros = tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float32]]
+
+
+def _at(block: Block, wanted: NDArray[np.bool_], matrix: Matrix) -> _NonZeros:
+    cells, genes, values = block.nonzeros()
+    kept = wanted[cells if matrix.by_gene else genes]
+    return cells[kept], genes[kept], values[kept]
+
+
+def _joined(found: Iterable[_NonZeros], has_whole_cells: bool, has_whole_genes: bool) -> Sample:
+    nothing = np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.float32)
+    cells, genes, values = map(np.concatenate, zip(nothing, *found, strict=True))
+    # The run itself refuses what is not finite, and names its gene and cell.
+    kept = np.isfinite(values)
+    finite = values[kept].astype(np.float64)
+    return Sample(cells[kept], genes[kept], finite, has_whole_cells, has_whole_genes)

@@ -1,4 +1,4 @@
-"""Reads a matrix for a marker job, normalised if asked, and notices what is odd about it."""
+"""Reads a matrix for a marker job, and normalises it if asked."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
@@ -10,7 +10,6 @@ from tilewave.core.expression import Expression
 from tilewave.core.matrix import Block, Matrix
 from tilewave.host.scratch import NoScratchError, ScratchFile, open_scratch
 from tilewave.markers.normalize import cell_totals, normalized
-from tilewave.markers.sample import Sample
 from tilewave.markers.spill import BYTES_PER_VALUE, Spill
 from tilewave.runtime.batches import split
 
@@ -25,16 +24,21 @@ _DENSE_SHARE = 0.25
 Report = Callable[[float], Awaitable[None]]
 
 
-def steps_through(matrix: Matrix, lines: range | None = None) -> list[range]:
+def steps_through(
+    matrix: Matrix, lines: range | None = None, most_values: int | None = None
+) -> list[range]:
     """Cut these lines, or all of them, into the reads of a pass."""
     sizes = np.diff(matrix.line_starts()) + 1
-    return split(range(matrix.n_lines) if lines is None else lines, [(sizes, _VALUES_PER_STEP)])
+    return split(
+        range(matrix.n_lines) if lines is None else lines,
+        [(sizes, most_values or _VALUES_PER_STEP)],
+    )
 
 
 class Source:
     """`parts` cover the genes in order: the matrix itself, or the buckets it was spilled into.
 
-    A matrix that is some genes of a larger one comes with that one's `totals` and `sample`.
+    A matrix that is some genes of a larger one comes with that one's `totals`.
     """
 
     def __init__(
@@ -42,7 +46,6 @@ class Source:
         expression: Expression,
         normalize: bool,
         totals: NDArray[np.float64] | None = None,
-        sample: Sample | None = None,
     ) -> None:
         self.expression, self._normalize = expression, normalize
         self.parts: Sequence[Matrix] = [expression.matrix]
@@ -51,7 +54,6 @@ class Source:
         self.why_not_spilled = ""
         self._scratch: ScratchFile | None = None
         self._cell_totals = totals
-        self.sample = sample or Sample.of(expression.matrix)
 
     @property
     def may_spill(self) -> bool:
@@ -99,7 +101,6 @@ class Source:
 
     async def read(self, part: Matrix, lines: range) -> Block:
         block = await part.read(lines)
-        self.sample.add(block)
         if self.sums_duplicates:
             block = block.summed()
         if not self._normalize:

@@ -1,7 +1,7 @@
 """Cuts a marker job into ranges of genes for a cluster."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,7 +14,6 @@ from tilewave.core.run import RunInfo, RunOptions
 from tilewave.markers.chunked import ChunkReader
 from tilewave.markers.gene_range import GeneRange
 from tilewave.markers.normalize import cell_totals
-from tilewave.markers.sample import Sample
 from tilewave.markers.source import TOTALLING, TOTALLING_SHARE, Source, steps_through
 from tilewave.runtime.cluster import PARTS_PER_WORKER, Cluster, cut, open_cluster
 from tilewave.runtime.session import Session
@@ -30,9 +29,7 @@ class _Common:
     rank: Callable[[Source, RunOptions], Awaitable[tuple[Any, RunInfo]]]
     matrix: Matrix | None
     names: tuple[Any, Any]
-    log_base: float | None
     totals: Totals | None
-    sample: Sample
 
     async def __call__(self, part: tuple[range, Matrix | None], run: RunOptions) -> Any:
         (genes, matrix), (gene_names, cell_names) = part, self.names
@@ -40,9 +37,8 @@ class _Common:
             assert self.matrix is not None
             matrix = GeneRange(self.matrix, genes)
         own_names = gene_names[genes.start : genes.stop]
-        expression = Expression(matrix, own_names, cell_names, self.log_base)
-        sample = replace(self.sample, first_line=genes.start if matrix.by_gene else 0)
-        source = Source(expression, self.totals is not None, self.totals, sample)
+        expression = Expression(matrix, own_names, cell_names)
+        source = Source(expression, self.totals is not None, self.totals)
         return await self.rank(source, run)
 
 
@@ -68,9 +64,7 @@ async def spread_genes(
             rank,
             matrix if is_read_there else None,
             (expression.gene_names, expression.cell_names),
-            expression.log_base,
             totals,
-            Sample.of(matrix),
         )
         # Stored by cell, each range costs a pass over the whole matrix.
         ranges = (

@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 
 from tilewave.host.threads import map_in_order
 from tilewave.markers.contrast import Contrast
+from tilewave.markers.filters import passes_filters
 from tilewave.markers.fold_changes import FoldChanges
 from tilewave.markers.normal import TAIL_SCRATCH, Floats, adjust, as_indices, two_sided_tail
 from tilewave.markers.options import REST, MarkerOptions
 from tilewave.markers.ranking import Places, best_first, row_starts, sort_by_size
 from tilewave.markers.sums import Sums, add_tie_terms, take_records, tie_terms
+from tilewave.markers.treatment import Treatment
 
 STATISTICS = (
     "scores",
@@ -55,7 +57,7 @@ class Statistics:
     sums: Sums
     contrast: Contrast
     options: MarkerOptions
-    log_base: float | None
+    treatment: Treatment
 
     def of_row(self, row: int) -> tuple[Places, dict[str, Floats]]:
         """Return a tested group's top genes, best first, and their statistics by column."""
@@ -101,13 +103,19 @@ class Statistics:
         z, sizes, p, neg_log10_p = scratch[:4]
         places, spare = as_indices(scratch[4]), scratch[5:]
         self._z_scores(rows, sums, z, spare[0])
+        # Among genes that go down, the lowest Z is the best.
+        is_reversed = options.direction == "down"
+        if is_reversed:
+            np.negative(z, out=z)
         sort_by_size(z, options.rankby_abs, places, sizes, spare)
         two_sided_tail(sizes, p, neg_log10_p, spare)
         adjusted = adjust(p, options.correction, sizes, spare[0])
         order = as_indices(spare[2])
         best_first(z, options.rankby_abs, order, spare)
+        if is_reversed:
+            np.negative(z, out=z)
 
-        is_filtered = (options.max_padj, options.min_logfc, options.min_pct) != (None, None, None)
+        is_filtered = options.is_filtered
         if not is_filtered:
             order = order[:, : options.n_genes]
         *arrays, last = np.empty((len(STATISTICS) + 1, *order.shape))
@@ -127,7 +135,7 @@ class Statistics:
         if not is_filtered:
             flat = {name: column.ravel() for name, column in columns.items()}
             return Tables(rows, np.full(len(rows), order.shape[1]), genes.ravel(), flat)
-        passes = self._passes_filters(columns)
+        passes = passes_filters(columns, options)
         kept = np.flatnonzero(passes)
         flat = {name: column.take(kept) for name, column in columns.items()}
         return Tables(rows, passes.sum(axis=1), genes.take(kept), flat)
@@ -137,7 +145,7 @@ class Statistics:
         n, m = self._sizes(rows)
         size = n + m
         excess = np.subtract(sums["rank_sum"], n * (size + 1), out=z)
-        if self.options.preset == "seurat":
+        if self.options.follows_seurat:
             excess -= np.sign(excess, out=variance)
         # These products can pass 64 bits.
         exact = size.astype(object)
@@ -166,6 +174,9 @@ class Statistics:
         np.subtract(own["rank_sum"], n * (n + 1), out=auc)
         auc /= 2 * n * m
         total = columns["logfoldchanges"]
+        if not self.treatment.has_effects:
+            total[...] = share[...] = other_share[...] = np.nan
+            return
         total[...], share[...] = own["total"], own["nonzero"]
         for term, out in zip(self._baseline_terms, (spare, other_share), strict=True):
             term.take(genes, out=out, mode="clip")
@@ -180,18 +191,6 @@ class Statistics:
             self._folds.levels(spare, m)
         share /= n
         self._folds.compare(self._folds.levels(total, n), spare)
-
-    def _passes_filters(self, columns: dict[str, Floats]) -> NDArray[np.bool_]:
-        options, passes = self.options, np.ones(columns["scores"].shape, bool)
-        if options.max_padj is not None:
-            passes &= columns["pvals_adj"] <= options.max_padj
-        if options.min_logfc is not None:
-            passes &= columns["logfoldchanges"] >= options.min_logfc
-        if options.min_pct is not None:
-            passes &= columns["pct_nz_group"] >= options.min_pct
-        if options.n_genes is not None:
-            passes &= passes.cumsum(axis=1) <= options.n_genes
-        return passes
 
     def _sizes(self, rows: range) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return columns of the groups' sizes, and of the sizes of what they are compared with."""
@@ -211,7 +210,7 @@ class Statistics:
 
     @cached_property
     def _folds(self) -> FoldChanges:
-        return FoldChanges(self.options.preset, self.log_base)
+        return FoldChanges(self.options, self.treatment.log_base)
 
     @cached_property
     def _baseline(self) -> Sums:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from tilewave.core.errors import InputError
-from tilewave.core.expression import Expression
 from tilewave.core.matrix import Matrix
 from tilewave.core.run import MEBIBYTE
 from tilewave.gpu.webgl2.context import GlContext
@@ -23,7 +22,6 @@ from tilewave.markers.linear_totals import LinearTotals
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.panel_work import PanelWork
 from tilewave.markers.plan import Planner
-from tilewave.markers.sample import Sample
 from tilewave.markers.source import TOTALLING, TOTALLING_SHARE, Report, Source
 from tilewave.markers.sums import RECORD, Sums
 from tilewave.markers.webgl2.engine import WebGl2Engine
@@ -44,7 +42,6 @@ class Ranked:
     n_chunks: int
     n_passes: int
     why_not_spilled: str
-    sample: Sample
 
 
 def _empty_sums(contrast: Contrast, n_genes: int) -> Sums:
@@ -63,15 +60,10 @@ class SummingJob:
     """Fills `sums` in gene order, so `_next_gene` is all that a restart needs to know."""
 
     def __init__(
-        self,
-        expression: Expression,
-        contrast: Contrast,
-        options: MarkerOptions,
-        source: Source | None = None,
+        self, source: Source, contrast: Contrast, options: MarkerOptions, log_base: float | None
     ) -> None:
-        self._matrix, self._contrast, self._options = expression.matrix, contrast, options
-        self.source = source or Source(expression, options.normalize)
-        self.log_base = None if options.normalize else expression.log_base
+        self._matrix, self._contrast, self._options = source.expression.matrix, contrast, options
+        self.source, self._log_base = source, log_base
         self.n_passes = 1
         self._prepared = 0.0
         self.sums = _empty_sums(contrast, self._matrix.n_genes)
@@ -94,7 +86,6 @@ class SummingJob:
         self.n_chunks += ranked.n_chunks
         self.n_passes = max(self.n_passes, ranked.n_passes)
         self.source.why_not_spilled = self.source.why_not_spilled or ranked.why_not_spilled
-        self.source.sample.merge(ranked.sample)
 
     async def resume(self, session: Session) -> None:
         if self._next_gene == self._matrix.n_genes:
@@ -135,8 +126,8 @@ class SummingJob:
                 self._prepared *= not self.source.why_not_spilled
 
     async def _run(self, work: PanelWork, planner: Planner) -> None:
-        if self._options.preset == "seurat":
-            work.new_totals = partial(LinearTotals, self._contrast, log_base=self.log_base)
+        if self._options.sums_linear_values:
+            work.new_totals = partial(LinearTotals, self._contrast, log_base=self._log_base)
         try:
             self.n_passes = max(self.n_passes, await work.run(planner))
         except NotFiniteError:

@@ -1,0 +1,161 @@
+"""Tells from a matrix's values whether they are counts, logarithms or scaled."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.core.matrix import Matrix
+from tilewave.markers.normal import Floats
+from tilewave.markers.sample import Sample, sample_across, sample_lines
+
+# No count has a logarithm this large, even to base 2.
+_LARGEST_LOGARITHM = 50
+# The natural logarithms of 10,000 and of a million, and the binary one of a million, rounded up.
+_LN_10K, _LN_MILLION, _LOG2_MILLION = 9.3, 14, 21
+# Fewer cells, genes or values than this can show a pattern by chance.
+_FEWEST = 10
+_MOST_RATIOS = 1 << 14
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The kind "counts" is whole numbers, and "linear" is fractional counts, CPM or TPM.
+
+    `log_base` is None for the natural logarithm. `is_proven` says that the values bear the marks
+    of their kind, and that it is not just the likeliest for their size.
+    """
+
+    kind: Literal["counts", "linear", "log", "scaled"]
+    log_base: float | None = None
+    is_proven: bool = True
+
+    @property
+    def is_linear(self) -> bool:
+        return self.kind in ("counts", "linear")
+
+    def undo(self, values: Floats) -> Floats:
+        """Return values of this kind on linear scale."""
+        return values if self.is_linear else np.expm1(values * math.log(self.log_base or math.e))
+
+
+_LINEAR = Scale("linear")
+_CANDIDATES = (Scale("log"), Scale("log", 2), Scale("log", 10), _LINEAR)
+
+
+async def scale_of(matrix: Matrix) -> Scale:
+    """Judge a matrix by a sample. Only where that leaves a real doubt is it read through."""
+    sample = await sample_lines(matrix)
+    values = sample.values
+    if not len(values):
+        return Scale("log", is_proven=False)
+    if values.min() < 0:
+        return Scale("scaled")
+    if (values == np.floor(values)).all():
+        return Scale("counts")
+    largest = values.max()
+    if largest <= _LARGEST_LOGARITHM:
+        found = _by_whole_ratios(sample)
+        if not found and sample.has_whole_cells:
+            found = _by_equal_totals(sample)
+        elif not found and largest > _LN_10K:
+            found = _by_equal_totals(await sample_across(matrix, sample))
+        if found:
+            return found
+    if await _has_unit_variance(matrix, sample):
+        return Scale("scaled")
+    return _LINEAR if largest > _LARGEST_LOGARITHM else _by_shape(values)
+
+
+def _by_whole_ratios(sample: Sample) -> Scale | None:
+    """Normalised counts, on linear scale, are whole multiples of their cell's smallest one.
+
+    That holds for any size factors, and after genes were dropped.
+    """
+    cells, values = sample.cells, sample.values
+    smallest = np.full(cells.max() + 1, np.inf)
+    np.minimum.at(smallest, cells, values)
+    larger = np.flatnonzero(values > smallest[cells])
+    larger = larger[:: len(larger) // _MOST_RATIOS + 1]
+    units, multiples = smallest[cells[larger]], values[larger]
+
+    def misfit(scale: Scale) -> float:
+        ratios = scale.undo(multiples) / scale.undo(units)
+        # Large ratios have lost their last digits, and those near 1 are whole on any scale.
+        ratios = ratios[(ratios > 1.5) & (ratios < 50)]
+        if len(ratios) < 2 * _FEWEST:
+            return math.inf
+        return float(np.quantile(np.abs(ratios - np.rint(ratios)), 0.3))
+
+    # Rounded logarithms are multiples too, but of one step, which is not their usual value.
+    has_own_units = len(np.unique(units.round(2) - units)) > 2 * _FEWEST
+    is_mostly_one_step = np.mean(values == values.min()) > 0.45 and len(np.unique(multiples)) > 3
+    misfits = {scale: misfit(scale) for scale in _CANDIDATES}
+    if not has_own_units and not is_mostly_one_step:
+        del misfits[_LINEAR]
+    best = min(misfits, key=misfits.__getitem__)
+    return best if misfits[best] < 0.005 else None
+
+
+def _by_equal_totals(sample: Sample) -> Scale | None:
+    """Normalised cells have the same total, on linear scale and on no other."""
+    cells = _numbered(sample.cells)
+    if cells.max() + 1 < _FEWEST:
+        return None
+
+    def spread(scale: Scale) -> float:
+        totals = np.bincount(cells, scale.undo(sample.values))
+        return float(np.quantile(np.abs(totals / np.median(totals) - 1), 0.75))
+
+    spreads = {scale: spread(scale) for scale in _CANDIDATES}
+    best, second, *_ = sorted(spreads, key=spreads.__getitem__)
+    # Sums of many logarithms are nearly equal as they are, so linear scale must fit far better.
+    is_close = spreads[best] < (1e-4 if best.is_linear else 0.02)
+    return best if is_close and 5 * spreads[best] < spreads[second] else None
+
+
+async def _has_unit_variance(matrix: Matrix, sample: Sample) -> bool:
+    """Whether genes were scaled without being centred, which leaves no negative value."""
+    if not sample.has_whole_genes:
+        variances, n_values = _variances(sample, _numbered(sample.cells).max() + 1)
+        # In units of a variance's sampling error, roughly.
+        errors = (np.abs(variances - 1) * np.sqrt(n_values))[n_values >= _FEWEST / 2]
+        if not len(errors) or np.median(errors) > 1:
+            return False
+        sample = await sample_across(matrix, sample)
+    variances, _ = _variances(sample, matrix.n_cells)
+    # Clipping lowers the variance of rare genes.
+    n_exact = np.count_nonzero(np.abs(variances - 1) < 1e-4)
+    return bool(n_exact >= max(len(variances) / 4, 3))
+
+
+def _variances(sample: Sample, n_cells: int) -> tuple[Floats, NDArray[np.intp]]:
+    """Return each gene's variance over this many cells, and its number of values."""
+    genes, values = _numbered(sample.genes), sample.values
+    squares = np.bincount(genes, values**2) - np.bincount(genes, values) ** 2 / n_cells
+    return squares / max(n_cells - 1, 1), np.bincount(genes)
+
+
+def _by_shape(values: Floats) -> Scale:
+    """Corrected counts still gather near 1 and 2, and have a long tail. Logarithms do neither."""
+    largest, (median, high) = values.max(), np.quantile(values, [0.5, 0.99])
+    has_long_tail = (largest > _LN_MILLION and largest > 2.2 * high) or (
+        largest > _LOG2_MILLION and largest > 4 * median
+    )
+    if has_long_tail or (_gather_near(values, 1) and _gather_near(values, 2)):
+        return Scale("linear", is_proven=False)
+    return Scale("log", 2 if largest > _LN_MILLION else None, is_proven=False)
+
+
+def _gather_near(values: Floats, whole: int) -> bool:
+    near = values[np.floor(values + 0.5) == whole]
+    # The cosine is 1 at a whole number, -1 halfway to the next, and 0 on average.
+    return len(near) >= _FEWEST and np.cos(2 * np.pi * near).mean() > 0.1 + 2 / len(near) ** 0.5
+
+
+def _numbered(indices: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Number the distinct indices from 0."""
+    numbers: NDArray[np.intp] = np.cumsum(np.bincount(indices) > 0)[indices] - 1
+    return numbers
