@@ -44,7 +44,7 @@ async def rank_genes_groups(
     """Find each group's marker genes with the Wilcoxon rank-sum test.
 
     Counts are normalised first, and log-normalised values are tested as they are: the result's
-    `summary` says which. Scaled values give no shares or fold changes. Values are ranked as float32.
+    `summary` says which. Scaled values give no shares or fold changes. Ranks are of float32.
     Cells of one sample are not independent, so these p-values overstate certainty about conditions.
 
     Args:

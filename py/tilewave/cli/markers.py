@@ -23,7 +23,8 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
         "markers",
         help="find each group's marker genes in a single-cell matrix",
         description="Rank genes for each group of cells with the Wilcoxon rank-sum test, and "
-        "write a CSV table. It tests the file's log-normalised values, or else normalises its counts.",
+        "write a CSV table. It tests the file's log-normalised values, "
+        "or else normalises its counts.",
     )
     parser.add_argument(
         "files",
@@ -190,7 +191,7 @@ def _no_column_named(file_name: str, choices: list[str]) -> InputError:
 async def _write_markers(arguments: argparse.Namespace) -> None:
     from tilewave.formats.expression import files_at, open_expression
     from tilewave.formats.label_table import label_choices, label_reader, read_label_table
-    from tilewave.host.files import from_path, naming_file
+    from tilewave.host.files import DiskFile, from_path, naming_file
     from tilewave.markers.job import find_markers
     from tilewave.markers.matrix_choice import choose_matrix
     from tilewave.markers.result import statistics_of
@@ -215,7 +216,8 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
         keep_unlabelled=arguments.keep_unlabelled or None,
     )
     files = files_at(arguments.files)
-    inputs = [file.name for file in files] + ([arguments.labels] if arguments.labels else [])
+    inputs = [file.path for file in files if isinstance(file, DiskFile)]
+    inputs += [arguments.labels] if arguments.labels else []
     output = Output(arguments.output, inputs=inputs)
     table = None if arguments.labels is None else read_label_table(from_path(arguments.labels))
     with (
@@ -250,4 +252,4 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
     for warning in result.warnings:
         report(f"Warning: {warning}")
     report(f"Mode: {result.mode}. Sort: {result.sort}. {describe_run(result.run)}")
-    output.write(result.csv_chunks())
+    output.write_table(result.csv_chunks())

@@ -20,6 +20,7 @@ from tilewave.markers.summing import Ranked, SummingJob
 from tilewave.markers.treatment import treat
 from tilewave.runtime.runner import run_job
 
+COUNTS_WARNING = "The values look like counts"
 _NEGATIVE_WARNING = (
     "Some means are negative, which log-normalised values never are. Those fold changes are empty "
     "or meaningless."

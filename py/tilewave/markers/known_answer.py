@@ -11,6 +11,7 @@ from tilewave.core.matrix import SparseMatrix
 from tilewave.gpu.device import Device
 from tilewave.markers.contrast import make_contrast
 from tilewave.markers.options import MarkerOptions
+from tilewave.markers.source import Source
 from tilewave.markers.summing import SummingJob
 from tilewave.runtime.session import Session
 
@@ -26,7 +27,7 @@ async def ranks_genes(session: Session) -> bool:
     sorts = ["bitonic", "radix"] if isinstance(session.device, Device) else ["auto"]
     for sort, each in [("auto", replace(session, device=None)), *product(sorts, [session])]:
         options = MarkerOptions(sort=sort)
-        job = SummingJob(expression, make_contrast(labels, options), options)
+        job = SummingJob(Source(expression, False), make_contrast(labels, options), options, None)
         await job.resume(each)
         answers.add(job.sums.tobytes())
     return len(answers) == 1

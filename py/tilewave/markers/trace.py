@@ -14,6 +14,7 @@ from tilewave.markers.cpu import CpuEngine, SortedChunk, values_of
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.readbacks import GeneReadbacks, Readback
 from tilewave.markers.statistics import Statistics
+from tilewave.markers.treatment import Treatment
 from tilewave.markers.webgl2.trace import trace_webgl2
 from tilewave.markers.webgpu.trace import trace_webgpu
 from tilewave.runtime.runner import run_job
@@ -37,7 +38,7 @@ async def trace_gene(
     values = np.concatenate([tested, rest])
     job = _TraceJob(Block(range(len(values)), range(1), True, values), contrast)
     info = await run_job(job, run)
-    _, columns = Statistics(job.readbacks.sums, contrast, options, None).of_row(1)
+    _, columns = Statistics(job.readbacks.sums, contrast, options, Treatment("")).of_row(1)
     return GeneTrace(job.readbacks, float(columns["scores"][0]), float(columns["pvals"][0]), info)
 
 

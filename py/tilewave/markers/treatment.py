@@ -10,7 +10,8 @@ from tilewave.markers.scale import Scale
 
 _AS_COUNTS = (
     "The values look like counts, and were not normalised{why}. Scores then follow each cell's "
-    "depth as well as its genes, and can have the wrong sign, and fold changes are meaningless. {how}"
+    "depth as well as its genes, and can have the wrong sign, and fold changes are meaningless. "
+    "{how}"
 )
 _SCALED = "The values are scaled, not log-normalised, so "
 _GET_UNSCALED = "Use counts or log-normalised values to get them."
