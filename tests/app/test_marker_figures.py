@@ -8,7 +8,7 @@ from scipy import special
 
 from tilewave.app import marker_figures as figures
 from tilewave.app.marker_example import Example
-from tilewave.app.marker_finding import Finding
+from tilewave.app.marker_finding import Finding, Origin
 from tilewave.app.marker_methods import methods_line
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
@@ -27,7 +27,8 @@ def find(values=VALUES, labels=KINDS, **options):
     expression = Expression(DenseMatrix(values), NAMES[: values.shape[1]])
     labels, asked = Labels.of(labels), MarkerOptions(**options)
     result = asyncio.run(find_markers(expression, labels, asked, RunOptions("cpu")))
-    return Finding(Example(), expression, "kind", labels, asked, result)
+    origin = Origin("cells.h5ad", "X", "kind", None, asked.reference)
+    return Finding(Example(), expression, "kind", labels, asked, result, origin)
 
 
 def drawn(figure):
@@ -98,7 +99,7 @@ def test_a_large_map_is_a_stated_sample(monkeypatch):
 
 def test_the_methods_name_the_settings():
     finding = find(preset="seurat", reference="b", normalize=True, min_pct=0.25, n_genes=3)
-    line = methods_line(finding, "cells.h5ad")
+    line = methods_line(finding)
     for part in (
         "Seurat preset",
         "with b",
@@ -109,4 +110,4 @@ def test_the_methods_name_the_settings():
         "top 3",
     ):
         assert part in line
-    assert "without tie correction" in methods_line(find(preset="scanpy"), "cells.h5ad")
+    assert "without tie correction" in methods_line(find(preset="scanpy"))

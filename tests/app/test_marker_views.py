@@ -72,6 +72,10 @@ def test_the_column_offered_first(columns, expected):
 
 
 def test_groups_leave_out_unused_names_and_count_unlabelled_cells():
-    found = describe_groups(Labels(np.array([0, 0, 2, -1], np.int32), ("a", "unused", "b")))
-    assert found["groups"] == [{"value": "a", "note": "2 cells"}, {"value": "b", "note": "1 cell"}]
+    labels = Labels(np.array([0, 0, 2, -1], np.int32), ("a", "unused", "b"))
+    found = describe_groups(labels, labels)
+    assert [(each["value"], each["note"]) for each in found["groups"]] == [
+        ("a", "2 cells"),
+        ("b", "1 cell"),
+    ]
     assert found["tally"] == "2 groups, and 1 cell with no label"

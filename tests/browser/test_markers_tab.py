@@ -116,6 +116,8 @@ def test_the_example_is_labelled_and_its_table_sorts_and_searches(tab):
     expect(heading).to_have_attribute("aria-sort", "ascending")
 
     tab.field("Search genes").press_sequentially("fern-1")
+    assert tab.genes() == ["FERN-1"]
+    tab.field("Search genes").press_sequentially("*")
     assert sorted(tab.genes()) == ["FERN-1", "FERN-10", "FERN-11", "FERN-12"]
     expect(tab.panel).to_contain_text("4 of 240 genes")
     tab.field("Search genes").fill("no-such-gene")
@@ -173,13 +175,18 @@ def test_cancel_keeps_the_last_result_and_run_works_again(app, tmp_path):
     tab.run()
     before = tab.download()
     tab.field("Group by").select_option("batch")
+    expect(tab.button("Run")).to_be_enabled()
     # Both in one turn of the page, so that the run cannot finish first.
     tab.button("Run").evaluate(
         "async (run) => { run.click(); await null; run.nextSibling.click(); }"
     )
     expect(tab.panel).to_contain_text("Cancelled.")
     expect(tab.error).to_have_count(0)
+    expect(tab.out_of_date).to_contain_text("have changed")
+    tab.field("Group by").select_option("cell_type")
+    expect(tab.out_of_date).to_contain_text("did not finish")
     pd.testing.assert_frame_equal(tab.download(), before)
+    tab.field("Group by").select_option("batch")
     tab.run()
     assert set(tab.download()["group"]) == {"Batch 1", "Batch 2"}
 

@@ -9,6 +9,7 @@ from support.job_tab import JobTab
 class MarkersTab(JobTab):
     def __init__(self, page):
         super().__init__(page, "Markers", "Marker genes")
+        self.out_of_date = self.panel.get_by_role("status").filter(has_text="Out of date")
 
     def choose(self, path):
         self.field("Choose or drop expression data").set_input_files(path)
@@ -26,6 +27,11 @@ class MarkersTab(JobTab):
         pressed.click()
         self.page.wait_for_function("(button) => button.textContent === 'Copied'", arg=pressed)
         return self.page.evaluate("navigator.clipboard.readText()")
+
+    def saved_name(self, button):
+        with self.page.expect_download() as saved:
+            self.button(button).click()
+        return saved.value.suggested_filename
 
     def genes(self):
         return [row[1] for row in self.rows()]

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, zip_longest
+from pathlib import PurePosixPath
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.app.wording import file_name
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.formats.expression import ExpressionFile
@@ -22,6 +24,31 @@ _TOP_GENES_KEPT = 400
 
 
 @dataclass(frozen=True)
+class Origin:
+    """What a result came from. `column` and the subset's are named with their label tables."""
+
+    data: str
+    matrix: str
+    column: str
+    subset: tuple[str, str] | None
+    reference: str
+
+    def __str__(self) -> str:
+        within = "" if self.subset is None else ", where {} is {}".format(*self.subset)
+        against = "the rest" if self.reference == REST else self.reference
+        return (
+            f"{self.data}, matrix {self.matrix}, grouped by {self.column}{within}, "
+            f"against {against}"
+        )
+
+    def file_name(self, *contents: str, suffix: str) -> str:
+        data = PurePosixPath(self.data.removesuffix(".gz")).stem
+        subset = "" if self.subset is None else "=".join(self.subset).replace(")=", "=")
+        origins = data, self.matrix, f"by {self.column}", subset, f"vs {self.reference}"
+        return file_name(*(each.replace(" (", " ") for each in origins), *contents, suffix=suffix)
+
+
+@dataclass(frozen=True)
 class Finding:
     """`labels` are those of `column`, restricted to the subset if there was one."""
 
@@ -31,6 +58,7 @@ class Finding:
     labels: Labels
     options: MarkerOptions
     result: MarkerResult
+    origin: Origin
 
     def ranked(self, group: str) -> tuple[NDArray[np.intp], dict[str, Floats]]:
         """Return the genes of a group's table, and their statistics."""

@@ -8,7 +8,7 @@ from tilewave.core.version import __version__
 from tilewave.markers.options import REST, MarkerOptions
 
 
-def methods_line(finding: Finding, subject: str) -> str:
+def methods_line(finding: Finding) -> str:
     options, result = finding.options, finding.result
     preset = {None: "", "scanpy": ", scanpy preset", "seurat": ", Seurat preset"}[options.preset]
     size = f"{counted(int(finding.included.sum()), 'cell')}, "
@@ -20,7 +20,7 @@ def methods_line(finding: Finding, subject: str) -> str:
     is_seurat = options.preset == "seurat"
     base = None if options.normalize else finding.expression.log_base
     sentences = [
-        f"Marker genes were found with Tilewave {__version__}{preset} ({subject}; {size}).",
+        f"Marker genes were found with Tilewave {__version__}{preset} ({finding.origin}; {size}).",
         "Counts were scaled to 10,000 per cell and log1p-transformed."
         if options.normalize
         else "Values were used as stored.",

@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from tilewave.app import marker_figures as figures
+from tilewave.app.marker_finding import GROUPS_PER_FIGURE
 from tilewave.app.marker_session import session
 from tilewave.app.worker import Call, Download, action
 from tilewave.core.run import Progress
@@ -13,13 +14,29 @@ from tilewave.host.files import naming_file
 
 @action
 async def figure(call: Call, **request: Any) -> dict[str, Any]:
-    return (await _make(call, **request)).for_page()
+    origin = session.findings[request["result"]].origin
+    named = {"subject": str(origin), "file_name": _file_name("", **request)}
+    return (await _make(call, **request)).for_page() | named
 
 
 @action
 async def download_csv(call: Call, **request: Any) -> Download:
     columns = (await _make(call, **request)).columns
-    return Download("figure.csv", "text/csv", csv_chunks(list(columns), [columns]))
+    return Download(_file_name(".csv", **request), "text/csv", csv_chunks(list(columns), [columns]))
+
+
+def _file_name(
+    suffix: str, *, result: int, group: str, kind: str, gene: int | None, embedding: str | None
+) -> str:
+    finding = session.findings[result]
+    # Other figures show many groups, and depend on the chosen one only where they cannot show all.
+    is_partial = len(finding.result.groups) > GROUPS_PER_FIGURE
+    contents = (
+        group if kind == "volcano" or is_partial else "",
+        "" if gene is None else str(finding.result.gene_names[gene]),
+        kind if embedding is None else figures.embedding_label(embedding),
+    )
+    return finding.origin.file_name(*contents, suffix=suffix)
 
 
 async def _make(

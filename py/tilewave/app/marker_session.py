@@ -1,6 +1,6 @@
 """What the Markers tab keeps between its actions."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tilewave.app.marker_finding import Finding
 from tilewave.core.errors import InputError
@@ -15,11 +15,13 @@ MOST_GROUPS = 10_000
 
 @dataclass
 class Session:
-    """The open file, its label table, and results by the numbers that the page knows them by."""
+    """The open file, its label tables, and results by the numbers that the page knows them by."""
 
     source: ExpressionFile | None = None
-    joined: JoinedLabels | None = None
+    tables: dict[str, JoinedLabels] = field(default_factory=dict)
     findings: dict[int, Finding] = field(default_factory=dict)
+    # By the name that the page shows: a table, and its column's own name. A name is never reused.
+    _origins: dict[str, tuple[str, str]] = field(default_factory=dict)
 
     def opened(self) -> ExpressionFile:
         if self.source is None:
@@ -29,24 +31,43 @@ class Session:
     def adopt(self, source: ExpressionFile) -> None:
         if self.source is not None:
             self.source.close()
-        self.source, self.joined, self.findings = source, None, {}
+        self.source, self.tables, self.findings, self._origins = source, {}, {}, {}
+
+    def add_table(self, joined: JoinedLabels) -> None:
+        """Add a table's columns to the others. It replaces a table of the same name."""
+        table = joined.table
+        self.tables[table.name] = joined
+        taken = {*self._origins, *(column.name for column in self.opened().label_columns)}
+        for column in table.label_columns:
+            if (origin := (table.name, column.name)) not in self._origins.values():
+                name = f"{column.name} ({table.name})" if column.name in taken else column.name
+                self._origins[name] = origin
 
     def table_columns(self) -> dict[str, LabelColumn]:
-        """Return the label table's columns, under names that the file's own do not have."""
-        if self.joined is None:
-            return {}
-        table, own = self.joined.table, {column.name for column in self.opened().label_columns}
-        return {
-            f"{column.name} ({table.name})" if column.name in own else column.name: column
-            for column in table.label_columns
-        }
+        """Return the label tables' columns, under names that no other column has."""
+        shown = {origin: name for name, origin in self._origins.items()}
+        columns = (
+            replace(column, name=shown[name, column.name])
+            for name, joined in self.tables.items()
+            for column in joined.table.label_columns
+        )
+        return {column.name: column for column in columns}
+
+    def columns_from(self, table: str) -> list[str]:
+        """Return the names of all columns that a table of this name has brought so far."""
+        return [name for name, (origin, _) in self._origins.items() if origin == table]
+
+    def full_name(self, column: str) -> str:
+        """Name a column, with its label table if it comes from one."""
+        table, own_name = self._origins.get(column, (None, column))
+        return column if table is None else f"{own_name} ({table})"
 
     def labels(self, column: str) -> Labels:
-        source, in_table = self.opened(), self.table_columns().get(column)
-        if self.joined is not None and in_table is not None:
-            name, labels = self.joined.table.name, self.joined.labels(in_table.name)
+        if column in self._origins:
+            name, own_name = self._origins[column]
+            labels = self.tables[name].labels(own_name)
         else:
-            name, labels = source.name, source.labels(column)
+            name, labels = self.opened().name, self.opened().labels(column)
         if len(labels.names) > MOST_GROUPS:
             raise InputError(
                 f"{name}: {column!r} has {len(labels.names):,} groups, and the page takes "

@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -89,13 +89,15 @@ def likely_column(columns: Sequence[LabelColumn]) -> str | None:
     return next(likely, usable[0])
 
 
-def describe_groups(labels: Labels) -> dict[str, Any]:
+def describe_groups(column: Labels, labels: Labels) -> dict[str, Any]:
+    """List a column's groups, even those that `labels`, its subset, leaves with no cells."""
+    sizes = labels.sizes().tolist()
     groups = [
-        {"value": name, "note": counted(size, "cell")}
-        for name, size in zip(labels.names, labels.sizes().tolist(), strict=True)
-        if size
+        {"value": name, "size": size, "note": counted(size, "cell")}
+        for name, size, in_all in zip(labels.names, sizes, column.sizes(), strict=True)
+        if in_all
     ]
-    tally = counted(len(groups), "group")
+    tally = counted(sum(map(bool, sizes)), "group")
     unlabelled = labels.codes == UNLABELLED
     if labels.included is not None:
         unlabelled &= labels.included
@@ -132,7 +134,7 @@ def describe_result(finding: Finding) -> dict[str, Any]:
     }
 
 
-def gene_table(found: Mapping[str, NDArray[Any]]) -> Table:
+def gene_table(found: Mapping[str, NDArray[Any]], all_genes: Iterable[str] = ()) -> Table:
     """Lay out one group's `MarkerResult.table`."""
 
     def figure(key: str, title: str, about: str, **look: Any) -> Column:
@@ -159,7 +161,7 @@ def gene_table(found: Mapping[str, NDArray[Any]]) -> Table:
             spell=partial(decimal, places=3),
         ),
     ]
-    return Table(columns, "gene")
+    return Table(columns, "gene", all_genes)
 
 
 def _adjusted_p(value: float) -> str:

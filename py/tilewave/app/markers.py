@@ -1,11 +1,10 @@
 """The Markers tab's actions, but for its figures."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count
-from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from tilewave.app import marker_views as views
 from tilewave.app.marker_example import Example
-from tilewave.app.marker_finding import Finding
+from tilewave.app.marker_finding import Finding, Origin
 from tilewave.app.marker_methods import methods_line
 from tilewave.app.marker_session import session
 from tilewave.app.table import Query, Table
@@ -22,13 +21,16 @@ from tilewave.core.errors import InputError
 from tilewave.core.run import Progress, RunOptions
 from tilewave.formats.expression import AmbiguousOrientationError, ExpressionFile, open_expression
 from tilewave.formats.label_table import read_label_table
+from tilewave.formats.table_kind import is_label_table
 from tilewave.formats.tables import csv_chunks
-from tilewave.host.files import naming_file
+from tilewave.host.files import UserFile, naming_file
 from tilewave.markers.gene_values import looks_like_counts
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.result import COLUMNS, MarkerResult
 
+_MOST_LABEL_COLUMNS = 100
+_MOST_BYTES_PER_LABEL_ROW = 500
 _result_numbers = count(1)
 
 
@@ -39,10 +41,51 @@ def loaded() -> tuple[ExpressionFile | None, MarkerResult | None]:
 
 
 @action
-async def open_files(call: Call, *, orientation: str | None) -> dict[str, Any]:
-    """Open the user's data, or return a `question`. Until then, the file before stays open."""
+async def sort_files(call: Call) -> list[str]:
+    """Say of each file whether it holds "labels" or "data", or that this is "unclear"."""
+    source = session.source
+    cells = () if source is None else source.cell_names
+    kinds = ["labels" if is_label_table(file, cells) else "data" for file in call.files]
+    if kinds == ["data"] and source is not None and _could_label(call.files[0], source):
+        return ["unclear"]
+    return kinds
+
+
+def _could_label(file: UserFile, source: ExpressionFile) -> bool:
+    """Whether what looks like a matrix of a few genes would also label the open data."""
+    if file.name == source.name or file.size > _MOST_BYTES_PER_LABEL_ROW * (source.n_cells + 1):
+        return False
     try:
-        source = await open_expression(call.files, orientation=orientation)
+        table = read_label_table(file)
+        table.join(source.cell_names)
+    except InputError:
+        return False
+    return len(table.columns) <= _MOST_LABEL_COLUMNS
+
+
+@action
+async def check_tables(call: Call) -> None:
+    """Refuse what is no label table, before it is kept for data that is still to come."""
+    for file in call.files:
+        read_label_table(file)
+
+
+@action
+async def open_files(call: Call, *, orientation: str | None, n_tables: int) -> dict[str, Any]:
+    """Open the user's data, or return a `question`. Until then, the file before stays open.
+
+    The last `n_tables` files are label tables, whose barcodes show which way a text matrix lies.
+    """
+    n_files = len(call.files) - n_tables
+    barcodes: list[str] = []
+    for file in call.files[n_files:]:
+        # What is wrong with a table is said when it is joined, and does not keep the data out.
+        with suppress(InputError):
+            barcodes += read_label_table(file).barcodes
+    try:
+        source = await open_expression(
+            call.files[:n_files], orientation=orientation, barcodes=barcodes
+        )
     except AmbiguousOrientationError as doubt:
         return {"question": views.describe_doubt(call.files[0].name, doubt)}
     with ExitStack() as on_failure:
@@ -60,15 +103,18 @@ async def open_example(call: Call) -> dict[str, Any]:
 
 @action
 async def open_labels(call: Call) -> dict[str, Any]:
-    if len(call.files) != 1:
-        raise InputError(f"The labels come in one table, not {len(call.files)}. Drop just one.")
-    source = session.opened()
-    session.joined = read_label_table(call.files[0]).join(source.cell_names)
-    added = [replace(column, name=name) for name, column in session.table_columns().items()]
+    """Join one label table. `replaced` are the columns of an earlier table of the same name."""
+    [file], source = call.files, session.opened()
+    table = read_label_table(file)
+    replaced = session.columns_from(table.name)
+    session.add_table(table.join(source.cell_names))
+    added = session.table_columns()
+    own = [added[name] for name in session.columns_from(table.name) if name in added]
     return {
-        "matched": session.joined.summary,
-        "columns": views.column_options([*added, *source.label_columns]),
-        "likely_column": views.likely_column(added),
+        "matched": [joined.summary for joined in session.tables.values()],
+        "replaced": replaced,
+        "columns": views.column_options([*added.values(), *source.label_columns]),
+        "likely_column": views.likely_column(own),
     }
 
 
@@ -81,7 +127,7 @@ async def holds_counts(call: Call, *, matrix: int) -> bool:
 
 @action
 async def list_groups(call: Call, *, column: str, subset: list[str] | None) -> dict[str, Any]:
-    return views.describe_groups(session.labels_within(column, subset))
+    return views.describe_groups(session.labels(column), session.labels_within(column, subset))
 
 
 @action
@@ -111,13 +157,14 @@ async def run(
         expression = source.expression(info, gene_names)
         result = await find_markers(expression, labels, asked, how)
     number = next(_result_numbers)
-    finding = session.findings[number] = Finding(source, expression, column, labels, asked, result)
-    within = "" if subset is None else f", where {subset[0]} is {subset[1]}"
-    subject = f"{source.name}, matrix {info.name}, grouped by {column}{within}"
+    within = None if subset is None else (session.full_name(subset[0]), subset[1])
+    origin = Origin(source.name, info.name, session.full_name(column), within, asked.reference)
+    finding = Finding(source, expression, column, labels, asked, result, origin)
+    session.findings[number] = finding
     return {
         "id": number,
-        "subject": subject,
-        "methods": methods_line(finding, subject),
+        "subject": str(origin),
+        "methods": methods_line(finding),
         **views.describe_result(finding),
     }
 
@@ -161,7 +208,7 @@ async def gene_list(
 
 @action
 async def download_csv(call: Call, *, result: int) -> Download:
-    name = f"{PurePosixPath(session.opened().name).stem} markers.csv".replace(" ", "_")
+    name = session.findings[result].origin.file_name("markers", suffix=".csv")
     tables = _counted_tables(session.findings[result].result, call)
     return Download(name, "text/csv", csv_chunks(COLUMNS, tables))
 
@@ -176,4 +223,5 @@ def _counted_tables(result: MarkerResult, call: Call) -> Iterator[dict[str, NDAr
 
 @lru_cache(maxsize=1)
 def _gene_table(result: int, group: str) -> Table:
-    return views.gene_table(session.findings[result].result.table(group))
+    found = session.findings[result].result
+    return views.gene_table(found.table(group), found.gene_names)

@@ -3,8 +3,6 @@ import { dropZone } from "../ui/drop-zone.js";
 import { el } from "../ui/element.js";
 import { disclosure, field, setFacts, setOptions } from "../ui/fields.js";
 
-const ORIENTATIONS = { "genes-in-rows": "Rows are genes", "cells-in-rows": "Rows are cells" };
-
 /** Choosing the data and its labels, what they hold, and which matrix to test. */
 export function dataStep({ onFiles, onLabels, onExample, onError }) {
   let matrices = [];
@@ -14,14 +12,16 @@ export function dataStep({ onFiles, onLabels, onExample, onError }) {
     hint: ".h5ad, 10x, Loom or CSV. It is read here, and never uploaded.",
     wholePage: true,
     folderLabel: "Choose a 10x folder",
-    onFiles: (files) => onFiles(files, null),
+    onFiles,
     onError,
   });
   const busy = el("p.hint", { role: "status" });
   const question = el("div.stack.marker-question", { hidden: true, role: "status" });
+  const waiting = el("p.hint", { role: "status" });
   const name = el("h3");
   const facts = el("dl.facts");
   const about = el("p.hint");
+  const lapsed = el("p.hint", { role: "status" });
   const matrix = el("select", { onchange: () => describeMatrix().catch(onError) });
   const matrixNote = el("p.hint");
   const matrixField = field("Matrix", matrix, matrixNote);
@@ -37,14 +37,15 @@ export function dataStep({ onFiles, onLabels, onExample, onError }) {
   const labelZone = dropZone({
     label: "Choose or drop a label table",
     hint: "CSV, TSV or xlsx, with a barcode in each row.",
-    onFiles: onLabels,
+    onFiles: (files) => onLabels(files),
   });
-  const matched = el("p.hint", { role: "status" });
+  const matched = el("div.stack", { role: "status" });
   const labels = disclosure("Labels from a table", labelZone.element, matched);
   const summary = el(
     "div.stack",
     { hidden: true },
     el("div.file-summary", {}, name, about, facts),
+    lapsed,
     matrixField,
     geneNamesField,
     counts,
@@ -58,6 +59,7 @@ export function dataStep({ onFiles, onLabels, onExample, onError }) {
     zone.element,
     busy,
     question,
+    waiting,
     summary,
   );
 
@@ -87,25 +89,31 @@ export function dataStep({ onFiles, onLabels, onExample, onError }) {
       busy.textContent = words;
       if (words) question.hidden = true;
     },
-    /** Ask which way round `files` lie, and open them again with the answer. */
-    ask(words, files) {
-      const answers = Object.entries(ORIENTATIONS).map(([orientation, label]) =>
-        el("button.button", { type: "button", onclick: () => onFiles(files, orientation) }, label),
+    /** Offer `answers` ({label, task}), and hand the chosen one's task to `perform`. */
+    ask(words, answers, perform) {
+      const buttons = answers.map(({ label, task }) =>
+        el("button.button", { type: "button", onclick: () => perform(task) }, label),
       );
-      question.replaceChildren(el("p", {}, words), el("div.row", {}, ...answers));
+      question.replaceChildren(el("p", {}, words), el("div.row", {}, ...buttons));
       question.hidden = false;
     },
-    showMatched(words) {
-      matched.textContent = words;
+    showWaiting(names) {
+      const words = `Labels waiting for their expression data: ${names.join(", ")}.`;
+      waiting.textContent = names.length ? words : "";
+    },
+    showMatched(lines) {
+      matched.replaceChildren(...lines.map((line) => el("p.hint", {}, line)));
+      labels.open = true;
       labelZone.shrink();
     },
-    show(file) {
+    show(file, lapsedNote) {
+      lapsed.textContent = lapsedNote;
       matrices = file.matrices;
       name.textContent = file.name;
       about.textContent = file.about;
       setOptions(matrix, matrices);
       matrixField.hidden = matrices.length < 2;
-      matched.textContent = "";
+      matched.replaceChildren();
       labels.open = !file.columns.length;
       summary.hidden = false;
       zone.shrink();

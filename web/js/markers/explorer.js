@@ -4,6 +4,7 @@ import { setOptions } from "../ui/fields.js";
 import { virtualTable } from "../ui/virtual-table.js";
 import { copyButton } from "./copy-button.js";
 import { figureView } from "./figure-view.js";
+import { keepChoice } from "./keep-choice.js";
 
 const VIEWS = {
   table: "Table",
@@ -142,6 +143,7 @@ export function explorer({ onError }) {
     clear() {
       turn++;
       [view, chosen, colour.value] = ["table", null, "group"];
+      setOptions(embedding, []);
       table.reset();
     },
     show(next) {
@@ -151,10 +153,9 @@ export function explorer({ onError }) {
       figure.forget();
       setOptions(group, next.groups);
       if (next.groups.some(({ value }) => value === previous)) group.value = previous;
-      setOptions(embedding, next.embeddings);
+      keepChoice(embedding, next.embeddings);
       embedding.hidden = next.embeddings.length < 2;
       buttons.embedding.hidden = !next.embeddings.length;
-      table.reset();
       refresh();
       return choose({});
     },

@@ -31,9 +31,9 @@ export function figureView({ controls, onGene, onError }) {
   const again = el("button.button", { type: "button", onclick: load }, "Draw it");
   const waiting = el("div.placeholder.figure-wait", { hidden: true }, stage, bar, cancel, again);
   const saves = Object.entries({
-    SVG: async () => asFile(svgBlob(exported()), "svg"),
-    PNG: async () => asFile(await pngBlob(exported()), "png"),
-    CSV: async () => asFile(await call("marker_plots.download_csv", request), "csv"),
+    SVG: () => saved("svg", svgBlob),
+    PNG: () => saved("png", pngBlob),
+    CSV: () => call("marker_plots.download_csv", request),
   }).map(([format, make]) => {
     const button = downloadButton(format, { make, onError });
     button.ariaLabel = `Save figure as ${format}`;
@@ -47,7 +47,7 @@ export function figureView({ controls, onGene, onError }) {
   function draw() {
     if (!shown || !canvas.clientWidth) return;
     const size = { width: canvas.offsetWidth - 16, height: canvas.offsetHeight - 4 };
-    const theme = darkScheme.matches ? shown.themes.DARK : shown.themes.LIGHT;
+    const theme = darkScheme.matches ? shown.frame.DARK : shown.frame.LIGHT;
     canvas.replaceChildren(shown.draw(shown.data, { ...size, theme, ...chosen }));
   }
 
@@ -56,14 +56,18 @@ export function figureView({ controls, onGene, onError }) {
     if (gene !== undefined) onGene(Number(gene));
   }
 
-  /** An export is on white, at one size whatever the window's. */
+  /** An export is on white, at one size whatever the window's, and says what it came from. */
   function exported() {
-    return shown.draw(shown.data, { ...EXPORT_SIZE, theme: shown.themes.LIGHT, ...chosen });
+    const { LIGHT, CAPTION_HEIGHT, captioned } = shown.frame;
+    const size = { ...EXPORT_SIZE, height: EXPORT_SIZE.height - CAPTION_HEIGHT };
+    const plot = shown.draw(shown.data, { ...size, theme: LIGHT, ...chosen });
+    return captioned(plot, shown.data.subject, LIGHT);
   }
 
-  function asFile(blob, extension) {
-    const name = `${shown.data.title} ${request.kind}`.replace(/[^\p{L}\p{N}+-]+/gu, "_");
-    return new File([blob], `${name}.${extension}`, { type: blob.type });
+  async function saved(extension, toBlob) {
+    const name = `${shown.data.file_name}.${extension}`;
+    const blob = await toBlob(exported());
+    return new File([blob], name, { type: blob.type });
   }
 
   function setState(state) {
@@ -89,13 +93,13 @@ export function figureView({ controls, onGene, onError }) {
       stage.textContent = [progress.stage, estimate(progress)].filter(Boolean).join(" · ");
     }
     try {
-      const [data, { draw: drawFigure }, themes] = await Promise.all([
+      const [data, { draw: drawFigure }, frame] = await Promise.all([
         call("marker_plots.figure", request, { signal: mine.signal, onProgress }),
         import(`./figures/${request.kind}.js`),
         import("./figures/frame.js"),
       ]);
       mine.signal.throwIfAborted();
-      shown = { data, draw: drawFigure, themes };
+      shown = { data, draw: drawFigure, frame };
       note.textContent = data.note;
       setState("drawn");
       draw();

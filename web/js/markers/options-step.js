@@ -1,10 +1,7 @@
-import { call } from "../python.js";
-import { checklist } from "../ui/checklist.js";
 import { el } from "../ui/element.js";
 import { disclosure, field, numberIn, setOptions } from "../ui/fields.js";
+import { comparison } from "./comparison.js";
 
-const REST = { value: "rest", label: "All other cells (rest)" };
-const ALL_CELLS = { value: "", label: "All cells" };
 const PRESETS = [
   { value: "", label: "Tilewave", note: "Tie-corrected, with scanpy’s fold change." },
   { value: "scanpy", label: "scanpy", note: "The numbers of rank_genes_groups’ Wilcoxon test." },
@@ -12,22 +9,14 @@ const PRESETS = [
 ];
 
 /** What to compare, and how. */
-export function optionsStep({ onError }) {
-  let turn = 0;
-  const groupBy = el("select", { onchange: () => listGroups().catch(onError) });
-  const groupCount = el("p.hint");
-  const subsetColumn = el("select", { onchange: () => listSubsets().catch(onError) });
-  const subsetValue = el("select", { onchange: () => listGroups().catch(onError) });
-  const subsetField = field("Keep only", subsetValue);
-  const subsetTally = el("span.hint");
+export function optionsStep({ onReadiness, onError }) {
+  const cells = comparison({ onReadiness, onError });
   const preset = el("select", { onchange: followPreset });
   const presetNote = el("p.hint");
   const limit = (range) =>
     el("input", { type: "number", step: "any", placeholder: "Any", ...range });
   const [maxP, minFold, minShare] = [{ min: 0, max: 1 }, {}, { min: 0, max: 100 }].map(limit);
   const filterTally = el("span.hint");
-  const reference = el("select");
-  const groups = checklist("Groups to test");
   const tieCorrect = el("input", { type: "checkbox", checked: true });
   const correction = el("select");
   const topGenes = el("input", { type: "number", min: 1, placeholder: "All" });
@@ -38,15 +27,7 @@ export function optionsStep({ onError }) {
     "fieldset.step.stack",
     { disabled: true },
     el("h2", {}, "Comparison"),
-    field("Group by", groupBy, groupCount),
-    field("Compare against", reference),
-    groups.element,
-    disclosure(
-      el("span", {}, "Subset of cells ", subsetTally),
-      el("p.hint", {}, "Compare within one cell type, say: treated against control."),
-      field("Subset by", subsetColumn),
-      subsetField,
-    ),
+    ...cells.elements,
     disclosure(
       el("span", {}, "Filters ", filterTally),
       el(
@@ -71,7 +52,6 @@ export function optionsStep({ onError }) {
       field("Memory budget (MB)", budget),
     ),
   );
-  setOptions(reference, [REST]);
   setOptions(preset, PRESETS);
 
   function followPreset() {
@@ -85,78 +65,29 @@ export function optionsStep({ onError }) {
     filterTally.textContent = set.length ? `${set.length} set` : "";
   }
 
-  const subset = () => (subsetValue.length ? [subsetColumn.value, subsetValue.value] : null);
-
-  async function listSubsets() {
-    const column = subsetColumn.value;
-    setOptions(subsetValue, []);
-    subsetField.hidden = !column;
-    try {
-      if (!column) return;
-      const found = await call("markers.list_groups", { column, subset: null });
-      if (column !== subsetColumn.value) return;
-      setOptions(
-        subsetValue,
-        found.groups.map(({ value }) => ({ value, label: value })),
-      );
-    } finally {
-      await listGroups();
-    }
-  }
-
-  function showGroups(found) {
-    // A group that is itself named "rest" cannot be the reference.
-    const named = found.filter(({ value }) => value !== REST.value);
-    setOptions(reference, [REST, ...named.map(({ value }) => ({ value, label: value }))]);
-    groups.show(found);
-  }
-
-  async function listGroups() {
-    const mine = ++turn;
-    const against = reference.value;
-    showGroups([]);
-    subsetTally.textContent = subset()?.[1] ?? "";
-    if (!groupBy.length) {
-      groupCount.textContent = "This file has no labels. Add a label table above.";
-      return;
-    }
-    groupCount.textContent = "Counting groups…";
-    try {
-      const found = await call("markers.list_groups", { column: groupBy.value, subset: subset() });
-      if (mine !== turn) return;
-      showGroups(found.groups);
-      if (found.groups.some(({ value }) => value === against)) reference.value = against;
-      groupCount.textContent = found.tally;
-    } catch (error) {
-      groupCount.textContent = "";
-      throw error;
-    }
-  }
-
   return {
     element,
-    show({ columns, likely_column, choices }) {
+    show(file) {
+      const { columns, choices } = file;
       if (!correction.length) {
         setOptions(correction, choices.corr_method);
         setOptions(sort, choices.sort);
         setOptions(mode, choices.mode);
         followPreset();
       }
-      setOptions(groupBy, columns);
-      groupBy.value = likely_column;
-      setOptions(subsetColumn, [ALL_CELLS, ...columns]);
-      reference.value = REST.value;
       element.disabled = !columns.length;
-      return listSubsets();
+      return cells.reset(file);
     },
-    hasLabels: () => groupBy.length > 0,
-    read: () => ({
-      column: groupBy.value,
-      subset: subset(),
-      groups: groups.chosen(),
-      max_memory_mb: numberIn(budget),
-      options: {
-        reference: reference.value,
+    addColumns(labels) {
+      element.disabled = false;
+      return cells.addColumns(labels);
+    },
+    isReady: cells.isReady,
+    isNarrowed: cells.isNarrowed,
+    read() {
+      const { reference, ...which } = cells.read();
+      const options = {
+        reference,
         preset: preset.value || null,
         max_padj: numberIn(maxP),
         min_logfc: numberIn(minFold),
@@ -166,7 +97,8 @@ export function optionsStep({ onError }) {
         n_genes: numberIn(topGenes),
         sort: sort.value,
         mode: mode.value,
-      },
-    }),
+      };
+      return { ...which, max_memory_mb: numberIn(budget), options };
+    },
   };
 }

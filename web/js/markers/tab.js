@@ -1,10 +1,11 @@
 // The Markers tab: joins the data, the options and the result to Python's app/markers.py.
 import { chosenBackend } from "../backend.js";
-import { call, forget, onCrash, remember } from "../python.js";
+import { call, onCrash } from "../python.js";
 import { el } from "../ui/element.js";
 import { notices } from "../ui/notices.js";
 import { runBar } from "../ui/run-bar.js";
 import { dataStep } from "./data-step.js";
+import { intake } from "./intake.js";
 import { optionsStep } from "./options-step.js";
 import { resultView } from "./result-view.js";
 
@@ -12,15 +13,22 @@ const wordsFor = (files) => `Opening ${files.length === 1 ? files[0].name : "the
 
 export function mount(panel) {
   let opening = Promise.resolve();
+  let isOpening = false;
 
   const messages = notices();
   const data = dataStep({
-    onFiles: (files, orientation) => open(wordsFor(files), () => openFiles(files, orientation)),
-    onLabels: (files) => open(wordsFor(files), () => openLabels(files)),
-    onExample: () => open("Simulating the example…", openExample),
+    onFiles: (files, paths) => open(wordsFor(files), () => opener.openFiles(files, paths)),
+    onLabels: (files) => open(wordsFor(files), () => opener.openLabels(files)),
+    onExample: () => open("Simulating the example…", opener.openExample),
     onError: messages.onlyError,
   });
-  const options = optionsStep({ onError: messages.onlyError });
+  const options = optionsStep({ onReadiness, onError: messages.onlyError });
+  const opener = intake({
+    ask: (question, answers) => data.ask(question, answers, (task) => open("Opening…", task)),
+    onData,
+    onLabels,
+    onWaiting: data.showWaiting,
+  });
   const result = resultView({ onNormalise, onError: messages.onlyError });
   const inputs = el("fieldset", {}, data.element, options.element);
   const form = el("form.card", { "aria-label": "Set-up" }, inputs);
@@ -39,36 +47,30 @@ export function mount(panel) {
     form.requestSubmit();
   }
 
-  async function openFiles(files, orientation) {
-    const summary = await call("markers.open_files", { orientation }, { files });
-    if (summary.question) return data.ask(summary.question, files);
-    remember("markers data", "markers.open_files", { orientation }, files);
-    return adopt(summary);
+  function onReadiness() {
+    bar.setReady(!isOpening && options.isReady());
   }
 
-  async function openExample() {
-    const summary = await call("markers.open_example");
-    remember("markers data", "markers.open_example");
-    return adopt(summary);
-  }
-
-  async function openLabels(files) {
-    const summary = await call("markers.open_labels", {}, { files });
-    remember("markers labels", "markers.open_labels", {}, files);
-    bar.inputsChanged();
-    data.showMatched(summary.matched);
-    await options.show(summary);
-  }
-
-  function adopt(summary) {
-    forget("markers labels");
+  async function onData(summary, tableNames) {
+    const choices = options.isNarrowed() ? ["the choice of reference, groups and subset"] : [];
+    const lapsed = [...tableNames, ...choices].join(" and ");
     clearResult();
-    return Promise.all([data.show(summary), options.show(summary)]);
+    const note = lapsed && `Closed with the data before: ${lapsed}.`;
+    await Promise.all([data.show(summary, note), options.show(summary)]);
+  }
+
+  async function onLabels(summary) {
+    const { column, subset } = options.read();
+    const used = [column, subset?.[0]];
+    if (summary.replaced.some((name) => used.includes(name))) bar.inputsChanged();
+    data.showMatched(summary.matched);
+    await options.addColumns(summary);
   }
 
   /** Files open one after another, so the page always describes the one that Python holds. */
   function open(words, task) {
-    bar.setReady(false);
+    isOpening = true;
+    onReadiness();
     data.setBusy(words);
     result.stopReading();
     const mine = opening.then(async () => {
@@ -80,7 +82,8 @@ export function mount(panel) {
       }
       if (opening !== mine) return;
       data.setBusy("");
-      bar.setReady(options.hasLabels());
+      isOpening = false;
+      onReadiness();
     });
     opening = mine;
   }

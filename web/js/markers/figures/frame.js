@@ -4,6 +4,7 @@ import "../../../vendor/plot/plot.umd.min.js";
 
 export const { d3, Plot } = globalThis;
 export const TITLE_HEIGHT = 58;
+export const CAPTION_HEIGHT = 36;
 export const NARROW = 560;
 const FONT = "Inter, Helvetica, Arial, sans-serif";
 const LONGEST_NAME = 32;
@@ -65,6 +66,27 @@ export function titledPlot({ title, subtitle }, theme, options) {
   write(svg, subtitle, 16, 41)
     .attr("fill", theme.soft)
     .attr("font-size", Math.max(9, Math.min(12, fitting)));
+  return plot;
+}
+
+/** Lengthen a plot by a caption in small print, of as many lines as it needs. */
+export function captioned(plot, caption, theme) {
+  const svg = d3.select(plot);
+  const [width, top] = [Number(svg.attr("width")), Number(svg.attr("height"))];
+  const lines = [];
+  for (const word of caption.split(" ")) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length && (textWidth(longer) * 10) / 12 < width - 32)
+      lines[lines.length - 1] = longer;
+    else lines.push(word);
+  }
+  lines.forEach((line, index) => {
+    write(svg, line, 16, top + 14 + 13 * index)
+      .attr("fill", theme.soft)
+      .attr("font-size", 10);
+  });
+  const height = top + Math.max(CAPTION_HEIGHT, 10 + 13 * lines.length);
+  svg.attr("height", height).attr("viewBox", `0 0 ${width} ${height}`);
   return plot;
 }
 
