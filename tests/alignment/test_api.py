@@ -43,7 +43,7 @@ def test_forms_of_input(query, name):
     ("query", "target", "options", "alphabet", "scoring"),
     [
         (DNA, "ACGURYN", {}, "dna", "+2/-3, gap open 7, extend 2"),
-        ("GATTACA", PROTEIN, {}, "protein", "BLOSUM62, gap open 12, extend 1"),
+        ("CASSGTGGNTGY", PROTEIN, {}, "protein", "BLOSUM62, gap open 12, extend 1"),
         ("GATTACA", "GATT", {"matrix": "pam30"}, "protein", "PAM30, gap open 12, extend 1"),
         (DNA, DNA, {"alphabet": "protein"}, "protein", "BLOSUM62, gap open 12, extend 1"),
         (DNA, DNA, {"gap_extend": 0.5}, "dna", "+2/-3, gap open 7, extend 0.5"),

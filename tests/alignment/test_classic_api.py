@@ -48,10 +48,17 @@ def test_strands_top_halves_and_ambiguity_codes():
 
 def test_reports_say_classic_and_stay_readable():
     result = classic("GATTACAGGC", "TGATACAGGCT", alignments=3)
-    for format, reader in [("pair", "emboss"), ("sam", "sam")]:
+    for format, reader, n_records in [("pair", "emboss", 3), ("sam", "sam", 1)]:
         text = "".join(result.text_chunks(format))
         assert LABEL in text
-        assert len(list(Align.parse(io.StringIO(text), reader))) == len(result) == 3
+        assert len(list(Align.parse(io.StringIO(text), reader))) == n_records
+
+
+def test_circles_are_not_crossed_silently():
+    with pytest.raises(tilewave.InputError, match="does not cross an origin"):
+        classic("GATTACA", "GATTACA", topology="circular")
+    with pytest.warns(tilewave.TilewaveWarning, match="as linear"):
+        classic("GATTACA", ">ring circular=true\nGATTACA")
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_alignio_reads_pair(name):
 def test_pair_is_what_water_wrote(shared_data, query, target, report):
     def body(text):
         lines = text[text.index("# Aligned_sequences") :].replace("EBLOSUM", "BLOSUM").splitlines()
-        return [line.rstrip() for line in lines if line.strip()]
+        return [line.split(";")[0].rstrip() for line in lines if line.strip()]
 
     query, target, report = (shared_data(f"sequences/{name}") for name in (query, target, report))
     result = tilewave.align(query, target, gap_open=10, gap_extend=0.5)
@@ -132,3 +132,70 @@ def test_missing_statistics_have_a_reason(options, reason):
     result = tilewave.align(READ, TARGET, **options)
     assert text_of(result, "blast6").endswith("\tNA\tNA\n")
     assert reason in result.evalue_note
+
+
+def reads_of(result, tmp_path):
+    (tmp_path / "hits.sam").write_text(text_of(result, "sam"))
+    with pysam.AlignmentFile(tmp_path / "hits.sam") as file:
+        return list(file)
+
+
+def test_chance_hits_are_unmapped(tmp_path):
+    rng = random.Random(7)
+    queries = [*("".join(rng.choices("ACGT", k=150)) for _ in range(100)), "NNNN", TARGET[50:70]]
+    result = tilewave.align(queries, TARGET, alphabet="dna")
+    reads = reads_of(result, tmp_path)
+    assert [read.query_sequence for read in reads] == queries
+    assert [read.flag for read in reads] == [4] * 101 + [0]
+    assert [line.split()[0] for line in text_of(result, "paf").splitlines()] == ["query_102"]
+    assert text_of(result, "pair").count("not significant, may be chance (E-value ") == 100
+    asked = tilewave.align(queries[:5], TARGET, evalue=1000)
+    assert not any(read.is_unmapped for read in reads_of(asked, tmp_path))
+
+
+def test_further_parts_are_supplementary_and_other_places_secondary(tmp_path):
+    read = TARGET[:100] + reverse_complement(TARGET[300:360])
+    result = tilewave.align(read, {"a": TARGET, "b": TARGET[20:90]}, alignments=3)
+    first, second, other = reads_of(result, tmp_path)
+    assert [each.flag for each in (first, second, other)] == [0, 2048 + 16, 256]
+    assert first.get_tag("SA") == f"a,301,-,{second.cigarstring},255,0;"
+    assert second.get_tag("SA") == f"a,1,+,{first.cigarstring},255,0;"
+    assert not other.has_tag("SA")
+    kinds = [line.split()[-2] for line in text_of(result, "paf").splitlines()]
+    assert kinds == ["tp:A:P", "tp:A:P", "tp:A:S"]
+
+
+def test_a_crossing_hit_is_two_rows_in_every_format(tmp_path):
+    result = tilewave.align(TARGET[-4:] + TARGET[:60], f">ring circular=true\n{TARGET}")
+    assert [(r.flag, r.reference_start, r.cigarstring) for r in reads_of(result, tmp_path)] == [
+        (0, 0, "4S60="),
+        (2048, 396, "4=60S"),
+    ]
+    n_lines = {name: text_of(result, name).count("\n") for name in ("paf", "blast6", "tsv", "csv")}
+    assert n_lines == {"paf": 2, "blast6": 2, "tsv": 3, "csv": 3}
+    pair = text_of(result, "pair")
+    assert [each.length for each in Align.parse(io.StringIO(pair), "emboss")] == [4, 60]
+    assert "part 2 of 2 across the origin" in pair
+    assert "leaving out" not in pair
+
+
+def test_unread_letters_in_every_format(tmp_path):
+    query = TARGET[:20] + "NN" + TARGET[22:40] + reverse_complement(TARGET[40]) + TARGET[41:60]
+    result = tilewave.align(query + "NN", TARGET[:21] + "N" + TARGET[22:])
+    [read] = reads_of(result, tmp_path)
+    assert (read.cigarstring, read.get_tag("NM"), read.get_tag("nn")) == ("20=2M18=1X19=2S", 3, 2)
+    assert text_of(result, "blast6").split()[2:6] == ["98.276", "60", "1", "0"]
+    assert text_of(result, "paf").split()[9:11] == ["57", "58"]
+    [row] = csv.DictReader(io.StringIO(text_of(result, "csv")))
+    assert (row["matches"], row["mismatches"], row["unread"]) == ("57", "1", "2")
+    pair = text_of(result, "pair")
+    assert "57/58 (98.3%); covers 96.8% of the query, leaving out 2 letters; 2 unread" in pair
+    assert f" {'|' * 20}??{'|' * 18}.|" in pair
+    assert AlignIO.read(io.StringIO(pair), "emboss").annotations["identity"] == 57
+    assert Align.read(io.StringIO(pair), "emboss").annotations["Identity"] == 57
+
+
+def test_one_difference_is_never_rounded_away():
+    target = "".join(random.Random(2).choices("ACGT", k=2100))
+    result = tilewave.align(target[:999] + target[1000:], target, strand="plus")
+    assert "Identity:    2099/2100 (99.9%)\n" in text_of(result, "pair")

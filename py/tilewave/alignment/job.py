@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from tilewave.alignment.alphabets import is_surely_dna
+from tilewave.alignment.circular import Circles, CircularSearch
 from tilewave.alignment.classic.ranked import require_records_fit, search_classic
 from tilewave.alignment.encoding import encode, other_strand
 from tilewave.alignment.exact.records import TilePlot
@@ -11,7 +11,8 @@ from tilewave.alignment.exact.search import search
 from tilewave.alignment.exact.sequences import Ready
 from tilewave.alignment.hits import HitMaker, Side
 from tilewave.alignment.options import AlignOptions
-from tilewave.alignment.result import AlignResult
+from tilewave.alignment.path_columns import Searched
+from tilewave.alignment.result import AlignResult, Notes
 from tilewave.alignment.scoring import Scoring, choose_scoring
 from tilewave.alignment.significance import Significance
 from tilewave.core.errors import InputError, list_names
@@ -46,19 +47,28 @@ async def align_records(
     query_side = _side("query", queries, scoring, strands)
     target_side = _side("target", targets, scoring, "+")
     [target_tokens] = target_side.tokens
+    significance = Significance(
+        scoring, options, len(target_tokens), int(target_tokens.lengths.sum())
+    )
+    circles = Circles.of(query_side.kept, target_side.kept, options.topology)
     given = (query_side.tokens, target_tokens, scoring.costs)
     if scoring.classic:
         found, info = await search_classic(*given, scoring.classic, options.for_search(), run)
+    elif circles:
+        circular = CircularSearch(Searched(*given), circles, options.for_search(), run)
+        found, info = await circular.run(on_plot)
     else:
         found, info = await search(*given, options.for_search(), run, on_plot)
-    significance = Significance(
-        scoring, options.mode, len(target_tokens), int(target_tokens.lengths.sum())
-    )
     hits = await HitMaker(query_side, target_side, strands, scoring, significance).describe(found)
+    nothing_note = NOTHING_IN_COMMON
+    if options.evalue is not None and hits:
+        hits = [hit for hit in hits if not hit.by_chance]
+        nothing_note = f"No alignment has an E-value of {options.evalue:g} or less."
     warnings = [*_doubts("query", query_side), *_doubts("target", target_side), *info.recoveries]
-    if scoring.alphabet == "protein" and not options.alphabet and is_surely_dna(queries):
-        warnings.append(f"The query looks like DNA, but {scoring.label} is a protein matrix.")
-    return AlignResult(hits, targets, scoring, options.mode, significance.note, warnings, info)
+    if scoring.classic and circles:
+        warnings.append("The classic scheme takes circular sequences as linear. Choose 'exact'.")
+    notes = Notes(significance.note, "" if hits else nothing_note, warnings)
+    return AlignResult(hits, queries, targets, scoring, options.mode, notes, info)
 
 
 def strands_of(alphabet: str, strand: str) -> str:

@@ -1,7 +1,7 @@
 """What an Align run returns."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 from tilewave.alignment.options import FORMATS
 from tilewave.alignment.scoring import Scoring
@@ -18,6 +18,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+class Notes(NamedTuple):
+    """What a result says beside its hits."""
+
+    evalue: str
+    nothing: str
+    warnings: Sequence[str]
+
+
 class AlignResult(Sequence[Hit]):
     """The hits of a run, in the order of the queries, and each query's best first.
 
@@ -27,6 +35,7 @@ class AlignResult(Sequence[Hit]):
             `gap_extend` used. The classic scheme has `skip` and `terminus` instead of gap costs.
         mode: "local", "global" or "semiglobal".
         evalue_note: Why the hits have no E-values, or "" if they have.
+        nothing_note: Why there are no hits, or "" if there are.
         warnings: What deserves a look, a sentence or two each.
         run: The backend, adapter, memory budget and time.
     """
@@ -34,16 +43,17 @@ class AlignResult(Sequence[Hit]):
     def __init__(
         self,
         hits: list[Hit],
+        queries: Sequence[Record],
         targets: Sequence[Record],
         scoring: Scoring,
         mode: str,
-        evalue_note: str,
-        warnings: Sequence[str],
+        notes: Notes,
         run: RunInfo,
     ) -> None:
-        self._hits, self._targets, self._scoring = hits, targets, scoring
+        self._hits, self._queries, self._targets, self._scoring = hits, queries, targets, scoring
         self.alphabet, self.scoring, self.mode = scoring.alphabet, scoring.info, mode
-        self.evalue_note, self.warnings, self.run = evalue_note, tuple(warnings), run
+        self.evalue_note, self.nothing_note = notes.evalue, notes.nothing
+        self.warnings, self.run = tuple(notes.warnings), run
 
     @overload
     def __getitem__(self, index: int) -> Hit: ...
@@ -74,7 +84,7 @@ class AlignResult(Sequence[Hit]):
             header = PairHeader(self.mode, scoring.label, *gaps, remark)
             return pair_chunks(self._hits, header, scoring.similar_pairs)
         if format == "sam":
-            return sam_chunks(self._hits, self._targets, remark)
+            return sam_chunks(self._hits, self._queries, self._targets, remark)
         return hit_tables.WRITERS[format](self._hits)
 
     def __repr__(self) -> str:

@@ -95,7 +95,9 @@ def choose_scoring(
     if options.scheme == "classic":
         return _classic_scoring(options.alphabet or recognise(queries, targets), options)
     matrix = _load(options)
-    alphabet = options.alphabet or (_alphabet_of(matrix) if matrix else recognise(queries, targets))
+    alphabet = options.alphabet or recognise(
+        queries, targets, _alphabet_of(matrix) if matrix else None
+    )
     is_built_in = options.matrix is None or isinstance(options.matrix, str)
     if not matrix and alphabet == "protein" and options.match is None and options.mismatch is None:
         matrix = built_in_matrix(DEFAULT_PROTEIN_MATRIX)

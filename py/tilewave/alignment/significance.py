@@ -6,10 +6,18 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tilewave.alignment.scoring import CLASSIC_LABEL, Scoring
+from tilewave.alignment.composition import Composition
+from tilewave.alignment.options import AlignOptions
+from tilewave.alignment.path_columns import PathColumns
+from tilewave.alignment.scoring import CLASSIC_LABEL, Scoring, choose_scoring
+from tilewave.core.errors import InputError
 
 # The parameters of these schemes hold for even scores, so an odd one is rounded down.
 _EVEN_SCORES_ONLY = ("2/-3", "2/-5", "2/-7", "3/-4")
+# Every read of a file has this chance of a false hit, so it is small.
+_CHANCE_EVALUE = 1e-4
+# A primer is too short to reach that, but chance seldom matches nearly all of a query.
+_WHOLE_QUERY, _WHOLE_QUERY_EVALUE = 0.9, 0.01
 
 
 class _Parameters(NamedTuple):
@@ -24,30 +32,51 @@ class _Parameters(NamedTuple):
 class Significance:
     """Karlin-Altschul statistics of a search through targets of the given total size.
 
-    `note` says why there are none, and is otherwise empty.
+    `note` says why there are none, and is otherwise empty. Chance is then told by rescoring each
+    path under the alphabet's default scoring: its best stretch is a local alignment, and scores no
+    more than the best one would. Text has no such scoring.
     """
 
-    def __init__(self, scoring: Scoring, mode: str, n_targets: int, target_letters: int) -> None:
-        scheme, self._unit = _lowest_terms(scoring)
-        self._parameters = None
-        if mode == "local" and scoring.gap_open is not None and scoring.gap_extend is not None:
-            key = (scheme, scoring.gap_open / self._unit, scoring.gap_extend / self._unit)
-            self._parameters = _published().get(key)
+    def __init__(
+        self, scoring: Scoring, options: AlignOptions, n_targets: int, target_letters: int
+    ) -> None:
+        self._parameters = _parameters(scoring) if options.mode == "local" else None
+        self.note = "" if self._parameters else f"No E-values: {_why_not(scoring, options.mode)}."
+        if self.note and options.evalue is not None:
+            raise InputError(f"{self.note} Leave out the E-value limit, or use the defaults.")
+        if self.note and scoring.alphabet != "text":
+            scoring = choose_scoring([], [], AlignOptions(alphabet=scoring.alphabet))
+            self._parameters = _parameters(scoring)
+        if self._parameters:
+            self._composition = Composition(scoring.costs, scoring.alphabet)
+        scheme, unit = _lowest_terms(scoring)
+        self._unit, self._limit = unit * scoring.scale, options.evalue
         self._score_step = 2 if scheme in _EVEN_SCORES_ONLY else 1
         self._n_targets, self._target_letters = n_targets, target_letters
         self._search_space = cache(self._effective_search_space)
-        self.note = "" if self._parameters else f"No E-values: {_why_not(scoring, mode)}."
 
-    def of(self, score: float, query_length: int) -> tuple[float | None, float | None]:
-        """Return a hit's E-value and bit score."""
+    def worths(self, columns: PathColumns) -> list[float]:
+        """Return each path's score as the statistics take it, allowing for composition."""
+        if self._parameters is None:
+            return [0.0] * len(columns.starts)
+        worths: list[float] = (self._composition.adjusted_scores(columns) / self._unit).tolist()
+        return worths
+
+    def of(
+        self, worth: float, matches: int, query_length: int
+    ) -> tuple[float | None, float | None, bool]:
+        """Return a hit's E-value and bit score, and whether chance could explain it."""
         known = self._parameters
         if known is None:
-            return None, None
-        score /= self._unit
-        rounded = score if self._score_step == 1 else score - score % self._score_step
+            return None, None, False
+        rounded = worth if self._score_step == 1 else worth - worth % self._score_step
         space = self._search_space(known, query_length)
-        bits = (known.lambda_ * score - math.log(known.k)) / math.log(2)
-        return known.k * space * math.exp(-known.lambda_ * rounded), bits
+        evalue = known.k * space * math.exp(-known.lambda_ * rounded)
+        is_whole = matches >= _WHOLE_QUERY * query_length
+        by_chance = evalue > (self._limit or (_WHOLE_QUERY_EVALUE if is_whole else _CHANCE_EVALUE))
+        if self.note:
+            return None, None, by_chance
+        return evalue, (known.lambda_ * worth - math.log(known.k)) / math.log(2), by_chance
 
     def _effective_search_space(self, known: _Parameters, query_length: int) -> int:
         """Leave out each sequence's end, where a chance alignment has no room (Altschul, Gish)."""
@@ -69,6 +98,13 @@ class Significance:
         if is_too_wide(widest):
             widest = max(bisect_left(range(widest), True, key=is_too_wide) - 1, 0)
         return space(widest)
+
+
+def _parameters(scoring: Scoring) -> _Parameters | None:
+    if scoring.gap_open is None or scoring.gap_extend is None:
+        return None
+    scheme, unit = _lowest_terms(scoring)
+    return _published().get((scheme, scoring.gap_open / unit, scoring.gap_extend / unit))
 
 
 def _lowest_terms(scoring: Scoring) -> tuple[str | None, float]:

@@ -8,6 +8,7 @@ from tilewave.alignment.exact.records import MODES
 from tilewave.alignment.options import FORMATS, SCHEMES, STRANDS, TOPOLOGIES, AlignOptions
 from tilewave.cli.options import add_job_flags, describe_run, run_options
 from tilewave.cli.output import Output, report
+from tilewave.core.errors import InputError
 from tilewave.core.sequences import ALPHABETS
 
 
@@ -96,16 +97,16 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
     )
     flags.add_argument(
         "--format",
-        choices=[name for name in FORMATS if name != "csv"],
-        default="pair",
-        help="what to write (default: %(default)s)",
+        choices=FORMATS,
+        help="what to write (default: what the output's name ends in, or else pair)",
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tilewave.alignment.job import NOTHING_IN_COMMON, align_records
+    from tilewave.alignment.job import align_records
     from tilewave.alignment.result import require_writable
     from tilewave.alignment.scoring import choose_scoring
+    from tilewave.formats.hit_wording import summary
     from tilewave.formats.sequences import read_sequences
     from tilewave.host.files import from_path
     from tilewave.runtime.blocking import wait
@@ -113,20 +114,30 @@ def run(arguments: argparse.Namespace) -> None:
     options = _options(arguments)
     paths = [arguments.query, arguments.target]
     output = Output(arguments.output, inputs=filter(None, [*paths, arguments.matrix]))
+    format = _format(arguments.format, output.suffix)
     queries, targets = (read_sequences(from_path(path), options.alphabet) for path in paths)
     scoring = choose_scoring(queries, targets, options)
-    require_writable(arguments.format, scoring.alphabet)
+    require_writable(format, scoring.alphabet)
     report(f"Aligning {len(queries):,} x {len(targets):,} as {scoring.alphabet}: {scoring}.")
     with run_options(arguments) as how_to_run:
         result = wait(align_records(queries, targets, options, how_to_run))
     for warning in result.warnings:
         report(f"Warning: {warning}")
-    if not result:
-        report(NOTHING_IN_COMMON)
-    elif arguments.format == "blast6" and result.evalue_note:
+    report(result.nothing_note or summary(result, len(queries)))
+    if result and format == "blast6" and result.evalue_note:
         report(result.evalue_note)
     report(describe_run(result.run))
-    output.write(result.text_chunks(arguments.format))
+    output.write(result.text_chunks(format))
+
+
+def _format(asked: str | None, suffix: str) -> str:
+    named = suffix.removeprefix(".")
+    # A table of tabs may be in any of several formats.
+    if asked and named in ("sam", "paf", "csv") and asked != named:
+        raise InputError(
+            f"The output's name ends in .{named}, but the format is {asked}. Change one of them."
+        )
+    return asked or (named if named in FORMATS else "pair")
 
 
 def _options(arguments: argparse.Namespace) -> AlignOptions:

@@ -10,9 +10,11 @@ from tilewave.core.sequences import Record, reverse_complement
 
 # A pair is unread if an ambiguity code, such as N, leaves open whether its letters are the same.
 SAME, DIFFERENT, INSERTED, DELETED, UNREAD = b"=XID?"
+# So are an insertion and a deletion that together only skip a run of N.
+UNREAD_INSERTED, UNREAD_DELETED = b"id"
 GAP = "-"
 
-_DIGITS_ONLY = bytes.maketrans(b"=XID?", b"     ")
+_DIGITS_ONLY = bytes.maketrans(b"=XID?id", b"       ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +28,9 @@ class Hit:
         cigar: Runs of `=`, `X`, `I` (query only) and `D` (target only), along the target.
         length: The number of columns.
         matches: How many of them pair a letter with itself, and are not unread.
-        unread: How many pair an ambiguity code, such as `N`, with a letter that it may stand for.
+        mismatches: How many pair letters that surely differ.
+        unread: How many are neither a match nor a change, because of an `N` or another ambiguity
+            code that may stand for the other sequence's letter.
         gaps: How many of them are `I` or `D`.
         evalue, bit_score: None unless the scoring has published statistics.
         by_chance: Whether unrelated sequences could well align as well as this.
@@ -46,6 +50,7 @@ class Hit:
     cigar: str = field(repr=False)
     length: int = field(repr=False)
     matches: int = field(repr=False)
+    mismatches: int = field(repr=False)
     unread: int = field(repr=False)
     gaps: int = field(repr=False)
     evalue: float | None = field(repr=False)
@@ -54,7 +59,7 @@ class Hit:
     query_index: int = field(repr=False)
     target_index: int = field(repr=False)
     _records: tuple[Record, Record] = field(repr=False, compare=False)
-    # The CIGAR with "?" for the unread pairs.
+    # The CIGAR with the unread columns marked.
     _runs: str = field(repr=False, compare=False)
     part: int = field(default=1, repr=False)
     parts: int = field(default=1, repr=False)
@@ -64,11 +69,6 @@ class Hit:
     def whole(self) -> "Hit":
         """The alignment that this is a part of, or itself. Its ends count on past an origin."""
         return self._whole or self
-
-    @property
-    def mismatches(self) -> int:
-        """How many columns pair letters that surely differ."""
-        return self.length - self.matches - self.unread - self.gaps
 
     @property
     def query_length(self) -> int:
@@ -99,9 +99,14 @@ def records_of(hit: Hit) -> tuple[Record, Record]:
     return hit._records
 
 
+def crosses_origin(hit: Hit) -> bool:
+    """Whether this is the `whole` of several parts."""
+    return hit.query_end > hit.query_length or hit.target_end > hit.target_length
+
+
 def sam_cigar(hit: Hit) -> str:
     """Return the CIGAR with `M`, which says neither same nor different, for unread pairs."""
-    return hit._runs.replace("?", "M")
+    return hit._runs.replace("?", "M").upper()
 
 
 class Rows(NamedTuple):
@@ -126,18 +131,18 @@ class Columns:
     """Random access to a hit's columns, which count from 0. Its size follows the CIGAR's.
 
     `operations` (a byte of `=XID?`), `lengths` and `starts` (a column) describe each run.
-    `difference_runs` are the indices of the runs of `X`, `I` and `D`.
+    `difference_runs` are the indices of the runs of `X`, `I` and `D` that are not unread.
     """
 
     def __init__(self, hit: Hit) -> None:
         self._hit = hit
         cigar = hit._runs.encode()
-        self.operations = np.frombuffer(cigar.translate(None, b"0123456789"), np.uint8)
+        marked = cigar.translate(None, b"0123456789")
+        self.operations = np.frombuffer(marked.upper(), np.uint8)
         self.lengths = np.fromstring(cigar.translate(_DIGITS_ONLY), np.int32, sep=" ")
         self.starts = _before_each(self.lengths)
-        self.difference_runs = np.flatnonzero(
-            (self.operations != SAME) & (self.operations != UNREAD)
-        )
+        is_change = np.isin(np.frombuffer(marked, np.uint8), [DIFFERENT, INSERTED, DELETED])
+        self.difference_runs = np.flatnonzero(is_change)
         self._in_query, self._in_target = self.operations != DELETED, self.operations != INSERTED
         self._query_before = _before_each(self.lengths * self._in_query)
         self._target_before = _before_each(self.lengths * self._in_target)

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from tilewave.core.hits import Columns, Hit, Rows
+from tilewave.formats.hit_wording import caveats, percent
 
 _WIDTH = 50
 _MARGIN = 21
@@ -19,7 +20,7 @@ _BAD_IN_NAME = re.compile(r"[\s:]|^#")
 _INVISIBLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]")
 _MINUS_SUFFIX = "_rc"
 _MINUS_NOTE = f"# Note: NAME{_MINUS_SUFFIX} is NAME's reverse complement, with its own positions\n"
-_MARKS = str.maketrans("=XID", "|.  ")
+_MARKS = str.maketrans("=XID?", "|.  ?")
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,10 @@ def _marks(rows: Rows, similar: frozenset[str]) -> str:
 
 
 def _summary(hit: Hit, names: Sequence[str], header: PairHeader, n_similar: int) -> str:
-    def share(label: str, count: int) -> str:
-        return f"# {label:<11} {count:>5}/{hit.length} ({100 * count / hit.length:4.1f}%)"
+    def share(label: str, count: int, total: int) -> str:
+        return f"# {label:<11} {count:>5}/{total} ({percent(count, total):>5})"
+
+    n_read = hit.length - hit.unread
 
     lines = [
         _HIT_RULE,
@@ -81,9 +84,10 @@ def _summary(hit: Hit, names: Sequence[str], header: PairHeader, n_similar: int)
         f"# Extend_penalty: {header.gap_extend:.1f}",
         "#",
         f"# Length: {hit.length}",
-        share("Identity:", hit.matches),
-        share("Similarity:", n_similar),
-        share("Gaps:", hit.gaps),
+        # Readers refuse a line that EMBOSS does not write, but ignore the end of this one.
+        "; ".join([share("Identity:", hit.matches, n_read), *caveats(hit)]),
+        share("Similarity:", n_similar, n_read),
+        share("Gaps:", hit.gaps, hit.length),
         f"# Score: {hit.score:.1f}",
         "#",
         "#",

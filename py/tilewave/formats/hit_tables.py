@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.core.hits import Hit
+from tilewave.core.hits import Hit, sam_cigar
+from tilewave.formats.mappings import mappings
 from tilewave.formats.tables import csv_chunks
 
 COLUMNS = (
@@ -31,6 +32,11 @@ COLUMNS = (
     "target_length",
     "evalue",
     "bit_score",
+    "by_chance",
+    "mismatches",
+    "unread",
+    "part",
+    "parts",
 )
 NO_MAPPING_QUALITY = 255
 
@@ -51,18 +57,16 @@ def tab_line(fields: Iterable[object]) -> str:
     return "\t".join(map(str, fields)) + "\n"
 
 
+def edit_distance(hit: Hit) -> int:
+    """Return NM, which SAM's specification makes count every ambiguous base."""
+    return hit.length - hit.matches
+
+
 def score_tags(hit: Hit) -> list[str]:
     """Return the tags that SAM and PAF share. AS must be whole, so `sc` keeps a half."""
-    tags = [f"NM:i:{hit.length - hit.matches}", f"AS:i:{math.floor(hit.score)}"]
-    return [*tags, f"sc:f:{hit.score}"] if hit.score % 1 else tags
-
-
-def with_primary(hits: Iterable[Hit]) -> Iterator[tuple[Hit, bool]]:
-    """Yield each hit, and whether it is its query's best."""
-    previous = None
-    for hit in hits:
-        yield hit, hit.query_index != previous
-        previous = hit.query_index
+    tags = [f"NM:i:{edit_distance(hit)}", f"AS:i:{math.floor(hit.score)}"]
+    tags += [f"sc:f:{hit.score}"] if hit.score % 1 else []
+    return [*tags, f"nn:i:{hit.unread}"] if hit.unread else tags
 
 
 def _tsv(hits: Sequence[Hit]) -> Iterator[str]:
@@ -84,9 +88,9 @@ def _blast6(hits: Sequence[Hit]) -> Iterator[str]:
         yield tab_line(
             (
                 *_names(hit),
-                f"{100 * hit.identity:.3f}",
+                f"{100 if hit.identity == 1 else min(100 * hit.identity, 99.999):.3f}",
                 hit.length,
-                hit.length - hit.matches - hit.gaps,
+                hit.mismatches,
                 hit.cigar.count("I") + hit.cigar.count("D"),
                 hit.query_start,
                 hit.query_end,
@@ -104,18 +108,24 @@ def _blast_bits(bits: float | None) -> str:
 
 
 def _paf(hits: Sequence[Hit]) -> Iterator[str]:
-    for hit, is_primary in with_primary(hits):
-        query, target = _names(hit)
-        yield tab_line(
-            (
-                *(query, hit.query_length, hit.query_start - 1, hit.query_end, hit.strand),
-                *(target, hit.target_length, hit.target_start - 1, hit.target_end),
-                *(hit.matches, hit.length, NO_MAPPING_QUALITY),
-                *score_tags(hit),
-                "tp:A:P" if is_primary else "tp:A:S",
-                f"cg:Z:{hit.cigar}",
-            )
+    """As from minimap2, every part of a read has the type P, and unread columns have no length."""
+    for mapping in mappings(hits):
+        yield from (_paf_line(hit, "P") for hit in mapping.parts)
+        yield from (_paf_line(hit, "S") for hit in mapping.secondary)
+
+
+def _paf_line(hit: Hit, kind: str) -> str:
+    query, target = _names(hit)
+    return tab_line(
+        (
+            *(query, hit.query_length, hit.query_start - 1, hit.query_end, hit.strand),
+            *(target, hit.target_length, hit.target_start - 1, hit.target_end),
+            *(hit.matches, hit.length - hit.unread, NO_MAPPING_QUALITY),
+            *score_tags(hit),
+            f"tp:A:{kind}",
+            f"cg:Z:{sam_cigar(hit)}",
         )
+    )
 
 
 def _names(hit: Hit) -> tuple[str, str]:

@@ -1,13 +1,35 @@
 """What must be said beside a hit's identity, so that it is not taken for more than it is."""
 
-from tilewave.core.hits import Hit
+from collections.abc import Sequence
+
+from tilewave.core.hits import Hit, crosses_origin
 from tilewave.core.plurals import counted
 
 
 def percent(count: int, total: int) -> str:
     """Only all reads 100.0%: two genomes with three differences are not identical."""
-    share = count / max(total, 1)
-    return f"{share if share == 1 else min(share, 0.999):.1%}"
+    return f"{100 if count == total > 0 else min(100 * count / max(total, 1), 99.9):.1f}%"
+
+
+def summary(hits: Sequence[Hit], n_queries: int) -> str:
+    """Return a sentence on one query's best alignment, or on how several queries fared."""
+    best: dict[int, Hit] = {}
+    for hit in hits:
+        if not hit.by_chance:
+            best.setdefault(hit.query_index, hit.whole)
+    if not best:
+        return "No significant alignment was found: chance could explain every hit."
+    if n_queries > 1:
+        n_partial = sum(hit.query_coverage < 1 for hit in best.values())
+        partial = f" For {n_partial:,}, the best leaves part of the query out." if n_partial else ""
+        return f"Queries with a hit beyond chance: {len(best):,} of {n_queries:,}.{partial}"
+    [hit] = best.values()
+    identity = (
+        f"{percent(hit.matches, hit.length - hit.unread)} identity "
+        f"(mismatches {hit.mismatches:,}, gap columns {hit.gaps:,})"
+    )
+    crossing = ["crosses the origin, so it is written in parts"] if crosses_origin(hit) else []
+    return f"Best alignment: {'; '.join([identity, *caveats(hit), *crossing])}."
 
 
 def caveats(hit: Hit) -> list[str]:
