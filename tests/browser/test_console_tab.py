@@ -61,13 +61,38 @@ def test_enter_continues_a_block_and_arrows_recall_entries(console):
     expect(console.code).to_have_value("draft")
 
 
-@pytest.mark.parametrize("endless", ["await asyncio.sleep(1e6)", "while True: pass"])
+@pytest.mark.parametrize(
+    "endless",
+    [
+        "await asyncio.sleep(1e6)",
+        "while True: pass",
+        "while True: time.sleep(1)",
+        "time.sleep(1e6)",
+        "while True: time.sleep(0.01)",
+    ],
+)
 def test_cancel_stops_code_and_keeps_its_variables(console, endless):
-    console.start(f"import asyncio\nkept = {len(endless)}\nprint('started')\n{endless}")
+    console.start(f"import asyncio, time\nkept = {len(endless)}\nprint('started')\n{endless}")
     expect(console.last.locator(".out")).to_have_text("started")
     console.button("Cancel").click()
     assert console.output().endswith("Cancelled.")
     assert console.enter("kept") == str(len(endless))
+
+
+def test_code_that_ignores_cancel_is_ended_by_a_restart(open_app):
+    console = ConsoleTab(open_app("?backend=cpu"))
+    stubborn = "while True:\n    try:\n        await asyncio.sleep(1e6)\n    except:\n        pass"
+    busy = "while True:\n    try:\n        while True: pass\n    except:\n        pass"
+    for loop in (stubborn, busy):
+        console.start(f"import asyncio\nkept = 1\nprint('started')\n{loop}")
+        expect(console.last.locator(".out")).to_have_text("started")
+        console.button("Cancel").click()
+        expect(console.panel).to_contain_text("The code has not stopped")
+        expect(console.last).not_to_contain_text("Cancelled.")
+        console.button("Restart Python").click()
+        assert console.output().endswith("Python was restarted.")
+        assert console.enter("'kept' in globals()") == "False"
+    expect(console.page.get_by_role("alert")).to_have_count(0)
 
 
 def test_the_jobs_data_and_results_have_names(console):

@@ -25,7 +25,9 @@ tabs(document.getElementById("tabs"), panels, TABS, (id, panel) =>
   loadTab(id, panel).catch(messages.error),
 );
 showStart(startPython());
-onCrash((restarted) => showStart(restarted.then(reportRestart)));
+onCrash((restarted, wasAsked) =>
+  showStart(restarted.then((errors) => reportRestart(errors, wasAsked))),
+);
 
 async function loadTab(id, panel) {
   const styles = document.createElement("link");
@@ -51,13 +53,13 @@ async function startPython() {
   });
 }
 
-function reportRestart(errors) {
+function reportRestart(errors, wasAsked) {
   messages.clear();
-  messages.error(
-    "Python stopped, which may mean that memory ran out, and has been started again. " +
-      "Results and the Console's variables are gone. Your settings are kept, and your files " +
-      (errors.length ? "are open again, but for the following." : "are open again."),
-  );
+  const losses =
+    "Results and the Console's variables are gone. Your settings are kept, and your files " +
+    (errors.length ? "are open again, but for the following." : "are open again.");
+  const crash = "Python stopped, which may mean that memory ran out, and has been started again.";
+  if (!wasAsked || errors.length) messages.error(wasAsked ? losses : `${crash} ${losses}`);
   for (const error of errors) messages.error(error);
 }
 

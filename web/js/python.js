@@ -18,6 +18,8 @@ const pendingCalls = new Map();
 let bootProgress = BOOT_STEPS.downloading;
 let connection;
 let lastCallId = 0;
+let endWorker;
+let wasAskedToRestart = false;
 
 /** Start Python, once. `onProgress` hears `{stage, fraction}` until it is ready. */
 export async function start(onProgress) {
@@ -48,10 +50,18 @@ export function forget(key) {
 
 /**
  * `listener` hears that Python crashed, with all its results. It is given a promise of the
- * restart, which resolves to the errors of the remembered calls that could not be made again.
+ * restart, which resolves to the errors of the remembered calls that could not be made again, and
+ * whether `restartPython` was the cause.
  */
 export function onCrash(listener) {
   crashListeners.add(listener);
+}
+
+/** Stop Python, however busy it is, and start it again as after a crash. */
+export function restartPython() {
+  wasAskedToRestart = true;
+  endWorker("it was restarted.");
+  wasAskedToRestart = false;
 }
 
 function request(getPort, name, args, { files, onProgress, signal }) {
@@ -102,7 +112,7 @@ function restart() {
   });
   connection = restored;
   const restarted = restored.then(() => errors);
-  for (const listener of crashListeners) listener(restarted);
+  for (const listener of crashListeners) listener(restarted, wasAskedToRestart);
 }
 
 async function boot() {
@@ -143,7 +153,7 @@ function listen(worker, port) {
       onEnd = () => {};
     }
     function begin(lock) {
-      onEnd = restart;
+      [onEnd, endWorker] = [restart, end];
       // A worker that dies says nothing, but its lock is freed. Blocked site data refuses locks.
       if (lock) navigator.locks.request(lock, () => end("the worker died."));
       resolve();

@@ -84,6 +84,13 @@ async def run(call: Call, *, source: str, lifeline: str) -> None:
                 del _builtins[name]
 
 
+@action
+async def wait_until_idle(call: Call) -> None:
+    """Return once no entry is running. A cancelled one can catch that, and go on."""
+    async with _turn:
+        return
+
+
 def _install(files: list[str]) -> str:
     projects = [project_of(file) for file in files]
     wanted = projects[0] if len(projects) == 1 else projects

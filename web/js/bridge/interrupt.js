@@ -7,12 +7,18 @@ const POLL_MS = 200;
 /** Return an interrupt buffer for Pyodide that raises SIGINT once `address` is revoked. */
 export function interruptWhenRevoked(address) {
   let nextPoll = Date.now() + POLL_MS;
+
+  function poll() {
+    if (Date.now() < nextPoll) return 0;
+    const signal = isRevoked(address) ? SIGINT : 0;
+    nextPoll = Date.now() + POLL_MS;
+    return signal;
+  }
+
   return {
+    poll,
     get 0() {
-      if (Date.now() < nextPoll) return 0;
-      const signal = isRevoked(address) ? SIGINT : 0;
-      nextPoll = Date.now() + POLL_MS;
-      return signal;
+      return poll();
     },
     // Python clears the buffer after each look.
     set 0(_) {},

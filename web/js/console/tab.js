@@ -1,11 +1,17 @@
 // The Console tab: joins the editor, the log and the wheels to Python's app/console.py.
-import { call, onCrash, remember } from "../python.js";
+import { call, onCrash, remember, restartPython } from "../python.js";
 import { el } from "../ui/element.js";
 import { notices } from "../ui/notices.js";
 import { onVisibilityChange } from "../ui/tabs.js";
 import { editor } from "./editor.js";
 import { log } from "./log.js";
 import { sidebar } from "./sidebar.js";
+
+// Code that heeds Cancel has stopped well before this.
+const PATIENCE_MS = 2000;
+const STILL_RUNNING =
+  "The code has not stopped. Restarting Python ends it, and drops the variables and every " +
+  "tab's results. Your files open again.";
 
 export function mount(panel) {
   let running = null;
@@ -17,6 +23,7 @@ export function mount(panel) {
   const button = (selector, label, onclick) => el(selector, { type: "button", onclick }, label);
   const runButton = button("button.button.primary", "Run", runTyped);
   const cancel = button("button.button", "Cancel", () => running.abort());
+  const restart = button("button.link", "Restart Python", restartPython);
   const clear = button("button.link", "Clear output", entries.clear);
   const prompt = el(
     "div.console-prompt",
@@ -55,13 +62,26 @@ export function mount(panel) {
     const write = entries.add(source);
     // Revoking it is how Cancel reaches code that never awaits: see bridge/interrupt.js.
     const lifeline = URL.createObjectURL(new Blob());
+    signal.addEventListener("abort", () => URL.revokeObjectURL(lifeline));
     try {
       await call("console.run", { source, lifeline }, { signal, onProgress: write });
     } catch (error) {
-      write({ kind: "note", text: signal.aborted ? "Cancelled." : error.message });
+      write({ kind: "note", text: signal.aborted ? await stopped() : error.message });
     }
     URL.revokeObjectURL(lifeline);
     setRunning(null);
+  }
+
+  /** Resolves to a few words once cancelled code has really ended. */
+  async function stopped() {
+    const offer = setTimeout(() => messages.warning(STILL_RUNNING).prepend(restart), PATIENCE_MS);
+    const words = await call("console.wait_until_idle").then(
+      () => "Cancelled.",
+      () => "Python was restarted.",
+    );
+    clearTimeout(offer);
+    messages.clear();
+    return words;
   }
 
   async function addWheels(files) {
