@@ -75,6 +75,7 @@ def test_typed_markup_stays_text_and_the_limit_is_explained(cpu_app):
     panel = trace(cpu_app, "exact", "<b>x</b>", "<img>")
     panel.locator("textarea").first.fill("a" * 65)
     expect(panel.get_by_role("alert")).to_contain_text("at most 64")
+    expect(panel.get_by_text("Out of date")).to_be_visible()
     expect(panel.locator("b, img")).to_have_count(0)
 
 
@@ -87,7 +88,8 @@ def test_each_subject_is_read_back_from_the_chosen_backend(app, backend):
     expect(panel.locator(".facts dd").first).to_have_text("12")
     ranks = panel.get_by_role("row", name=re.compile(r"^Rank (?!sum)")).locator("td.settled")
     expect(ranks).to_have_text(["3", "4.5", "4.5", "6"])
-    trace(app, "gene", "0 1", "0 0")
+    expect(panel.locator(".facts")).to_contain_text("Rank of each zero1.5")
+    trace(app, "gene", "0 1,5", "0 0")
     expect(panel.locator(".facts dd").first).to_have_text("6")
     source = "NumPy's arrays" if backend == "cpu" else f"GPU memory. Ran on {backend}"
     expect(panel.locator(".source")).to_have_text(re.compile(source, re.IGNORECASE))

@@ -80,6 +80,36 @@ def test_a_gene_ends_with_scipys_ranks_and_p_value(backend, texts):
     assert dict(film.frames[-1].facts)["p-value"] == f"{p:.3g}"
 
 
+@pytest.mark.parametrize("text", ["1,5 2,5", "1,5; 2,5", "1,5, 2,5", "1.5,2.5", "1.5, 2.5,"])
+def test_a_comma_marks_decimals_unless_it_is_the_separator(text):
+    film = asyncio.run(gene_film(text, "3 4", RunOptions("cpu")))
+    assert film.layers_at(0, "number")["value"][0].tolist() == [1.5, 2.5, 3, 4]
+
+
+@pytest.mark.parametrize("text", ["1,2,3 4,5", "1,200 3", "1.5,2 3"])
+def test_a_comma_with_two_readings_is_refused(text):
+    with pytest.raises(tilewave.InputError, match="more than one way"):
+        asyncio.run(gene_film(text, "3 4", RunOptions("cpu")))
+
+
+@on_each_backend
+def test_the_zeros_rank_is_shown_and_completes_the_rank_sum(backend):
+    film = asyncio.run(gene_film("-1 0 0 5", "0 -2 3 0", RunOptions(backend)))
+    assert stats.rankdata([-1, 0, 0, 5, 0, -2, 3, 0])[1] == 4.5
+    assert dict(film.frames[-1].facts)["Rank of each zero"] == "4.5"
+    assert film.frames[-2].caption.endswith("10 + 2 × 4.5 = 19.")
+
+
+def test_a_parent_across_a_tiles_edge_is_said_to_arrive_as_here():
+    film = film_of("the same thing", "the same thing", "classic")
+    last = len(film.frames) - 1
+    table = film.explain(last, 8, 8)
+    parent = film.layers_at(last, "score")["value"][7, 7]
+    assert [row[1] for row in table.rows[:4]] == [f"{parent:g}", *["see here"] * 3]
+    assert "arrives once, as “here”" in table.note
+    assert "arrives" not in film.explain(last, 0, 0).note + film.explain(last, 7, 7).note
+
+
 @pytest.mark.parametrize("texts", [("1", "1 2"), ("1 x", "1 2"), ("1 nan", "1 2"), ("0 0", "0 0")])
 def test_bad_genes_are_refused(texts):
     with pytest.raises(tilewave.InputError):

@@ -113,10 +113,11 @@ def _explain(
     table = candidates(trace, len(so_far) - 1, row, column)
     *offers, result = table
     skip = trace.settings.skip
+    outside = _parents_in_other_tiles(trace, row, column)
     texts = [
         [
             each.name,
-            "null" if each.parent_score is None else str(each.parent_score),
+            "see here" if each.name in outside else str(each.parent_score or "null"),
             f"{each.match:+}",
             str(-skip) if each.direction not in (NULL, NORTH_WEST) else "",
             ARROWS[each.direction],
@@ -136,5 +137,17 @@ def _explain(
             f"fallen {trace.settings.terminus} or more below its chain's peak, which ends a chain."
         )
         winner = None
+    if outside:
+        note += (
+            f" Parents in another tile ({', '.join(outside)}) count as null on each pass: the best "
+            "of them arrives once, as “here”."
+        )
     header = ["Parent", "From", "Match", "Skip", "Dir", "Score"]
     return Explanation(title, header, texts, note, winner)
+
+
+def _parents_in_other_tiles(trace: ClassicTrace, row: int, column: int) -> list[str]:
+    tile = next(each for each in trace.frames if row in each.rows and column in each.columns)
+    above, left = 0 < row == tile.rows.start, 0 < column == tile.columns.start
+    across = {"north": above, "west": left, "north-west": (above or left) and row and column}
+    return [name for name, is_across in across.items() if is_across]

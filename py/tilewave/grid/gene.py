@@ -63,8 +63,23 @@ async def gene_film(first: str, second: str, run: RunOptions) -> Film:
     )
 
 
+def _split_numbers(text: str) -> list[str]:
+    """Commas inside words mark decimals where spaces or semicolons already do the separating."""
+    words = [word for each in re.split(r"[\s;]+", text) if (word := each.strip(","))]
+    if len(words) == 1:
+        return words[0].split(",")
+    for word in words:
+        is_thousands = re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", word)
+        if "," in word and (word.count(",") > 1 or "." in text or is_thousands):
+            raise InputError(
+                f"The comma in {word[:20]!r} could be read in more than one way. Separate the "
+                "values with spaces, and write them like 1.5 or 1200."
+            )
+    return [word.replace(",", ".") for word in words]
+
+
 def _parse(text: str, group: str) -> NDArray[np.float32]:
-    words = re.findall(r"[^\s,;]+", text.replace("−", "-"))
+    words = _split_numbers(text.replace("−", "-"))
     if not MIN_GROUP_SIZE <= len(words) <= MAX_VALUES:
         raise InputError(
             f"Group {group} needs {MIN_GROUP_SIZE} to {MAX_VALUES} values, not {len(words):,}. "
@@ -113,9 +128,22 @@ def _stage_frame(row: int, stages: list[Readback]) -> Frame:
 def _closing_frames(trace: GeneTrace, row: int, n: int, m: int) -> list[Frame]:
     sums, size = trace.readbacks.sums[:, 0], n + m
     rank_sum = sums["rank_sum"][1] / 2
+    ranked = trace.readbacks.stages[-1]
+    values = ranked.values[ranked.groups != PADDING]
+    n_zeros, zeros_in_a = size - len(values), n - int(sums["nonzero"][1])
+    # The zeros are one run of ties, just above the negative values.
+    zeros_rank = int((values < 0).sum()) + (n_zeros + 1) / 2
+    shown = float(np.asarray(ranked.ranks)[ranked.groups == 1].sum())
+    reducing = f"Group A's ranks add up to {spell(shown)}."
+    if zeros_in_a:
+        reducing += (
+            f" Each of its zeros adds the zeros' shared rank: {spell(shown)} + {zeros_in_a} × "
+            f"{spell(zeros_rank)} = {spell(rank_sum)}."
+        )
     reduced: Facts = [
         ("Rank sum of A (W)", spell(rank_sum)),
-        ("Zeros in A", str(n - sums["nonzero"][1])),
+        ("Zeros in A", f"{zeros_in_a} of {n_zeros}"),
+        *([("Rank of each zero", spell(zeros_rank))] if n_zeros else []),
         ("Tie term, Σ(t³ − t)", spell(tie_terms(sums)[0])),
     ]
     tested: Facts = [
@@ -123,7 +151,6 @@ def _closing_frames(trace: GeneTrace, row: int, n: int, m: int) -> list[Frame]:
         ("Z", f"{trace.z:z.3f}"),
         ("p-value", f"{trace.p:.3g}"),
     ]
-    reducing = "Group A's ranks are added up, and each of its zeros adds the zeros' shared rank."
     testing = "Z is W's distance from chance, in standard deviations. Z and p are the CPU's work."
     total = {"number": rank_sum, "state": SETTLED, "mark": _GROUPS.index("A")}
     return [

@@ -1,6 +1,7 @@
 import { call } from "../python.js";
 import { el, idOf } from "../ui/element.js";
 import { setFacts, setOptions } from "../ui/fields.js";
+import { outOfDateMark } from "../ui/out-of-date.js";
 import { cellGrid } from "./cells.js";
 import { player } from "./player.js";
 
@@ -41,6 +42,7 @@ export function viewer({ onExplanation, onError }) {
     el("div.step.key", {}, legend, source),
   );
   const element = el("section.card.viewer", { "aria-label": "Trace" }, progress, body);
+  const mark = outOfDateMark(element);
 
   /** Frames are fetched one at a time, and those that were overtaken while waiting are skipped. */
   function draw() {
@@ -70,6 +72,7 @@ export function viewer({ onExplanation, onError }) {
     /** "tracing", "current", or "stale" when the film is not of what the form holds. */
     setStatus(status) {
       element.dataset.status = status;
+      if (status !== "tracing") mark(status === "stale" && film ? "stopped" : null);
       progress.removeAttribute("value");
       if (status === "tracing") controls.pause();
     },

@@ -19,7 +19,7 @@ export function outOfDateMark(card) {
     if (reason) {
       card.dataset.outOfDate = reason;
       words.textContent = REASONS[reason];
-      card.querySelector(".result-head").after(banner);
+      card.insertBefore(banner, card.querySelector(".result-head + *") ?? card.firstChild);
     } else {
       delete card.dataset.outOfDate;
       banner.remove();
