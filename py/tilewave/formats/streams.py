@@ -10,6 +10,7 @@ from typing import IO, cast
 
 from tilewave.core.errors import InputError
 from tilewave.formats.archives import ReadSlice, SliceStream
+from tilewave.formats.bgzip import require_bgzip_end
 from tilewave.host.files import UserFile, naming_file
 
 _GZIP_SIGNATURE = b"\x1f\x8b"
@@ -35,6 +36,7 @@ def open_source(source: Source) -> Iterator[IO[bytes]]:
     """Yield the unpacked bytes. Any InputError raised meanwhile gains the source's name."""
     stream = io.BufferedReader(SliceStream(source.read, source.size), CHUNK_BYTES)
     with naming_file(source.name):
+        require_bgzip_end(source.read, source.size)
         try:
             is_packed = source.read(0, 2) == _GZIP_SIGNATURE
             yield cast(IO[bytes], gzip.open(stream)) if is_packed else stream  # noqa: SIM115

@@ -38,11 +38,16 @@ class NativeHdf5File(Hdf5File):
         return list(self._file[path])
 
     def _attribute(self, path: str, name: str) -> list[Any]:
-        stored = self._file[path].attrs.get(name)
-        if stored is None or isinstance(stored, h5py.Empty):
+        attributes = self._file[path].attrs
+        if name not in attributes:
+            return []
+        _require_plain(attributes.get_id(name).dtype)
+        if isinstance(stored := attributes[name], h5py.Empty):
             return []
         if isinstance(stored, h5py.Reference):
-            return [self._file[stored].name.removeprefix("/")]
+            if (target := self._file[stored].name) is None:
+                raise KeyError("The reference leads to nothing that has a name.")
+            return [target.removeprefix("/")]
         values = np.ravel(stored).tolist()
         return [as_text(value) if isinstance(value, bytes) else value for value in values]
 
@@ -55,9 +60,18 @@ class NativeHdf5File(Hdf5File):
 
     def _read(self, dataset: Dataset, rows: range) -> NDArray[Any]:
         stored = self._file[dataset.path]
+        _require_plain(stored.dtype)
         if dataset.field is not None:
             stored = stored.fields(dataset.field)
         return np.asarray(stored[slice(rows.start, rows.stop) if dataset.shape else ()])
+
+
+def _require_plain(dtype: np.dtype[Any]) -> None:
+    """HDF5 crashes on text whose type is damaged. h5py shows that type as a ragged array."""
+    if h5py.check_vlen_dtype(dtype.base) not in (None, str, bytes):
+        raise TypeError("No format that is read here has ragged arrays.")
+    for name in dtype.base.names or ():
+        _require_plain(dtype.base[name])
 
 
 def reduce_to_path(value: object) -> tuple[Callable[..., Any], tuple[Any, ...]] | None:
