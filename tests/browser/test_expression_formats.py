@@ -23,6 +23,19 @@ def test_every_format_is_read_whole_and_refused_when_cut(in_worker, tmp_path_fac
         assert in_worker(read, files=paths).startswith(paths[-1].name), name
 
 
+def test_the_damaged_cases_are_refused_by_name(in_worker, shared_case):
+    for name in ("crashes-h5py.h5ad", "attribute-error.h5ad"):
+        refusal = in_worker(read, files=[shared_case(f"markers/damaged/{name}")])
+        assert refusal.startswith(f"{name}: The file is damaged")
+
+
+def test_a_matrix_in_utf16_is_read_without_its_totals(in_worker, tmp_path):
+    frame = samples.FRAME.assign(__no_feature=500).T
+    frame.to_csv(path := tmp_path / "counts.txt", sep="\t", encoding="utf-16")
+    expected = samples.expect(samples.named(samples.COUNTS, samples.CELLS, samples.IDS))
+    assert in_worker(read, files=[path]) == expected
+
+
 def test_a_workbook_of_labels_is_joined(in_worker, tmp_path):
     async def join(files, cells):
         from support.expression_snapshot import spelled

@@ -51,6 +51,12 @@ def test_damage_gives_a_message_or_goes_unnoticed_but_never_crashes(tmp_path, na
         assert all(refusal.startswith(str(tmp_path)) for refusal in refusals)
 
 
+@pytest.mark.parametrize("name", ["crashes-h5py.h5ad", "attribute-error.h5ad"])
+def test_the_damaged_cases_are_refused_by_name(shared_case, name):
+    path = shared_case(f"markers/damaged/{name}")
+    assert read(path).startswith(f"{path}: The file is damaged")
+
+
 def test_a_folder_its_parent_or_its_matrix_stands_for_the_three_files(tmp_path):
     paths, expected = samples.tenx_folder(tmp_path)
     assert read(paths[0].parent) == read(tmp_path) == read(paths[2]) == expected
@@ -109,6 +115,27 @@ def test_a_matrix_as_spreadsheets_save_it(tmp_path, content):
     np.testing.assert_array_equal(asyncio.run(densify(expression.matrix)), [[1.5, 0], [0, 2]])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"], ids=repr)
+def test_every_encoding_is_read_across_seams(tmp_path, monkeypatch, encoding, newline):
+    # In UTF-16, half of each Ċ and ਊ is the byte of a line feed.
+    genes = [f"gène{n}{'' if encoding == 'cp1252' else 'Ċਊ𝛃'}" for n in range(8)]
+    frame = samples.FRAME.set_axis(genes, axis=1).T
+    text = ("" if encoding == "cp1252" else "\ufeff") + frame.to_csv(lineterminator=newline)
+    (path := tmp_path / "m.csv").write_bytes(text.encode(encoding))
+    for size in (1, 7, 100):
+        monkeypatch.setattr(streams, "CHUNK_BYTES", size)
+        assert read(path) == samples.expect(samples.named(samples.COUNTS, samples.CELLS, genes))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_10x_lists_as_windows_saves_them(tmp_path, encoding):
+    paths, _ = samples.tenx_folder(tmp_path)
+    [features] = [path for path in paths if "features" in path.name]
+    features.write_bytes("".join(f"id{n}\tgène{n}\r\n" for n in range(8)).encode(encoding))
+    assert read(*paths)["matrices"][0][0] == [f"gène{n}" for n in range(8)]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -120,10 +147,12 @@ def test_a_matrix_as_spreadsheets_save_it(tmp_path, content):
         (b",a,b\nx,1,2\ny,1," + b"9" * 20, "Line 3 has a number that is too long"),
         (b"\ta\tb\nx\t1,234\t2\ny\t1\t2\n", "'1,234'"),
         (b";a;b\nx;1.234;2\ny;1,5;2\n", "'1.234' could"),
-        (b",a,b\nx,1,2\nTotal,1,2\n", "'Total' is neither"),
+        (b",a,b\nx,1,2\ny,1,2\nz", "Line 4 has 0 values"),
+        (b",a,b\nx,1,2\ny,ND,2\nz,1,2", "Line 3 has 'ND' under 'a'"),
+        (b"Barcode,Cluster\nAAACCTGAGAAGGCCT-1,1\nAAACCTGAGACAGACC-1,2", "a table of labels"),
         (b"a,b,c\n0,1,2\n0,1,2\n", "no first column"),
         (b"x,0,0\ny,1,2\n", "no header"),
-        (",a,b\nx,1,2\n".encode("utf-16"), "UTF-8"),
+        (b",a,b\nx,1,2\n\0\0", "not a matrix"),
         (gzip.compress(b"X\n\0\0\0\3"), "write_h5ad"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

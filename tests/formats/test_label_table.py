@@ -1,4 +1,7 @@
+import datetime
 import gzip
+import re
+import zipfile
 
 import pandas as pd
 import pytest
@@ -6,6 +9,7 @@ import pytest
 from support.expression_samples import CELLS, TYPES, damaged, write_xlsx
 from support.expression_snapshot import spelled
 from tilewave.core.errors import InputError
+from tilewave.formats import xlsx
 from tilewave.formats.label_table import read_label_table
 from tilewave.host.files import from_path
 
@@ -68,6 +72,66 @@ def test_a_workbook_is_read_from_its_sheet_of_barcodes(path):
         read_label_table(from_path(path))
 
 
+def test_a_workbooks_dates_numbers_and_errors_read_as_they_look(path):
+    values = [datetime.date(2024, 3, 1), datetime.datetime(2024, 3, 1, 9, 30), True, 3, 2.5, "#N/A"]
+    write_xlsx(path, cells=[["cell", "x"], *zip(CELLS, values * 2, strict=False)])
+    labels = read_label_table(from_path(path)).labels("x")
+    assert spelled(labels)[:6] == ["2024-03-01", "2024-03-01 09:30:00", "TRUE", "3", "2.5", None]
+
+
+def test_a_workbook_that_misstates_its_size_is_read_whole(path, tmp_path):
+    write_xlsx(sound := tmp_path / "sound.xlsx", cells=ROWS)
+    with zipfile.ZipFile(sound) as source, zipfile.ZipFile(path, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, re.sub(rb'ref="A1:\w+"', b'ref="A1:B9"', source.read(name)))
+    assert list(read_label_table(from_path(path)).barcodes) == CELLS
+
+
+@pytest.mark.parametrize("limit", ["MAX_XML_BYTES", "MAX_FIELDS"])
+def test_a_workbook_past_a_limit_is_refused(path, monkeypatch, limit):
+    write_xlsx(path, cells=ROWS)
+    monkeypatch.setattr(xlsx, limit, 100)
+    with pytest.raises(InputError, match="the limit"):
+        read_label_table(from_path(path))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_tables_as_windows_saves_them(path, encoding):
+    types = ["Naïve T", "B \u2013 µ"] * 20
+    pd.DataFrame({"type": types}, CELLS).to_csv(path, sep="\t", encoding=encoding)
+    assert spelled(read_label_table(from_path(path)).join(CELLS).labels("type")) == types
+
+
+@pytest.mark.parametrize("gap", ["NA", "#N/A", "NaN", "nan", "None", "<NA>", "NULL", "N/A", "#NV"])
+def test_a_missing_value_is_no_label(path, gap):
+    pd.DataFrame({"n": ["10", "2.0", gap, gap] * 10}, CELLS).to_csv(path)
+    labels = read_label_table(from_path(path)).join(CELLS).labels("n")
+    assert labels.names == ("2", "10")
+    assert spelled(labels)[:3] == ["10", "2", None]
+
+
+def test_quotes_make_na_a_label_only_where_the_writer_chose_them(path):
+    rows = [f'"{cell}",{label}' for cell, label in zip(CELLS, ['"NA"', "NA"] * 20, strict=True)]
+    path.write_text("\n".join(['"","region"', *rows]))
+    assert spelled(read_label_table(from_path(path)).labels("region")) == ["NA", None] * 20
+    pd.DataFrame({"cell": CELLS, "x": ["NA", "T"] * 20}).to_csv(path, quoting=1, index=False)
+    assert spelled(read_label_table(from_path(path)).labels("x")) == [None, "T"] * 20
+
+
+def test_the_cases_from_excel_and_seurat(shared_case):
+    def labels(name):
+        return read_label_table(from_path(shared_case(f"markers/{name}"))).labels("cell_type")
+
+    for name in ("cp1252.csv", "utf16.txt"):
+        assert spelled(labels(f"excel-encodings/{name}")) == ["B cell", "Naïve T"] * 4
+    assert spelled(labels("seurat-na/labels.csv")) == ["B", "T", None, None] * 2
+
+
+@pytest.mark.parametrize(("names", "cells"), [(CELLS[:6], CELLS[3:]), (CELLS[3:], CELLS[:6])])
+def test_half_of_either_side_is_enough(path, names, cells):
+    assert joined(path, names, cells).n_matched == 3
+
+
 def test_a_partial_match_is_counted(path):
     result = joined(path, CELLS[:30], CELLS[5:])
     assert spelled(result.labels("type")) == TYPES[5:30] + [None] * 10
@@ -98,6 +162,8 @@ def test_one_samples_decorations_are_overlooked_aloud(path, names, ignored):
         ([f"{cell}-2" for cell in BARE], CELLS[:9], "several samples"),
         (BARE, [f"{BARE[0]}-1", f"{BARE[0]}-2"], "several samples"),
         (CELLS[:9], CELLS[9:], "No row names a cell"),
+        (CELLS[:21], CELLS[19:], "Only 2 of the matrix's 21 cells .* another sample's"),
+        (BARE[:21], CELLS[19:], "another sample's"),
         (CELLS[:9] * 2, CELLS, "several rows"),
         (CELLS, CELLS * 2, "share a name"),
     ],
@@ -119,5 +185,5 @@ def test_damage_gives_a_message_or_a_table(path, kind):
             read_label_table(from_path(path)).join(CELLS)
         except InputError as error:
             refusals.append(str(error))
-    assert len(refusals) > 40
+    assert len(refusals) > 30
     assert all(refusal.startswith(f"{path}: ") for refusal in refusals)

@@ -6,12 +6,12 @@ A case takes a folder to write in and returns the files to choose and the expect
 import gzip
 import shutil
 import warnings
-import zipfile
 from functools import partial
 
 import anndata
 import h5py
 import numpy as np
+import openpyxl
 import pandas as pd
 import scanpy as sc
 from scipy import io, sparse
@@ -24,7 +24,7 @@ CELLS = ["".join(row) + "-1" for row in np.random.default_rng(1).choice(list("AC
 SYMBOLS = ["CD3E", "TBCE", "CD4", "TBCE", "TBCE-1", "CD4", "LYZ", "MS4A1"]
 IDS = [f"ENSG{gene:011}" for gene in range(8)]
 KINDS = ["Antibody Capture" if gene in (2, 7) else "Gene Expression" for gene in range(8)]
-TYPES = ["B", "T", "NA", "T"] * 10
+TYPES = ["B", "T", "NK", "T"] * 10
 FRAME = pd.DataFrame(COUNTS, CELLS, IDS)
 
 
@@ -205,38 +205,13 @@ def public(shared_data, name):
 
 
 def write_xlsx(path, **sheets):
-    """Text is shared and numbers are inline, as Excel writes them."""
-    main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
-    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    strings = []
-
-    def cell(place, value):
-        if not isinstance(value, str):
-            return f'<c r="{place}"><v>{value}</v></c>'
-        strings.append(f"<si><t>{value}</t></si>")
-        return f'<c r="{place}" t="s"><v>{len(strings) - 1}</v></c>'
-
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
-        for name, rows in sheets.items():
-            cells = (
-                "".join(cell(f"{chr(65 + c)}{r}", v) for c, v in enumerate(row) if v != "")
-                for r, row in enumerate(rows, 1)
-            )
-            body = "".join(f"<row>{row}</row>" for row in cells)
-            book.writestr(
-                f"xl/{name}.xml", f"<worksheet {main}><sheetData>{body}</sheetData></worksheet>"
-            )
-        book.writestr("xl/sharedStrings.xml", f"<sst {main}>{''.join(strings)}</sst>")
-        listed = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
-        book.writestr(
-            "xl/workbook.xml",
-            f'<workbook {main} xmlns:r="{links}"><sheets>{listed}</sheets></workbook>',
-        )
-        targets = "".join(f'<Relationship Id="{name}" Target="{name}.xml"/>' for name in sheets)
-        book.writestr(
-            "xl/_rels/workbook.xml.rels",
-            f'<Relationships xmlns="{links}">{targets}</Relationships>',
-        )
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
 
 
 def damaged(whole, seed):

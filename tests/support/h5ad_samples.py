@@ -164,6 +164,28 @@ def write_with_unknown_filter(path):
         x.id.write_direct_chunk((0, 0), b"zstd")
 
 
+def with_damaged_text_type(whole):
+    """The type of an attribute's text becomes one that HDF5 does not define, and crashes on."""
+    return whole.replace(b"_index\0\0\x19\x01", b"_index\0\0\x19\x0b")
+
+
+def with_endless_heap(whole):
+    """The first object of the heap of text becomes free space of no size."""
+    at = whole.index(b"GCOL") + 16
+    return whole[:at] + bytes(16) + whole[at + 16 :]
+
+
+def write_with_lost_categories(path):
+    write_with_references(path)
+    with h5py.File(path, "r+") as file:
+        lost = file.create_dataset(None, data=[1])
+        # A link to itself keeps it in the file, though no path leads to it.
+        (island := file.create_group(None)).update({"self": island, "lost": lost})
+        for column in file["obs"].values():
+            if "categories" in column.attrs:
+                column.attrs["categories"] = lost.ref
+
+
 # How each file is written, and what its refusal says.
 BROKEN = {
     "empty": (with_bytes(lambda _: b""), "is empty"),
@@ -172,6 +194,9 @@ BROKEN = {
     "only_signature": (with_bytes(lambda whole: whole[:8]), "damaged or incomplete"),
     "truncated": (with_bytes(lambda whole: whole[:-2000]), "damaged or incomplete"),
     "zeroed": (with_bytes(lambda whole: whole[:100].ljust(len(whole), b"\0")), "damaged"),
+    "text_type": (with_bytes(with_damaged_text_type), "damaged"),
+    "endless_heap": (with_bytes(with_endless_heap), "damaged"),
+    "lost_categories": (write_with_lost_categories, "damaged"),
     "cell_ranger": (with_only_groups("matrix"), "not .h5ad, Loom or a 10x"),
     "loom": (with_only_groups("matrix", "col_attrs"), "damaged"),
     "other_hdf5": (with_only_groups("weights"), "not .h5ad, Loom or a 10x"),

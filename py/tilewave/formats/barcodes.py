@@ -29,6 +29,20 @@ class Match:
 
 def match_cells(cells: Sequence[str], table: Sequence[str]) -> Match:
     """Find each cell's row. Names are taken as they are, unless none then matches."""
+    match = _match(cells, table)
+    n_matched = np.count_nonzero(match.rows != NO_ROW)
+    # Samples draw on one list of barcodes, so any two share a few.
+    if 2 * n_matched < min(len(cells), len(table)):
+        raise InputError(
+            f"Only {n_matched:,} of the matrix's {len(cells):,} cells are among the table's "
+            f"{len(table):,} rows, so it seems to be another sample's: samples share some barcodes "
+            "by chance. Choose the table that belongs to this matrix, or, if this one does, keep "
+            "only this matrix's rows in it."
+        )
+    return match
+
+
+def _match(cells: Sequence[str], table: Sequence[str]) -> Match:
     rows = _rows_of(cells, table)
     if (rows == NO_ROW).all():
         return _match_loosely(cells, table)

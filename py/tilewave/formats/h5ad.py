@@ -8,7 +8,8 @@ from tilewave.core.expression import Expression
 from tilewave.core.matrix import DenseMatrix, Matrix, SparseMatrix
 from tilewave.formats.annotated_file import AnnotatedFile, naming_columns
 from tilewave.formats.expression_file import MatrixInfo, Storage
-from tilewave.formats.gene_names import GeneColumns, default_first, name_genes
+from tilewave.formats.gene_list import GeneList
+from tilewave.formats.gene_names import default_first, name_genes
 from tilewave.formats.h5ad_frame import Frame, RowNames
 from tilewave.host.files import naming_file
 from tilewave.host.hdf5 import Dataset, Hdf5File
@@ -29,7 +30,7 @@ class H5adFile(AnnotatedFile):
         obs = Frame(file, "obs")
         super().__init__(file, obs, len(obs.index))
         self._cell_names = RowNames(obs.index)
-        self._genes: dict[Frame, GeneColumns] = {}
+        self._genes: dict[Frame, GeneList] = {}
         self._places: dict[MatrixInfo, _Place] = {}
         # Before anndata 0.7, raw's parts lay at the top under dotted names.
         for prefix in ("raw/", "raw."):
@@ -40,6 +41,7 @@ class H5adFile(AnnotatedFile):
         for layer in file.children("layers"):
             self._add(f"layer {layer}", _Place(f"layers/{layer}", var), layer=layer)
         self.matrices = tuple(self._places)
+        self.notes = tuple(dict.fromkeys(n for genes in self._genes.values() for n in genes.notes))
         if not self.matrices:
             raise InputError(
                 f"{self.name}: The file holds no expression matrix. "
@@ -47,20 +49,21 @@ class H5adFile(AnnotatedFile):
             )
 
     def gene_name_columns(self, info: MatrixInfo) -> tuple[str, ...]:
-        return default_first(self._gene_columns(info))
+        return default_first(self._genes[self._places[info].var].columns)
 
     def expression(self, info: MatrixInfo, gene_names: str | None = None) -> Expression:
-        matrix = self._matrix(self._places[info].path, info)
+        place = self._places[info]
+        genes = self._genes[place.var]
+        matrix = genes.narrow(self._matrix(place, info.storage))
         with naming_file(self.name):
-            genes = name_genes(self._gene_columns(info), gene_names)
-        return Expression(matrix, genes, self._cell_names, self._log_base())
+            names = name_genes(genes.columns, gene_names)
+        return Expression(matrix, names, self._cell_names, self._log_base())
 
-    def _gene_columns(self, info: MatrixInfo) -> GeneColumns:
-        var = self._places[info].var
+    def _gene_list(self, var: Frame) -> GeneList:
         if var not in self._genes:
             # A column named like the index must not displace it.
             others = {name: text for name, text in naming_columns(var).items() if name != "index"}
-            self._genes[var] = {"index": var.index.text(), **others}
+            self._genes[var] = GeneList({"index": var.index.text(), **others})
         return self._genes[var]
 
     def _coordinates(self) -> dict[str, list[Dataset]]:
@@ -99,6 +102,7 @@ class H5adFile(AnnotatedFile):
                 f"{path!r} has shape {shape}, but there are {self.n_cells:,} cells "
                 f"and {n_genes:,} genes"
             )
+        n_genes = self._gene_list(place.var).n_genes
         self._places[MatrixInfo(name, layer, is_raw, n_genes, storage, n_stored)] = place
 
     def _sparse_layout(self, path: str) -> tuple[Storage, tuple[int, ...]]:
@@ -111,21 +115,22 @@ class H5adFile(AnnotatedFile):
                     return storage, tuple(self._file.attribute(path, shape_key))
         raise self._file.damaged(f"{path!r} is not a dense, CSR or CSC matrix")
 
-    def _matrix(self, path: str, info: MatrixInfo) -> Matrix:
-        if info.storage == "dense":
+    def _matrix(self, place: _Place, storage: Storage) -> Matrix:
+        path, n_genes = place.path, len(place.var.index)
+        if storage == "dense":
             return DenseMatrix(self._file.dataset(path))
         values, indices, pointers = parts = [
             self._file.dataset(f"{path}/{part}") for part in ("data", "indices", "indptr")
         ]
-        by_gene = info.storage == "CSC"
+        by_gene = storage == "CSC"
         if (
             any(len(part.shape) != 1 for part in parts)
             or any(part.dtype.kind not in "iu" for part in (indices, pointers))
-            or pointers.shape[0] != (info.n_genes if by_gene else self.n_cells) + 1
+            or pointers.shape[0] != (n_genes if by_gene else self.n_cells) + 1
         ):
             raise self._file.damaged(f"the indices of {path!r} do not fit it")
         with naming_file(self.name):
-            shape = (self.n_cells, info.n_genes)
+            shape = (self.n_cells, n_genes)
             return SparseMatrix(values, indices, pointers[:], shape, by_gene=by_gene)
 
     def _log_base(self) -> float | None:

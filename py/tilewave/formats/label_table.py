@@ -14,6 +14,7 @@ from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.formats.barcodes import BARCODE, NO_ROW, match_cells, repeats
 from tilewave.formats.expression_file import MOST_COLUMNS_LISTED, ExpressionFile, LabelColumn
 from tilewave.formats.gene_names import mostly
+from tilewave.formats.missing_values import unmarked, without_missing
 from tilewave.formats.sheets import Row, read_sheets
 from tilewave.host.files import UserFile, naming_file
 
@@ -28,7 +29,10 @@ _HEAD_ROWS = 50
 
 @dataclass(frozen=True)
 class LabelTable:
-    """`barcodes` names each row's cell, and `columns` holds the other columns' text."""
+    """`barcodes` names each row's cell, and `columns` holds the other columns' text.
+
+    A missing value is empty.
+    """
 
     name: str
     barcodes: Sequence[str]
@@ -44,6 +48,26 @@ class LabelTable:
             if len(distinct) < len(values) - values.count("") and not is_measured:
                 found.append((_are_whole(distinct), LabelColumn(name, len(distinct))))
         return tuple(column for _, column in sorted(found, key=lambda item: item[0]))
+
+    def labels(self, column: str, rows: Sequence[int] | None = None) -> Labels:
+        """Return the labels of these rows, or of all. `NO_ROW` and an empty field have none."""
+        choices = [choice.name for choice in self.label_columns]
+        if column not in choices:
+            raise InputError(
+                f"{self.name}: There is no label column {column!r}. "
+                f"Choose from {list_names(choices)}."
+            )
+        values = self.columns[column]
+        of_cells = values if rows is None else ["" if r == NO_ROW else values[r] for r in rows]
+        spelling = {value: " ".join(value.split()) for value in set(of_cells) - {""}}
+        if are_whole := _are_whole(spelling):
+            # pandas writes cluster 1 as 1.0 in a column that has a gap.
+            spelling = {value: _WHOLE_NUMBER.sub(r"\1", value) for value in spelling}
+        names = sorted(set(spelling.values()), key=lambda n: (int(n) if are_whole else 0, n))
+        code_of_name = {name: code for code, name in enumerate(names)}
+        code_of = {value: code_of_name[name] for value, name in spelling.items()}
+        codes = np.array([code_of.get(value, UNLABELLED) for value in of_cells], np.int32)
+        return Labels(codes, tuple(names))
 
     def join(self, cell_names: Sequence[str]) -> "JoinedLabels":
         """Match the rows with a matrix's cells."""
@@ -71,30 +95,14 @@ class JoinedLabels:
         text = f"{self.table.name} matches {matched:,} of {n_cells:,} cells"
         text += f", ignoring {self._ignored}." if self._ignored else "."
         if matched < n_cells:
-            text += " The others have no label, and count among the rest."
+            text += " The others have no label."
         if matched < n_rows:
             text += f" No cell matches {n_rows - matched:,} of its {n_rows:,} rows."
         return text
 
     def labels(self, column: str) -> Labels:
         """Return each cell's label. A cell without a row, or with an empty field, has none."""
-        choices = [choice.name for choice in self.table.label_columns]
-        if column not in choices:
-            raise InputError(
-                f"{self.table.name}: There is no label column {column!r}. "
-                f"Choose from {list_names(choices)}."
-            )
-        values = self.table.columns[column]
-        of_cells = ["" if row == NO_ROW else values[row] for row in self._rows.tolist()]
-        spelling = {value: " ".join(value.split()) for value in set(of_cells) - {""}}
-        if are_whole := _are_whole(spelling):
-            # pandas writes cluster 1 as 1.0 in a column that has a gap.
-            spelling = {value: _WHOLE_NUMBER.sub(r"\1", value) for value in spelling}
-        names = sorted(set(spelling.values()), key=lambda n: (int(n) if are_whole else 0, n))
-        code_of_name = {name: code for code, name in enumerate(names)}
-        code_of = {value: code_of_name[name] for value, name in spelling.items()}
-        codes = np.array([code_of.get(value, UNLABELLED) for value in of_cells], np.int32)
-        return Labels(codes, tuple(names))
+        return self.table.labels(column, self._rows.tolist())
 
 
 def read_label_table(file: UserFile) -> LabelTable:
@@ -199,9 +207,9 @@ def _split_header(rows: list[Row]) -> tuple[Row, list[Row]]:
 
 def _named_columns(header: Row, rows: list[Row]) -> dict[str, Sequence[str]]:
     columns: dict[str, Sequence[str]] = {}
-    for at, values in enumerate(zip_longest(*rows, fillvalue="")):
-        name = "".join(header[at : at + 1]) or f"column {at + 1}"
-        if any(values):
+    for at, fields in enumerate(zip_longest(*rows, fillvalue="")):
+        name = unmarked("".join(header[at : at + 1])) or f"column {at + 1}"
+        if any(values := without_missing(fields)):
             columns[f"{name} (column {at + 1})" if name in columns else name] = values
     if not columns:
         raise InputError("The table has no rows under its header. Export it again.")

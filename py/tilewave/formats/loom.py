@@ -3,21 +3,25 @@
 import html
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
+from itertools import compress
+
+import numpy as np
 
 from tilewave.core.expression import Expression
-from tilewave.core.labels import Labels
+from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.core.matrix import DenseMatrix
 from tilewave.formats.annotated_file import AnnotatedFile, naming_columns
 from tilewave.formats.expression_file import MatrixInfo
-from tilewave.formats.gene_names import GeneColumns, default_first, name_genes
+from tilewave.formats.gene_list import GeneList
+from tilewave.formats.gene_names import default_first, name_genes
 from tilewave.formats.h5ad_frame import Column, RowNames
 from tilewave.host.files import naming_file
 from tilewave.host.hdf5 import Dataset, Hdf5File
 
 _FIRST_AXIS = re.compile(r"(.*(?:umap|sne|pca?).*?|)_?([1X])", re.IGNORECASE)
 _SECOND_AXIS = {"1": "2", "X": "Y", "x": "y"}
+# Loom cannot store a missing label, so Python's writers spell it out.
+_NO_LABEL = ("", "nan", "<NA>", "None")
 
 
 class _Attributes:
@@ -46,6 +50,12 @@ class _Attributes:
         return "index", list(map(str, range(self._n_rows)))
 
 
+def _gene_list(attributes: _Attributes) -> GeneList:
+    index, names = attributes.names("Gene", "var_names", "gene_names", "Accession")
+    columns = {index: names, **naming_columns(attributes)}
+    return GeneList({name: list(map(html.unescape, values)) for name, values in columns.items()})
+
+
 class LoomFile(AnnotatedFile):
     def __init__(self, file: Hdf5File) -> None:
         shape = file.dataset("matrix").shape
@@ -53,35 +63,32 @@ class LoomFile(AnnotatedFile):
             raise file.damaged("'matrix' is not a matrix")
         n_genes, n_cells = shape
         self._cells = _Attributes(file, "col_attrs", n_cells)
-        self._genes = _Attributes(file, "row_attrs", n_genes)
+        self._genes = _gene_list(_Attributes(file, "row_attrs", n_genes))
+        self._shape, self.notes = shape, tuple(self._genes.notes)
         super().__init__(file, self._cells, n_cells)
         self.matrices = tuple(
-            MatrixInfo(name, layer, False, n_genes, "dense", n_genes * n_cells)
+            MatrixInfo(name, layer, False, self._genes.n_genes, "dense", n_genes * n_cells)
             for name, layer in [("X", None), *((f"layer {n}", n) for n in file.children("layers"))]
         )
 
     def labels(self, column: str) -> Labels:
         labels = super().labels(column)
+        kept = np.array([name not in _NO_LABEL for name in labels.names] + [False])
+        codes = np.where(kept, np.cumsum(kept) - 1, UNLABELLED).astype(np.int32)[labels.codes]
         # Loom 2 spells what is not ASCII as XML does.
-        return replace(labels, names=tuple(map(html.unescape, labels.names)))
+        return Labels(codes, tuple(map(html.unescape, compress(labels.names, kept))))
 
     def gene_name_columns(self, info: MatrixInfo) -> tuple[str, ...]:
-        return default_first(self._gene_columns)
+        return default_first(self._genes.columns)
 
     def expression(self, info: MatrixInfo, gene_names: str | None = None) -> Expression:
         values = self._file.dataset("matrix" if info.layer is None else f"layers/{info.layer}")
-        if values.shape != (info.n_genes, self.n_cells):
+        if values.shape != self._shape:
             raise self._file.damaged(f"{values.path!r} does not fit the matrix")
         with naming_file(self.name):
-            genes = name_genes(self._gene_columns, gene_names)
+            genes = name_genes(self._genes.columns, gene_names)
         _, cells = self._cells.names("CellID", "obs_names", "cell_names", "cell_id", "Barcode")
-        return Expression(DenseMatrix(values, by_gene=True), genes, cells)
-
-    @cached_property
-    def _gene_columns(self) -> GeneColumns:
-        index, names = self._genes.names("Gene", "var_names", "gene_names", "Accession")
-        columns = {index: names, **naming_columns(self._genes)}
-        return {name: list(map(html.unescape, values)) for name, values in columns.items()}
+        return Expression(self._genes.narrow(DenseMatrix(values, by_gene=True)), genes, cells)
 
     def _coordinates(self) -> dict[str, list[Dataset]]:
         datasets = self._cells.datasets

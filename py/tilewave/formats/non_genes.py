@@ -30,15 +30,15 @@ _CELL_MEASURES = (
     r"(log1p|log10|log)_(total|n)_[a-z0-9_]+|(umi|gene|read|tscp|mread)s?_?counts?",
     r"total_?(counts?|umis?|reads|features|genes|mrna)(_[a-z_]+)?|genes_detected|detected",
     r"umis?|counts|reads|depth|lib(rary)?_?size|size_?factors?",
-    r"(percent|pct|frac|fraction)_[a-z0-9_]+|percent(mt|mito|ribo)|%_?[a-z]+",
+    r"(percent|pct|frac|fraction)_[a-z][a-z0-9_]*|percent(mt|mito|ribo)|%_?[a-z]+",
     r"(mt|mito|ribo)_?(percent|pct|frac|fraction|ratio)|subsets_[a-z]+_(sum|detected|percent)",
     r"([a-z0-9_]+_)?score(_?[0-9]+|_max)?|([a-z]+_)?pseudotime|pann_[0-9_]+",
-    r"(x_)?(umap|t_?sne|pca|diffmap|harmony)_?[0-9xy]+|pc_[0-9]+",
+    r"(x_)?(umap|t_?sne|diffmap|harmony)_?[0-9xy]+|(x_)?pca?_[0-9]+|x_pca[0-9]+",
     r"[xy]_(centroid|coord|coordinate)|(center|spatial)_[xy]|array_(row|col)|image(row|col)",
 )
 _CELL_LABELS = (
     r"([a-z0-9_]+_)?(cluster(s|ing)?|cell_?types?|labels?|annotations?|ident|identity)(_?(id|name))?",
-    r"(sub)?clusters?_(res_?[0-9_]+|[0-9]+_[0-9]+|k[0-9]+|[a-z]+)|subclusters?",
+    r"(sub)?clusters?_(res_?[0-9_]+|0_[1-9][0-9]?|k[0-9]+|[a-z]+)|subclusters?",
     r"(leiden|louvain|k_?means|phenograph|graph_?(based|clust))(_?[a-z0-9_]+)?",
     r"([a-z]+_snn_)?res(olution)?_[0-9_]+|(predicted_)?(cell_?type_l[0-9]|doublets?)|predicted_id",
     r"(sample|batch|donor|patient|subject|group|condition|treatment|replicate|plate|lane|library)"

@@ -1,4 +1,4 @@
-"""A file of matrices and names, with no labels of its own."""
+"""A file of matrices and names. Only a table of text can have labels among its numbers."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -7,7 +7,9 @@ from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import Matrix
 from tilewave.formats.expression_file import ExpressionFile, LabelColumn, MatrixInfo, Storage
+from tilewave.formats.gene_list import GeneList
 from tilewave.formats.gene_names import GeneColumns, default_first, name_genes
+from tilewave.formats.label_table import LabelTable
 from tilewave.host.files import naming_file
 
 # Sparse matrices with their genes, by layer. The layer of X is None.
@@ -22,18 +24,27 @@ class PlainFile(ExpressionFile):
         layers: Layers,
         notes: Sequence[str] = (),
         on_close: Callable[[], None] = lambda: None,
+        labels: LabelTable | None = None,
     ) -> None:
-        self.name, self.n_cells, self.notes = name, len(cell_names), tuple(notes)
-        self._cell_names, self._layers, self._on_close = cell_names, layers, on_close
-        self.matrices = tuple(_describe(layer, matrix) for layer, (matrix, _) in layers.items())
+        self.name, self.n_cells = name, len(cell_names)
+        self._cell_names, self._labels, self._on_close = cell_names, labels, on_close
+        self._layers, all_notes = {}, list(notes)
+        for layer, (matrix, columns) in layers.items():
+            genes = GeneList(columns)
+            self._layers[layer] = genes.narrow(matrix), genes.columns
+            all_notes += genes.notes
+        self.notes = tuple(dict.fromkeys(all_notes))
+        self.matrices = tuple(_describe(layer, m) for layer, (m, _) in self._layers.items())
 
     @property
     def label_columns(self) -> tuple[LabelColumn, ...]:
-        return ()
+        return self._labels.label_columns if self._labels else ()
 
     def labels(self, column: str) -> Labels:
+        if self._labels and self.label_columns:
+            return self._labels.labels(column)
         raise InputError(
-            f"{self.name}: There is no label column {column!r}, since this kind of file holds no "
+            f"{self.name}: There is no label column {column!r}, since the file holds no "
             "labels. Add a table of barcodes and labels (--labels on the command line)."
         )
 

@@ -2,11 +2,14 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from tilewave.core.errors import InputError
+from tilewave.formats.missing_values import mark_quoted_words
 from tilewave.formats.streams import Source, open_source, read_whole, source_of
+from tilewave.formats.text import decode
 from tilewave.formats.xlsx import read_xlsx
 from tilewave.host.files import UserFile
 
@@ -15,6 +18,7 @@ SAMPLE_LINES = 50
 # In order of trust: commas also mark decimals, and spaces also lie inside names.
 _SEPARATORS = "\t;,| "
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 _TOO_LARGE = (
     f"The table is larger than {MAX_TABLE_BYTES >> 20} MB, the limit. "
     "Keep only the rows and columns that you need."
@@ -30,7 +34,7 @@ def read_sheets(file: UserFile) -> dict[str, list[Row]]:
         raise InputError("This workbook is an old .xls, or locked. Save it as .xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):
         return {name: _tidied(rows) for name, rows in read_xlsx(data).items()}
-    lines = io.StringIO(decode(data), newline=None).readlines()
+    lines = io.StringIO(mark_quoted_words(table_text(data)), newline=None).readlines()
     return {"": _tidied(split_fields(lines, find_separator(lines[:SAMPLE_LINES])))}
 
 
@@ -39,13 +43,10 @@ def read_table_bytes(source: Source) -> bytes:
         return read_whole(stream, MAX_TABLE_BYTES, _TOO_LARGE)
 
 
-def decode(data: bytes) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeError as error:
-        raise InputError(
-            "This is not UTF-8 text. If it is a table, save it again as 'CSV UTF-8'."
-        ) from error
+def table_text(data: bytes) -> str:
+    if _CONTROL_CHARACTER.search(text := decode(data)):
+        raise InputError("This is not a table of text, or it is damaged. Save or copy it again.")
+    return text
 
 
 def find_separator(lines: Sequence[str]) -> str:
@@ -57,7 +58,9 @@ def find_separator(lines: Sequence[str]) -> str:
         counts = Counter(line.count(separator) for line in unquoted)
         return max((n_lines for count, n_lines in counts.items() if count), default=0)
 
-    trusted = (separator for separator in _SEPARATORS if 2 * agreeing(separator) > len(lines))
+    # A field may hold a list, as in chr1;chr1, but then the header has commas and no semicolon.
+    choices = _SEPARATORS.replace(";", "") if agreeing(",") > agreeing(";") else _SEPARATORS
+    trusted = (separator for separator in choices if 2 * agreeing(separator) > len(lines))
     return next(trusted, None) or max(_SEPARATORS, key=agreeing)
 
 

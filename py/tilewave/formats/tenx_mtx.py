@@ -11,7 +11,7 @@ import numpy as np
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.matrix import SparseMatrix, as_float32
 from tilewave.formats.plain_file import PlainFile
-from tilewave.formats.sheets import decode, read_table_bytes
+from tilewave.formats.sheets import read_table_bytes, table_text
 from tilewave.formats.streams import Source, open_source, require_room, whole_lines
 from tilewave.formats.tenx_features import split_features
 from tilewave.host.files import naming_file
@@ -77,7 +77,7 @@ def _three_parts(sources: Sequence[Source]) -> list[Source]:
 
 def _lines(source: Source) -> list[str]:
     with naming_file(source.name):
-        lines = decode(read_table_bytes(source)).splitlines()
+        lines = table_text(read_table_bytes(source)).splitlines()
     return list(filter(None, map(str.strip, lines)))
 
 

@@ -2,7 +2,11 @@
 // the next one, and dropping the library drops its mount, its cache and its heap together.
 
 import createLibrary from "../../vendor/h5wasm/hdf5_util.js";
+import { startsDamagedHeap } from "./hdf5-heaps.js";
 import { fetchLzf, installLzf } from "./hdf5-lzf.js";
+
+// Emscripten's number for a failed read.
+const EIO = 29;
 
 /** Resolves to what `startLibrary` needs, which can be posted to another worker. */
 export async function loadBinaries() {
@@ -47,6 +51,7 @@ function mount(FS, source) {
   WORKERFS.stream_ops.read = (_stream, heap, destination, length, position) => {
     const bytes = source.read(position, length);
     heap.set(bytes, destination);
+    if (startsDamagedHeap(source, position, bytes)) throw new FS.ErrnoError(EIO);
     return bytes.length;
   };
   FS.mkdir("/user");

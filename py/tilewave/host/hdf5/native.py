@@ -1,6 +1,8 @@
 """HDF5 through h5py."""
 
+import weakref
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError
 from tilewave.host.files import DiskFile, from_path
 from tilewave.host.hdf5.contract import Dataset, Hdf5File, Kind, as_text
+from tilewave.host.hdf5.heaps import HeapCheckingFile
 
 
 class NativeHdf5File(Hdf5File):
@@ -19,12 +22,16 @@ class NativeHdf5File(Hdf5File):
     def __init__(self, file: DiskFile) -> None:
         super().__init__(file.name)
         self.origin = DiskFile(file.name, file.size, file.path.absolute())
-        with self._opening():
+        with self._opening(), ExitStack() as handles:
             # Locks fail on many network drives, and on a file that a notebook holds open.
-            self._file = h5py.File(file.path, "r", locking=False)
+            self._unchecked = handles.enter_context(h5py.File(file.path, "r", locking=False))
+            checked = handles.enter_context(HeapCheckingFile(file.path))
+            self._file = handles.enter_context(h5py.File(checked, "r"))
+            # HDF5 calls Python to close such a file, so that must happen before Python ends.
+            self._close = weakref.finalize(self, handles.pop_all().close)
 
     def close(self) -> None:
-        self._file.close()
+        self._close()
 
     def _kind(self, path: str) -> Kind | None:
         if path not in self._file:
@@ -59,7 +66,10 @@ class NativeHdf5File(Hdf5File):
         return list(self._file[path].filter_ids)
 
     def _read(self, dataset: Dataset, rows: range) -> NDArray[Any]:
-        stored = self._file[dataset.path]
+        # Numbers lie in no heap, so they are read at full speed.
+        stored = (self._file if dataset.dtype.hasobject or dataset.field else self._unchecked)[
+            dataset.path
+        ]
         _require_plain(stored.dtype)
         if dataset.field is not None:
             stored = stored.fields(dataset.field)
@@ -89,13 +99,17 @@ def reduce_to_path(value: object) -> tuple[Callable[..., Any], tuple[Any, ...]] 
 
 
 def _reopen(file: DiskFile) -> NativeHdf5File:
+    return NativeHdf5File(_require_same(file))
+
+
+def _require_same(file: DiskFile) -> DiskFile:
     if not file.path.is_file() or file.path.stat().st_size != file.size:
         raise InputError(
             f"{file.name}: A worker finds no such file at {file.path}, or a different one. "
             "Put it where every worker sees it under that path."
         )
-    return NativeHdf5File(file)
+    return file
 
 
 def _reopen_dataset(file: DiskFile, path: str) -> Any:
-    return _reopen(file)._file[path]
+    return h5py.File(_require_same(file).path, "r", locking=False)[path]
