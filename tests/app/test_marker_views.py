@@ -38,7 +38,7 @@ def test_the_download_is_the_results_csv_and_reports_its_progress(monkeypatch, o
     heard = []
     call = Call([], heard.append)
     request = dict.fromkeys(["gene_names", "subset", "groups", "max_memory_mb", "shown"])
-    request |= {"matrix": 0, "column": "cell_type", "options": options, "backend": "cpu"}
+    request |= {"matrix": None, "column": "cell_type", "options": options, "backend": "cpu"}
     number = asyncio.run(actions.run(call, **request))["id"]
     chunks = asyncio.run(actions.download_csv(call, result=number)).chunks
     assert "".join(chunks) == "".join(actions.loaded()[1].csv_chunks())

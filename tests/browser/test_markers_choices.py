@@ -99,7 +99,7 @@ def test_a_result_is_out_of_date_until_the_form_fits_it_again(tab, clusters):
     tab.drop(clusters)
     expect(tab.field("Group by")).to_have_value("Cluster")
     tab.run()
-    expect(tab.panel).to_contain_text("grouped by Cluster (clusters.csv)")
+    expect(tab.panel).to_contain_text("against the rest, with labels from clusters.csv")
     expect(tab.out_of_date).to_have_count(0)
     tab.unfold("Groups to test")
     tab.unfold("Subset of cells")

@@ -37,10 +37,16 @@ def volcano(finding: Finding, group: str) -> Figure:
     genes, found = finding.unfiltered(group)
     options, reference = finding.options, finding.result.reference
     most_p = _SIGNIFICANT if options.max_padj is None else options.max_padj
-    least_fold = _CHANGED if options.min_logfc is None else abs(options.min_logfc)
+    least_fold = _CHANGED if options.min_logfc is None else options.min_logfc
     fold, height = found["logfoldchanges"], found["neg_log10_pval"]
     significant = found["pvals_adj"] <= most_p
     side = np.where(significant & (np.abs(fold) >= least_fold), np.sign(fold), 0).astype(int)
+    wanted_sides, fold_limit = {
+        "both": ((-1, 1), f"|log₂ fold change| ≥ {least_fold:g}"),
+        "up": ((1,), f"log₂ fold change ≥ {least_fold:g}"),
+        "down": ((-1,), f"log₂ fold change ≤ {-least_fold:zg}"),
+    }[options.direction]
+    side *= np.isin(side, wanted_sides)
     names = finding.result.gene_names[genes]
 
     shown = np.flatnonzero(np.isfinite(fold))
@@ -55,7 +61,7 @@ def volcano(finding: Finding, group: str) -> Figure:
         notes.append(f"Not drawn: {counted(n_missing, 'gene')} with no fold change.")
     return Figure(
         f"{group} against {'all other cells' if reference == REST else reference}",
-        f"Coloured: adjusted p ≤ {most_p:g} and |log₂ fold change| ≥ {least_fold:g}",
+        f"Coloured: adjusted p ≤ {most_p:g} and {fold_limit}",
         " ".join(notes),
         {"names": names, **found},
         {
@@ -70,8 +76,9 @@ def volcano(finding: Finding, group: str) -> Figure:
             "edge": round(edge, 3),
             "least_fold": least_fold,
             "least_height": [float(height[significant].min())] if significant.any() else [],
-            "n_higher": int((side[shown] > 0).sum()),
-            "n_lower": int((side[shown] < 0).sum()),
+            "sides": [
+                {"side": each, "count": int((side[shown] == each).sum())} for each in wanted_sides
+            ],
         },
     )
 
@@ -100,9 +107,10 @@ def dot_plot(finding: Finding, group: str) -> Figure:
         "row": np.arange(len(rows)).repeat(len(genes)),
         "gene": np.tile(np.array(genes, int), len(rows)),
     }
-    linear = " Means are on linear scale, as in Seurat." * (finding.options.preset == "seurat")
+    linear = " Means are on linear scale, as in Seurat." * finding.options.follows_seurat
     return Figure(
-        f"Top markers by {finding.column}",
+        f"{'Lowest genes' if finding.options.direction == 'down' else 'Top markers'} "
+        f"by {finding.column}",
         f"Up to {per_group} genes a group, by Z-score" if genes else "No gene passes the filters",
         (_which_groups(finding, groups) + linear).strip(),
         columns,
@@ -110,6 +118,7 @@ def dot_plot(finding: Finding, group: str) -> Figure:
             "rows": row_names,
             "genes": _records(gene=np.array(genes, int), name=names),
             "dots": _records(**places, **columns),
+            "has_shares": finding.treatment.has_effects,
         },
     )
 
@@ -127,7 +136,7 @@ def distribution(finding: Finding, group: str, gene: int, values: NDArray[np.flo
     columns = {
         "group": np.array([name for name, _ in samples], object),
         "cells": np.array([len(each) for _, each in samples]),
-        "pct_nz": np.array([np.count_nonzero(each) / len(each) for _, each in samples]),
+        "pct_nz": finding.shares(np.array([np.mean(each != 0) for _, each in samples])),
         "mean": np.array([each.mean(dtype=np.float64) for _, each in samples]),
         **dict(zip(("min", "q1", "median", "q3", "max"), quantiles.T, strict=True)),
     }
@@ -139,6 +148,7 @@ def distribution(finding: Finding, group: str, gene: int, values: NDArray[np.flo
         {
             "rows": _records(**columns),
             "violins": [_violin(each, steps) for _, each in samples],
+            "has_shares": finding.treatment.has_effects,
             "domain": [steps[0], steps[-1]],
             "unit": _unit(finding),
         },
@@ -229,7 +239,9 @@ def _centre(x: NDArray[Any], y: NDArray[Any]) -> list[float] | None:
 
 
 def _unit(finding: Finding) -> str:
-    return "ln(1 + counts per 10,000)" if finding.options.normalize else "Expression"
+    if finding.result.normalized:
+        return "ln(1 + counts per 10,000)"
+    return "Expression" if finding.treatment.has_effects else "Scaled expression"
 
 
 def _which_groups(finding: Finding, groups: list[str]) -> str:
@@ -241,5 +253,9 @@ def _which_groups(finding: Finding, groups: list[str]) -> str:
 
 
 def _records(**columns: NDArray[Any]) -> list[dict[str, Any]]:
+    """Return the rows for the page, where NaN is null."""
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    return [
+        {key: value if value == value else None for key, value in zip(columns, row, strict=True)}
+        for row in rows
+    ]

@@ -1,9 +1,10 @@
 """A finished marker run, with what its views need to know about it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, zip_longest
-from pathlib import PurePosixPath
+from posixpath import splitext
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,13 @@ from tilewave.app.wording import file_name
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.formats.expression import ExpressionFile
+from tilewave.markers.contrast import EXCLUDED
 from tilewave.markers.gene_values import GeneReader
 from tilewave.markers.normal import Floats
 from tilewave.markers.options import REST, MarkerOptions
 from tilewave.markers.result import MarkerResult, statistics_of
 from tilewave.markers.source import Report
+from tilewave.markers.treatment import Treatment
 
 # More groups than this cannot be told apart in one figure.
 GROUPS_PER_FIGURE = 24
@@ -25,27 +28,28 @@ _TOP_GENES_KEPT = 400
 
 @dataclass(frozen=True)
 class Origin:
-    """What a result came from. `column` and the subset's are named with their label tables."""
+    """What a result came from. `subset` is a column and a value, and `tables` gave the labels."""
 
     data: str
     matrix: str
     column: str
-    subset: tuple[str, str] | None
+    subset: Sequence[str] | None
     reference: str
+    tables: Sequence[str] = ()
 
     def __str__(self) -> str:
         within = "" if self.subset is None else ", where {} is {}".format(*self.subset)
         against = "the rest" if self.reference == REST else self.reference
+        labels = f", with labels from {' and '.join(self.tables)}" if self.tables else ""
         return (
             f"{self.data}, matrix {self.matrix}, grouped by {self.column}{within}, "
-            f"against {against}"
+            f"against {against}{labels}"
         )
 
     def file_name(self, *contents: str, suffix: str) -> str:
-        data = PurePosixPath(self.data.removesuffix(".gz")).stem
-        subset = "" if self.subset is None else "=".join(self.subset).replace(")=", "=")
-        origins = data, self.matrix, f"by {self.column}", subset, f"vs {self.reference}"
-        return file_name(*(each.replace(" (", " ") for each in origins), *contents, suffix=suffix)
+        files = (splitext(name.removesuffix(".gz"))[0] for name in (self.data, *self.tables))
+        choices = self.matrix, f"by {self.column}", "=".join(self.subset or ())
+        return file_name(*files, *choices, f"vs {self.reference}", *contents, suffix=suffix)
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class Finding:
 
     def unfiltered(self, group: str) -> tuple[NDArray[np.intp], dict[str, Floats]]:
         """Like `ranked`, with the genes that the filters left out."""
-        options = replace(self.options, n_genes=None, max_padj=None, min_logfc=None, min_pct=None)
+        options = self.options.unfiltered()
         return replace(statistics_of(self.result), options=options).of_row(self._rows[group])
 
     def groups_beside(self, group: str) -> list[str]:
@@ -76,9 +80,12 @@ class Finding:
         return [*self.result.groups[first : first + GROUPS_PER_FIGURE], *reference]
 
     def top_genes(self, groups: list[str], count: int) -> dict[str, list[int]]:
-        """Return the first genes that are higher in each of these groups that was tested."""
+        """Return each tested group's first genes that are higher, or lower if that was asked."""
+        sign = -1 if self.options.direction == "down" else 1
         tables = ((group, self.ranked(group)) for group in groups if group in self._rows)
-        return {name: genes[of["scores"] > 0][:count].tolist() for name, (genes, of) in tables}
+        return {
+            name: genes[sign * of["scores"] > 0][:count].tolist() for name, (genes, of) in tables
+        }
 
     def levels(self, group: str | None, genes: list[int]) -> tuple[Floats, Floats]:
         """Return the genes' means and shares expressing in a group, or in all untested cells."""
@@ -92,7 +99,15 @@ class Finding:
             row = self._rows.get(group, 0)
             sums, size = statistics.sums[row, genes], statistics.contrast.row_sizes[row]
             total, nonzero = sums["total"], sums["nonzero"]
-        return np.where(nonzero > 0, total, 0) / size, nonzero / size
+        return np.where(nonzero > 0, total, 0) / size, self.shares(nonzero / size)
+
+    def shares(self, nonzero: Floats) -> Floats:
+        """Return shares of non-zero values as shares expressing, which scaled data lacks."""
+        return nonzero if self.treatment.has_effects else np.full_like(nonzero, np.nan)
+
+    @property
+    def treatment(self) -> Treatment:
+        return statistics_of(self.result).treatment
 
     def cells_of(self, group: str) -> NDArray[np.bool_]:
         found: NDArray[np.bool_] = self.labels.codes == self.labels.names.index(group)
@@ -100,8 +115,9 @@ class Finding:
 
     @cached_property
     def included(self) -> NDArray[np.bool_]:
-        mask = self.labels.included
-        return np.ones(len(self.labels.codes), bool) if mask is None else mask
+        """Mark the cells that took part in the test."""
+        found: NDArray[np.bool_] = statistics_of(self.result).contrast.cell_groups != EXCLUDED
+        return found
 
     @cached_property
     def untested(self) -> NDArray[np.bool_]:
@@ -118,7 +134,7 @@ class Finding:
 
     @cached_property
     def _reader(self) -> GeneReader:
-        return GeneReader(self.expression, self.options.normalize)
+        return GeneReader(self.expression, self.result.normalized)
 
     @cached_property
     def _rows(self) -> dict[str, int]:

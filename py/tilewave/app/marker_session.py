@@ -57,10 +57,9 @@ class Session:
         """Return the names of all columns that a table of this name has brought so far."""
         return [name for name, (origin, _) in self._origins.items() if origin == table]
 
-    def full_name(self, column: str) -> str:
-        """Name a column, with its label table if it comes from one."""
-        table, own_name = self._origins.get(column, (None, column))
-        return column if table is None else f"{own_name} ({table})"
+    def tables_behind(self, columns: list[str]) -> list[str]:
+        """Return the names of the label tables that these columns come from."""
+        return sorted({self._origins[name][0] for name in columns if name in self._origins})
 
     def labels(self, column: str) -> Labels:
         if column in self._origins:

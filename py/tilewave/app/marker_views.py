@@ -23,21 +23,31 @@ from tilewave.formats.expression import (
     LabelColumn,
     MatrixInfo,
 )
-from tilewave.markers.job import COUNTS_WARNING
 from tilewave.markers.options import CORRECTIONS, MODES, REST, SORTS
+from tilewave.markers.scale import Scale
+from tilewave.markers.treatment import Treatment
 
 # Parts of the names that columns of cell types usually have, the most telling first.
 _LIKELY_NAMES = ("cell.?type", "label", "annot", "leiden", "louvain", "cluster", "type")
 _STORAGE = {"CSR": "Sparse (CSR)", "CSC": "Sparse (CSC)", "dense": "Dense"}
 _NAMES_QUOTED = 3
+_HOLDS = {
+    "counts": "counts",
+    "linear": "values on linear scale",
+    "log": "log-normalised values",
+    "scaled": "scaled values",
+}
+_WARNING = "Warning: "
 
 
 def describe_source(source: ExpressionFile) -> dict[str, Any]:
     invented = "The cells, genes and UMAP are invented, with markers planted in each cell type."
+    notes = [note for note in source.notes if not note.startswith(_WARNING)]
     return {
         "name": source.name,
-        "about": invented if isinstance(source, Example) else " ".join(source.notes),
-        "matrices": [_describe_matrix(source, info) for info in source.matrices],
+        "about": invented if isinstance(source, Example) else " ".join(notes),
+        "warnings": [note.removeprefix(_WARNING) for note in source.notes if note not in notes],
+        "matrices": [{"value": info.name, "label": info.name} for info in source.matrices],
         "columns": column_options(source.label_columns),
         "likely_column": likely_column(source.label_columns),
         "choices": {
@@ -59,16 +69,12 @@ def column_options(columns: Sequence[LabelColumn]) -> list[dict[str, str]]:
     return [{"value": each.name, "label": each.name} for each in columns]
 
 
-def _describe_matrix(source: ExpressionFile, info: MatrixInfo) -> dict[str, Any]:
-    note = ""
-    if info.is_raw:
-        note = "Using raw, as scanpy does when a file has it."
-    elif any(other.is_raw for other in source.matrices):
-        note = "Scanpy would use this file’s raw instead."
+def describe_matrix(
+    source: ExpressionFile, info: MatrixInfo, scale: Scale, treatment: Treatment
+) -> dict[str, Any]:
+    fate = "will be normalised" if treatment.normalizes else "will be tested as they are"
     return {
-        "value": info.name,
-        "label": info.name,
-        "note": note,
+        "plan": f"Using {info.name}: its {_HOLDS[scale.kind]} {fate}.",
         "gene_names": [{"value": each, "label": each} for each in source.gene_name_columns(info)],
         "facts": [
             ["Cells", f"{source.n_cells:,}"],
@@ -104,7 +110,7 @@ def describe_groups(column: Labels, labels: Labels) -> dict[str, Any]:
         tally += f" in {counted(int(labels.included.sum()), 'cell')}"
     if n_unlabelled := int(unlabelled.sum()):
         tally += f", and {counted(n_unlabelled, 'cell')} with no label"
-    return {"groups": groups, "tally": tally}
+    return {"groups": groups, "tally": tally, "n_unlabelled": n_unlabelled}
 
 
 def describe_result(finding: Finding) -> dict[str, Any]:
@@ -125,8 +131,9 @@ def describe_result(finding: Finding) -> dict[str, Any]:
             {"value": group, "label": group, "comparison": comparison(group)}
             for group in result.groups
         ],
-        "warnings": [each for each in result.warnings if each != COUNTS_WARNING],
-        "needs_normalising": COUNTS_WARNING in result.warnings,
+        "summary": result.summary,
+        "warnings": list(result.warnings),
+        "has_fold_changes": finding.treatment.has_effects,
         "embeddings": [
             {"value": name, "label": embedding_label(name)} for name in finding.source.embeddings
         ],

@@ -19,15 +19,22 @@ from tilewave.app.table import Query, Table
 from tilewave.app.worker import Call, Download, action
 from tilewave.core.errors import InputError
 from tilewave.core.run import Progress, RunOptions
-from tilewave.formats.expression import AmbiguousOrientationError, ExpressionFile, open_expression
+from tilewave.formats.expression import (
+    AmbiguousOrientationError,
+    ExpressionFile,
+    MatrixInfo,
+    open_expression,
+)
 from tilewave.formats.label_table import read_label_table
 from tilewave.formats.table_kind import is_label_table
 from tilewave.formats.tables import csv_chunks
 from tilewave.host.files import UserFile, naming_file
-from tilewave.markers.gene_values import looks_like_counts
 from tilewave.markers.job import find_markers
+from tilewave.markers.matrix_choice import choose_matrix
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.result import COLUMNS, MarkerResult
+from tilewave.markers.scale import Scale
+from tilewave.markers.treatment import treat
 
 _MOST_LABEL_COLUMNS = 100
 _MOST_BYTES_PER_LABEL_ROW = 500
@@ -71,7 +78,7 @@ async def check_tables(call: Call) -> None:
 
 
 @action
-async def open_files(call: Call, *, orientation: str | None, n_tables: int) -> dict[str, Any]:
+async def open_files(call: Call, *, folder: str, orientation: str | None, n_tables: int) -> dict[str, Any]:
     """Open the user's data, or return a `question`. Until then, the file before stays open.
 
     The last `n_tables` files are label tables, whose barcodes show which way a text matrix lies.
@@ -88,6 +95,9 @@ async def open_files(call: Call, *, orientation: str | None, n_tables: int) -> d
         )
     except AmbiguousOrientationError as doubt:
         return {"question": views.describe_doubt(call.files[0].name, doubt)}
+    if folder:
+        # Every sample's 10x matrix has the same name.
+        source.name = f"{folder}/{source.name}"
     with ExitStack() as on_failure:
         summary = views.describe_source(on_failure.enter_context(source))
         on_failure.pop_all()
@@ -119,10 +129,22 @@ async def open_labels(call: Call) -> dict[str, Any]:
 
 
 @action
-async def holds_counts(call: Call, *, matrix: int) -> bool:
-    source = session.opened()
+async def describe_matrix(
+    call: Call, *, matrix: str | None, options: dict[str, Any]
+) -> dict[str, Any]:
+    """Say what a run would test. `matrix` is a name, or None to leave the choice to the run."""
+    source, asked = session.opened(), MarkerOptions(**options)
+    info, scale = await _choose_matrix(source, matrix, asked)
     with naming_file(source.name):
-        return await looks_like_counts(source.expression(source.matrices[matrix]))
+        treatment = treat(source.expression(info), scale, asked)
+    return views.describe_matrix(source, info, scale, treatment)
+
+
+async def _choose_matrix(
+    source: ExpressionFile, name: str | None, options: MarkerOptions
+) -> tuple[MatrixInfo, Scale]:
+    named = None if name is None else {info.name: info for info in source.matrices}[name]
+    return await choose_matrix(source, options, named)
 
 
 @action
@@ -134,7 +156,7 @@ async def list_groups(call: Call, *, column: str, subset: list[str] | None) -> d
 async def run(
     call: Call,
     *,
-    matrix: int,
+    matrix: str | None,
     gene_names: str | None,
     column: str,
     subset: list[str] | None,
@@ -148,17 +170,17 @@ async def run(
     if groups == []:
         raise InputError("No group is ticked. Tick at least one under “Groups to test”.")
     source = session.opened()
-    info = source.matrices[matrix]
     labels = session.labels_within(column, subset)
     asked = MarkerOptions(groups=None if groups is None else tuple(groups), **options)
     how = RunOptions(backend, max_memory_mb, call.progress)
     session.findings = {key: kept for key, kept in session.findings.items() if key == shown}
+    info, scale = await _choose_matrix(source, matrix, asked)
     with naming_file(source.name):
         expression = source.expression(info, gene_names)
-        result = await find_markers(expression, labels, asked, how)
+        result = await find_markers(expression, labels, asked, how, scale)
     number = next(_result_numbers)
-    within = None if subset is None else (session.full_name(subset[0]), subset[1])
-    origin = Origin(source.name, info.name, session.full_name(column), within, asked.reference)
+    tables = session.tables_behind([column, *(subset or [])[:1]])
+    origin = Origin(source.name, info.name, column, subset, asked.reference, tables)
     finding = Finding(source, expression, column, labels, asked, result, origin)
     session.findings[number] = finding
     return {

@@ -18,6 +18,7 @@ export function comparison({ onReadiness, onError }) {
   const choices = new Map();
   let listed = { column: null, groups: [] };
   let isColumnChosen = false;
+  let unlabelled = { chosen: null, byDefault: false };
   let isListing = false;
   let turn = 0;
 
@@ -26,6 +27,16 @@ export function comparison({ onReadiness, onError }) {
   const groupCount = el("p.hint");
   const reference = el("select", { onchange: describeReference });
   const referenceNote = el("p.hint.marker-misfit", { role: "status" });
+  const keepUnlabelled = el("input", {
+    type: "checkbox",
+    onchange: () => showUnlabelled({ chosen: keepUnlabelled.checked }),
+  });
+  const unlabelledField = el(
+    "label.check",
+    { hidden: true },
+    keepUnlabelled,
+    "Count unlabelled cells among the rest",
+  );
   const groups = checklist("Groups to test");
   const subsetColumn = el("select", { onchange: chooseSubsetColumn });
   const subsetValue = el("select", { onchange: relist });
@@ -34,6 +45,7 @@ export function comparison({ onReadiness, onError }) {
   const elements = [
     field("Group by", groupBy, groupCount),
     field("Compare against", reference, referenceNote),
+    unlabelledField,
     groups.element,
     disclosure(
       el("span", {}, "Subset of cells ", subsetTally),
@@ -58,7 +70,13 @@ export function comparison({ onReadiness, onError }) {
     relist();
   }
 
+  function showUnlabelled(change) {
+    unlabelled = { ...unlabelled, ...change };
+    keepUnlabelled.checked = unlabelled.chosen ?? unlabelled.byDefault;
+  }
+
   function describeReference() {
+    unlabelledField.hidden = !listed.n_unlabelled || reference.value !== REST.value;
     const group = listed.groups.find(({ value }) => value === reference.value);
     const fits = reference.value === REST.value || group?.size > 0;
     const place = group ? "in this subset" : "in this column";
@@ -67,7 +85,7 @@ export function comparison({ onReadiness, onError }) {
       : `“${reference.value}” has no cells ${place}. Choose another group to compare against.`;
   }
 
-  function showGroups(column, found) {
+  function showGroups(column, { groups: found, n_unlabelled }) {
     choices.set(listed.column, { reference: reference.value, ticked: groups.chosen() });
     // A group that is itself named "rest" cannot be the reference.
     const named = asOptions(found.filter(({ value }) => value !== REST.value));
@@ -76,7 +94,7 @@ export function comparison({ onReadiness, onError }) {
     keepChoice(reference, [REST, ...named], kept?.reference ?? (isShared ? undefined : REST.value));
     const ticked = kept?.ticked ? new Set(kept.ticked) : null;
     groups.show(found.map((each) => ({ ...each, checked: ticked?.has(each.value) ?? true })));
-    listed = { column, groups: found };
+    listed = { column, groups: found, n_unlabelled };
     describeReference();
   }
 
@@ -100,7 +118,7 @@ export function comparison({ onReadiness, onError }) {
       }
       const found = await groupsOf(groupBy.value, subset());
       if (mine !== turn) return;
-      showGroups(groupBy.value, found.groups);
+      showGroups(groupBy.value, found);
       groupCount.textContent = found.tally;
     } catch (error) {
       if (mine !== turn) return;
@@ -114,12 +132,14 @@ export function comparison({ onReadiness, onError }) {
 
   return {
     elements,
+    keepUnlabelledByDefault: (byDefault) => showUnlabelled({ byDefault }),
     isReady: () => groupBy.length > 0 && !isListing,
     /** Whether the comparison is more than every group against the rest, in all cells. */
     isNarrowed: () => isRestricted() || subset() !== null,
     /** Start afresh, with the columns of other data. */
     reset({ columns, likely_column }) {
       choices.clear();
+      showUnlabelled({ chosen: null });
       [listed, isColumnChosen] = [{ column: null, groups: [] }, false];
       setOptions(reference, [REST]);
       describeReference();
@@ -142,6 +162,8 @@ export function comparison({ onReadiness, onError }) {
       subset: subset(),
       groups: groups.chosen(),
       reference: reference.value,
+      keep_unlabelled:
+        keepUnlabelled.checked === unlabelled.byDefault ? null : keepUnlabelled.checked,
     }),
   };
 }

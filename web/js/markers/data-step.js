@@ -1,12 +1,20 @@
 import { call } from "../python.js";
 import { dropZone } from "../ui/drop-zone.js";
 import { el } from "../ui/element.js";
-import { disclosure, field, setFacts, setOptions } from "../ui/fields.js";
+import { disclosure, field, numberIn, setFacts, setOptions } from "../ui/fields.js";
+import { notices } from "../ui/notices.js";
+import { keepChoice } from "./keep-choice.js";
+
+const AUTOMATIC = { value: "", label: "Automatic" };
+const NORMALISING = [
+  { ...AUTOMATIC, normalize: null },
+  { value: "yes", label: "Yes", normalize: true },
+  { value: "no", label: "No", normalize: false },
+];
 
 /** Choosing the data and its labels, what they hold, and which matrix to test. */
-export function dataStep({ onFiles, onLabels, onExample, onError }) {
-  let matrices = [];
-  let turn = 0;
+export function dataStep({ onFiles, onLabels, onExample, preset, onError }) {
+  let describing = null;
   const zone = dropZone({
     label: "Choose or drop expression data",
     hint: ".h5ad, 10x, Loom or CSV. It is read here, and never uploaded.",
@@ -22,17 +30,31 @@ export function dataStep({ onFiles, onLabels, onExample, onError }) {
   const facts = el("dl.facts");
   const about = el("p.hint");
   const lapsed = el("p.hint", { role: "status" });
-  const matrix = el("select", { onchange: () => describeMatrix().catch(onError) });
-  const matrixNote = el("p.hint");
-  const matrixField = field("Matrix", matrix, matrixNote);
+  const warnings = notices();
+  const plan = el("p.hint", { role: "status" });
+  const redescribe = () => describeMatrix().catch(onError);
+  const matrix = el("select", { onchange: redescribe });
+  const matrixField = field("Matrix", matrix);
   const geneNames = el("select");
   const geneNamesField = field("Gene names", geneNames);
-  const normalize = el("input", { type: "checkbox" });
-  const counts = el(
-    "div.marker-counts",
-    { hidden: true },
-    el("p.hint", {}, "These look like counts, but fold changes need log scale."),
-    el("label.check", {}, normalize, "Normalise (10,000 per cell, log1p)"),
+  const normalise = el("select", { onchange: redescribe });
+  setOptions(normalise, NORMALISING);
+  const logBase = el("input", {
+    type: "number",
+    min: 1,
+    step: "any",
+    placeholder: "Automatic",
+    onchange: redescribe,
+  });
+  const valuesTally = el("span.hint");
+  const values = disclosure(
+    el("span", {}, "Normalising ", valuesTally),
+    el(
+      "p.hint",
+      {},
+      "Counts are scaled to 10,000 per cell, then log1p. Logarithms are left alone.",
+    ),
+    el("div.pair", {}, field("Normalise", normalise), field("Log base", logBase)),
   );
   const labelZone = dropZone({
     label: "Choose or drop a label table",
@@ -45,10 +67,12 @@ export function dataStep({ onFiles, onLabels, onExample, onError }) {
     "div.stack",
     { hidden: true },
     el("div.file-summary", {}, name, about, facts),
+    plan,
     lapsed,
+    warnings.element,
     matrixField,
     geneNamesField,
-    counts,
+    values,
     labels,
   );
   const example = el("button.link", { type: "button", onclick: onExample }, "Load example");
@@ -63,28 +87,41 @@ export function dataStep({ onFiles, onLabels, onExample, onError }) {
     summary,
   );
 
+  const chosenGeneNames = () => (geneNames.selectedIndex > 0 ? geneNames.value : null);
+  const scale = () => ({
+    normalize: NORMALISING[normalise.selectedIndex].normalize,
+    log_base: numberIn(logBase),
+  });
+  const countOverrides = () => [normalise, logBase].filter(({ value }) => value !== "").length;
+
+  /** Say which matrix a run would test, and what it would do with the values. */
   async function describeMatrix() {
-    const mine = ++turn;
-    const chosen = matrices[matrix.selectedIndex];
-    matrixNote.textContent = chosen.note;
-    setFacts(facts, chosen.facts);
-    setOptions(geneNames, chosen.gene_names);
-    geneNamesField.hidden = chosen.gene_names.length < 2;
-    [counts.hidden, normalize.checked] = [true, false];
-    const holdsCounts = await call("markers.holds_counts", { matrix: matrix.selectedIndex });
-    if (mine === turn) counts.hidden = !holdsCounts;
+    describing?.abort();
+    describing = new AbortController();
+    const { signal } = describing;
+    valuesTally.textContent = countOverrides() ? `${countOverrides()} set` : "";
+    plan.textContent = "Looking at the values…";
+    const request = { matrix: matrix.value || null, options: { ...scale(), preset: preset() } };
+    try {
+      const found = await call("markers.describe_matrix", request, { signal });
+      plan.textContent = found.plan;
+      setFacts(facts, found.facts);
+      const kept = chosenGeneNames();
+      if (kept === null) setOptions(geneNames, found.gene_names);
+      else keepChoice(geneNames, found.gene_names);
+      geneNamesField.hidden = geneNames.length < 2;
+    } catch (error) {
+      if (signal.aborted) return;
+      plan.textContent = "";
+      throw error;
+    }
   }
 
   return {
     element,
-    read: () => ({
-      matrix: matrix.selectedIndex,
-      gene_names: geneNames.length ? geneNames.value : null,
-      normalize: normalize.checked,
-    }),
-    normalise() {
-      [counts.hidden, normalize.checked] = [false, true];
-    },
+    redescribe,
+    hasOverrides: () => countOverrides() > 0,
+    read: () => ({ matrix: matrix.value || null, gene_names: chosenGeneNames(), scale: scale() }),
     setBusy(words) {
       busy.textContent = words;
       if (words) question.hidden = true;
@@ -108,11 +145,15 @@ export function dataStep({ onFiles, onLabels, onExample, onError }) {
     },
     show(file, lapsedNote) {
       lapsed.textContent = lapsedNote;
-      matrices = file.matrices;
       name.textContent = file.name;
       about.textContent = file.about;
-      setOptions(matrix, matrices);
-      matrixField.hidden = matrices.length < 2;
+      warnings.clear();
+      for (const warning of file.warnings) warnings.warning(warning);
+      setFacts(facts, []);
+      setOptions(matrix, [AUTOMATIC, ...file.matrices]);
+      matrixField.hidden = file.matrices.length < 2;
+      setOptions(geneNames, []);
+      normalise.value = logBase.value = "";
       matched.replaceChildren();
       labels.open = !file.columns.length;
       summary.hidden = false;

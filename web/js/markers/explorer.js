@@ -155,6 +155,8 @@ export function explorer({ onError }) {
       if (next.groups.some(({ value }) => value === previous)) group.value = previous;
       keepChoice(embedding, next.embeddings);
       embedding.hidden = next.embeddings.length < 2;
+      buttons.volcano.hidden = !next.has_fold_changes;
+      if (view === "volcano" && !next.has_fold_changes) view = "table";
       buttons.embedding.hidden = !next.embeddings.length;
       refresh();
       return choose({});

@@ -31,29 +31,30 @@ export function intake({ ask, onData, onLabels, onWaiting }) {
     const named = files.map((file, index) =>
       kinds[index] === "labels" && isTwin(file) ? new File([file], paths[index]) : file,
     );
-    return openAs(named, kinds);
+    const folder = paths[kinds.indexOf("data")]?.split("/").slice(0, -1).join("/") ?? "";
+    return openAs(named, kinds, folder);
   }
 
-  async function openAs(files, kinds) {
+  async function openAs(files, kinds, folder) {
     const unclear = kinds.indexOf("unclear");
     if (unclear >= 0) {
       const question = `What does ${files[unclear].name} hold?`;
-      return offer(question, KINDS, (kind) => openAs(files, kinds.with(unclear, kind)));
+      return offer(question, KINDS, (kind) => openAs(files, kinds.with(unclear, kind), folder));
     }
     const [tables, data] = ["labels", "data"].map((kind) =>
       files.filter((_, index) => kinds[index] === kind),
     );
     if (!data.length) return openLabels(tables);
     wait(tables);
-    return openData(data, null);
+    return openData(data, folder, null);
   }
 
-  async function openData(data, orientation) {
+  async function openData(data, folder, orientation) {
     const files = [...data, ...waiting.values()];
-    const request = { orientation, n_tables: waiting.size };
+    const request = { folder, orientation, n_tables: waiting.size };
     const summary = await call("markers.open_files", request, { files });
     if (summary.question) {
-      return offer(summary.question, ORIENTATIONS, (answer) => openData(data, answer));
+      return offer(summary.question, ORIENTATIONS, (answer) => openData(data, folder, answer));
     }
     remember("markers data", "markers.open_files", request, files);
     await adopt(summary);

@@ -2,20 +2,36 @@ import { el } from "../ui/element.js";
 import { disclosure, field, numberIn, setOptions } from "../ui/fields.js";
 import { comparison } from "./comparison.js";
 
+const DIRECTIONS = [
+  { value: "both", label: "Up and down" },
+  { value: "up", label: "Up in the group" },
+  { value: "down", label: "Down in the group" },
+];
 const PRESETS = [
   { value: "", label: "Tilewave", note: "Tie-corrected, with scanpy’s fold change." },
-  { value: "scanpy", label: "scanpy", note: "The numbers of rank_genes_groups’ Wilcoxon test." },
-  { value: "seurat", label: "Seurat", note: "Continuity correction and Seurat 5’s fold change." },
+  {
+    value: "scanpy",
+    label: "scanpy",
+    note: "The numbers of rank_genes_groups’ Wilcoxon test: it takes raw, and does not normalise.",
+  },
+  {
+    value: "seurat",
+    label: "Seurat",
+    note: "Continuity correction and Seurat 5’s fold change. Either side may meet the % filter.",
+  },
 ];
 
 /** What to compare, and how. */
-export function optionsStep({ onReadiness, onError }) {
+export function optionsStep({ onPreset, onReadiness, onError }) {
   const cells = comparison({ onReadiness, onError });
-  const preset = el("select", { onchange: followPreset });
+  const preset = el("select", { onchange: choosePreset });
   const presetNote = el("p.hint");
   const limit = (range) =>
     el("input", { type: "number", step: "any", placeholder: "Any", ...range });
-  const [maxP, minFold, minShare] = [{ min: 0, max: 1 }, {}, { min: 0, max: 100 }].map(limit);
+  const [maxP, minFold, minShare] = [{ min: 0, max: 1 }, { min: 0 }, { min: 0, max: 100 }].map(
+    limit,
+  );
+  const direction = el("select", { onchange: countFilters });
   const filterTally = el("span.hint");
   const tieCorrect = el("input", { type: "checkbox", checked: true });
   const correction = el("select");
@@ -38,6 +54,7 @@ export function optionsStep({ onReadiness, onError }) {
         field("% of group at least", minShare),
         field("Top genes per group", topGenes),
       ),
+      field("Direction", direction, el("p.hint", {}, "The fold change’s limit holds either way.")),
     ),
     disclosure(
       "Statistics",
@@ -53,15 +70,23 @@ export function optionsStep({ onReadiness, onError }) {
     ),
   );
   setOptions(preset, PRESETS);
+  setOptions(direction, DIRECTIONS);
+
+  function choosePreset() {
+    followPreset();
+    onPreset();
+  }
 
   function followPreset() {
     presetNote.textContent = PRESETS[preset.selectedIndex].note;
+    cells.keepUnlabelledByDefault(preset.value === "scanpy");
     tieCorrect.checked = preset.value !== "scanpy";
     correction.value = preset.value === "seurat" ? "bonferroni" : "benjamini-hochberg";
   }
 
   function countFilters() {
     const set = [maxP, minFold, minShare, topGenes].filter(({ value }) => value !== "");
+    if (direction.value !== "both") set.push(direction);
     filterTally.textContent = set.length ? `${set.length} set` : "";
   }
 
@@ -85,9 +110,11 @@ export function optionsStep({ onReadiness, onError }) {
     isReady: cells.isReady,
     isNarrowed: cells.isNarrowed,
     read() {
-      const { reference, ...which } = cells.read();
+      const { reference, keep_unlabelled, ...which } = cells.read();
       const options = {
         reference,
+        keep_unlabelled,
+        direction: direction.value,
         preset: preset.value || null,
         max_padj: numberIn(maxP),
         min_logfc: numberIn(minFold),

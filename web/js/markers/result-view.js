@@ -16,13 +16,13 @@ const NOT_RUN = [
 ];
 const RUNNING = ["Ranking genes…", "Each group’s markers will appear here."];
 const CAUTION = "Cells are not replicates: per-cell p-values overstate certainty between samples.";
-const COUNTS = "The values look like counts. Ranks are right, but fold changes assume log scale.";
 
 /** The finished run, a group at a time; before there is one, what to do next. */
-export function resultView({ onNormalise, onError }) {
+export function resultView({ onError }) {
   let shown = null;
   const advice = el("div.placeholder");
   const subject = el("p.hint");
+  const treatment = el("p.hint");
   const download = downloadButton("Download CSV", {
     make: (control) => call("markers.download_csv", { result: shown.id }, control),
     onError,
@@ -42,7 +42,12 @@ export function resultView({ onNormalise, onError }) {
   const element = el(
     "section.card",
     { "aria-label": "Results" },
-    el("div.row.result-head", {}, el("div.grow", {}, el("h2", {}, "Results"), subject), download),
+    el(
+      "div.row.result-head",
+      {},
+      el("div.grow", {}, el("h2", {}, "Results"), subject, treatment),
+      download,
+    ),
     advice,
     content,
   );
@@ -52,11 +57,7 @@ export function resultView({ onNormalise, onError }) {
     content.hidden = download.disabled = running || shown === null;
     advice.hidden = !content.hidden;
     subject.textContent = content.hidden ? "" : shown.subject;
-  }
-
-  function offerNormalising() {
-    const again = el("button.link", { type: "button", onclick: onNormalise }, "Normalise and run");
-    warnings.warning(COUNTS).prepend(again);
+    treatment.textContent = content.hidden ? "" : shown.summary;
   }
 
   update(NO_DATA);
@@ -73,7 +74,6 @@ export function resultView({ onNormalise, onError }) {
     async show(result) {
       shown = result;
       warnings.clear();
-      if (result.needs_normalising) offerNormalising();
       for (const warning of result.warnings) warnings.warning(warning);
       ranOn.textContent = result.ran_on;
       methods.textContent = result.methods;

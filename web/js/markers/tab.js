@@ -20,16 +20,21 @@ export function mount(panel) {
     onFiles: (files, paths) => open(wordsFor(files), () => opener.openFiles(files, paths)),
     onLabels: (files) => open(wordsFor(files), () => opener.openLabels(files)),
     onExample: () => open("Simulating the example…", opener.openExample),
+    preset: () => options.read().options.preset,
     onError: messages.onlyError,
   });
-  const options = optionsStep({ onReadiness, onError: messages.onlyError });
+  const options = optionsStep({
+    onPreset: data.redescribe,
+    onReadiness,
+    onError: messages.onlyError,
+  });
   const opener = intake({
     ask: (question, answers) => data.ask(question, answers, (task) => open("Opening…", task)),
     onData,
     onLabels,
     onWaiting: data.showWaiting,
   });
-  const result = resultView({ onNormalise, onError: messages.onlyError });
+  const result = resultView({ onError: messages.onlyError });
   const inputs = el("fieldset", {}, data.element, options.element);
   const form = el("form.card", { "aria-label": "Set-up" }, inputs);
   const bar = runBar(form, { read, job: run, result: result.element, onError: messages.onlyError });
@@ -42,18 +47,18 @@ export function mount(panel) {
     bar.resultCleared();
   }
 
-  function onNormalise() {
-    data.normalise();
-    form.requestSubmit();
-  }
-
   function onReadiness() {
     bar.setReady(!isOpening && options.isReady());
   }
 
   async function onData(summary, tableNames) {
-    const choices = options.isNarrowed() ? ["the choice of reference, groups and subset"] : [];
-    const lapsed = [...tableNames, ...choices].join(" and ");
+    const lapsed = [
+      ...tableNames,
+      options.isNarrowed() && "the choice of reference, groups and subset",
+      data.hasOverrides() && "the settings under Normalising",
+    ]
+      .filter(Boolean)
+      .join("; ");
     clearResult();
     const note = lapsed && `Closed with the data before: ${lapsed}.`;
     await Promise.all([data.show(summary, note), options.show(summary)]);
@@ -89,9 +94,9 @@ export function mount(panel) {
   }
 
   function read() {
-    const { normalize, ...matrix } = data.read();
+    const { scale, ...matrix } = data.read();
     const comparison = options.read();
-    return { ...matrix, ...comparison, options: { ...comparison.options, normalize } };
+    return { ...matrix, ...comparison, options: { ...comparison.options, ...scale } };
   }
 
   async function run(settings, control) {

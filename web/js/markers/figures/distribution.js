@@ -45,7 +45,7 @@ export function draw(data, { width, height, theme, group }) {
       Plot.dot(rows, { y: "y", x: "median", r: 3, fill: theme.paper, stroke: theme.ink }),
       Plot.text(rows, {
         y: "y",
-        text: ({ pct_nz }) => d3.format(".0%")(pct_nz),
+        text: ({ pct_nz }) => (data.has_shares ? d3.format(".0%")(pct_nz) : ""),
         frameAnchor: "right",
         dx: 48,
         fill: theme.soft,
@@ -57,6 +57,7 @@ export function draw(data, { width, height, theme, group }) {
     const label = write(svg, names[y], nameWidth + 20, plot.scale("y").apply(y) + 4, "end");
     label.attr("font-weight", name === group ? 700 : 400);
   }
+  if (!data.has_shares) return plot;
   write(svg, "Expressing", size.width - 16, TITLE_HEIGHT + 4, "end").attr("fill", theme.soft);
   return plot;
 }

@@ -52,7 +52,7 @@ export function draw(data, { width, height, theme, gene, group }) {
       }),
       Plot.dot(dots, {
         ...at,
-        r: "pct_nz",
+        r: (dot) => dot.pct_nz ?? 1,
         fill: (dot) => theme.ramp(dot.scaled_mean),
         stroke: theme.soft,
         strokeWidth: 0.4,
@@ -73,6 +73,7 @@ export function draw(data, { width, height, theme, gene, group }) {
 
   const [x, y] = [Math.min(marginLeft, size.width - 344), size.height - LEGEND_HEIGHT + 18];
   colourBar(plot, theme, { x, y, title: "Mean, scaled per gene", ends: ["0", "1"] });
+  if (!data.has_shares) return plot;
   write(svg, "Cells expressing", x + 170, y);
   [0.25, 0.5, 0.75, 1].forEach((share, index) => {
     const centre = x + 182 + index * 40;
@@ -87,5 +88,6 @@ export function draw(data, { width, height, theme, gene, group }) {
 }
 
 function describe({ names, group, mean, pct_nz }) {
-  return `${names} in ${group}\nMean ${mean.toFixed(2)}\n${percent(pct_nz)} of cells`;
+  const share = pct_nz === null ? "" : `\n${percent(pct_nz)} of cells`;
+  return `${names} in ${group}\nMean ${mean.toFixed(2)}${share}`;
 }

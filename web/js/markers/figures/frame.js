@@ -4,7 +4,7 @@ import "../../../vendor/plot/plot.umd.min.js";
 
 export const { d3, Plot } = globalThis;
 export const TITLE_HEIGHT = 58;
-export const CAPTION_HEIGHT = 36;
+export const CAPTION_HEIGHT = 30;
 export const NARROW = 560;
 const FONT = "Inter, Helvetica, Arial, sans-serif";
 const LONGEST_NAME = 32;
@@ -81,11 +81,11 @@ export function captioned(plot, caption, theme) {
     else lines.push(word);
   }
   lines.forEach((line, index) => {
-    write(svg, line, 16, top + 14 + 13 * index)
+    write(svg, line, 16, top + 10 + 13 * index)
       .attr("fill", theme.soft)
       .attr("font-size", 10);
   });
-  const height = top + Math.max(CAPTION_HEIGHT, 10 + 13 * lines.length);
+  const height = top + Math.max(CAPTION_HEIGHT, 4 + 13 * lines.length);
   svg.attr("height", height).attr("viewBox", `0 0 ${width} ${height}`);
   return plot;
 }

@@ -14,12 +14,12 @@ export function draw(data, { width, height, theme, gene }) {
     const places = own.map(({ x, y }) => [x, y]);
     return cloud(places, colour({ side }), side ? 3.2 : 2.4, 0.85);
   };
-  const tally = (text, frameAnchor, fill) =>
-    Plot.text([text], {
-      frameAnchor,
-      fill,
+  const tally = ({ side, count }) =>
+    Plot.text([`${count.toLocaleString("en")} ${side < 0 ? "lower" : "higher"}`], {
+      frameAnchor: side < 0 ? "top-left" : "top-right",
+      fill: colour({ side }),
       fontWeight: 600,
-      dx: frameAnchor === "top-left" ? 10 : 0,
+      dx: side < 0 ? 10 : 0,
     });
   const size = { width: Math.min(width, height * 1.7), height };
   return titledPlot(data, theme, {
@@ -38,7 +38,10 @@ export function draw(data, { width, height, theme, gene }) {
       ...AXIS,
     },
     marks: [
-      Plot.ruleX([-data.least_fold, data.least_fold], dashed),
+      Plot.ruleX(
+        data.sides.map(({ side }) => side * data.least_fold),
+        dashed,
+      ),
       Plot.ruleY(data.least_height, dashed),
       ...[0, -1, 1].map(sideOf),
       Plot.dot(points.filter(isBeyond), {
@@ -49,8 +52,7 @@ export function draw(data, { width, height, theme, gene }) {
       }),
       Plot.dot(chosen, { ...at, r: 6.5, stroke: theme.ink, strokeWidth: 1.75 }),
       names(points, chosen, theme, size.width < NARROW ? LABELS_PER_SIDE / 2 : LABELS_PER_SIDE),
-      tally(`${data.n_lower.toLocaleString("en")} lower`, "top-left", theme.lower),
-      tally(`${data.n_higher.toLocaleString("en")} higher`, "top-right", theme.higher),
+      ...data.sides.map(tally),
       Plot.tip(
         points,
         Plot.pointer({
