@@ -98,7 +98,8 @@ def test_a_large_map_is_a_stated_sample(monkeypatch):
 
 
 def test_the_methods_name_the_settings():
-    finding = find(preset="seurat", reference="b", normalize=True, min_pct=0.25, n_genes=3)
+    counts = np.expm1(VALUES).round()
+    finding = find(counts, preset="seurat", reference="b", min_pct=0.25, n_genes=3)
     line = methods_line(finding)
     for part in (
         "Seurat preset",

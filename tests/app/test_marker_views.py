@@ -48,7 +48,7 @@ def test_the_download_is_the_results_csv_and_reports_its_progress(monkeypatch, o
 def test_p_values_that_underflow_are_shown_and_sorted():
     in_first = np.arange(4000) < 2000
     nearly = in_first & (np.arange(4000) > 50)
-    matrix = DenseMatrix(np.stack([nearly, in_first], axis=1).astype(np.float32))
+    matrix = DenseMatrix(np.log1p(np.stack([nearly, in_first], axis=1), dtype=np.float32))
     result = markers(Expression(matrix, ["nearly", "perfect"]), Labels.of(in_first))
     assert not result.table("True")["pvals"].any()
     page = gene_table(result.table("True")).page(Query(0, 2, "pvals_adj", descending=True))

@@ -78,7 +78,9 @@ async def check_tables(call: Call) -> None:
 
 
 @action
-async def open_files(call: Call, *, folder: str, orientation: str | None, n_tables: int) -> dict[str, Any]:
+async def open_files(
+    call: Call, *, folder: str, orientation: str | None, n_tables: int
+) -> dict[str, Any]:
     """Open the user's data, or return a `question`. Until then, the file before stays open.
 
     The last `n_tables` files are label tables, whose barcodes show which way a text matrix lies.
