@@ -28,9 +28,10 @@ def tab(cpu_app):
     tab = AlignTab(cpu_app)
     yield tab
     tab.unfold("Scoring")
-    for label in FIELDS:
+    tab.unfold("Advanced")
+    for label in (*FIELDS, "Highest E-value"):
         tab.field(label).evaluate("(input) => { input.value = '' }")
-    for label in ("Mode", "Strand (DNA)", "Matrix"):
+    for label in ("Mode", "Strand (DNA)", "Matrix", "Topology"):
         tab.field(label).select_option(index=0)
     cpu_app.get_by_role("tab", name="Markers").click()
 
@@ -170,7 +171,8 @@ def test_bad_input_and_cancelling_lose_nothing(tab, tmp_path):
     tab.button("Cancel").click()
     expect(tab.panel).to_contain_text("Cancelled.")
     assert tab.hits() == before
-    assert len(pd.read_csv(tab.save("Download CSV"))) == 1
+    expect(tab.out_of_date).to_be_visible()
+    expect(tab.button("Download CSV")).to_be_disabled()
 
 
 def test_a_result_fits_a_narrow_screen(tab):
@@ -183,3 +185,132 @@ def test_a_result_fits_a_narrow_screen(tab):
         assert tab.page.evaluate("document.documentElement.scrollWidth") == 360
     finally:
         tab.page.set_viewport_size(size)
+
+
+def test_a_result_says_what_it_came_from_and_when_that_has_changed(tab, tmp_path):
+    query, target = tmp_path / "my reads.fa", tmp_path / "genome.fa"
+    query.write_text(f">read\n{invented(50, 7)}")
+    target.write_text(f">genome\n{invented(90, 7)}")
+    tab.choose(query, target)
+    tab.field("Strand (DNA)").select_option("plus")
+    tab.run()
+    expect(tab.results).to_contain_text(
+        "my reads.fa against genome.fa · DNA, local, +2/-3, gap open 7, extend 2, plus strand"
+    )
+    name = "my_reads_vs_genome_dna_local_+2-3_gaps7-2_plus.csv"
+    assert tab.download_name("Download CSV") == name
+    expect(tab.out_of_date).to_be_hidden()
+
+    tab.field("Mode").select_option("global")
+    expect(tab.out_of_date).to_be_visible()
+    expect(tab.panel).not_to_contain_text("Finished.")
+    expect(tab.button("Download CSV")).to_be_disabled()
+    tab.field("Mode").select_option("local")
+    expect(tab.out_of_date).to_be_hidden()
+    assert tab.download_name("Download CSV") == name
+
+    tab.field("Top targets").fill("1")
+    tab.unfold("Scoring")
+    tab.field("Gap open").fill("1")
+    tab.button("Run").click()
+    expect(tab.error).to_contain_text("less than gap extend")
+    expect(tab.out_of_date).to_be_visible()
+    tab.field("Gap open").fill("9")
+    tab.run()
+    expect(tab.out_of_date).to_be_hidden()
+    assert tab.download_name("Download CSV").endswith("gaps9-2_plus_top1.csv")
+    tab.drop(target, tab.file_input("Query"))
+    expect(tab.out_of_date).to_be_visible()
+
+
+def test_a_drop_never_destroys_work(tab, tmp_path):
+    letters = invented(60, 8)
+    tab.paste(letters, letters)
+    tab.run()
+    before = tab.hits()
+    files = {
+        "clusters.csv": "barcode,cluster\nAAACCTGAGAAGGCCT-1,B cells",
+        "quote.md": "> To be,\nor not to be?",
+        "titles.fa": ">a\n>b",
+        "a.fa": f">a\n{letters[:40]}",
+        "b.txt": f"b\t{letters[10:]}\nc\t{letters[30:]}",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    for names in (["clusters.csv"], ["quote.md"], ["a.fa", "titles.fa"]):
+        tab.drop_several([tmp_path / name for name in names], "Query")
+        expect(tab.error).to_contain_text(names[-1])
+        expect(tab.field("Query text")).to_be_visible()
+        expect(tab.out_of_date).to_be_hidden()
+        assert tab.hits() == before
+
+    tab.drop_several([tmp_path / "a.fa", tmp_path / "b.txt"], "Query")
+    expect(tab.side("Query")).to_contain_text("a.fa and b.txt")
+    tab.run()
+    assert {hit["Query"]: hit["Score"] for hit in tab.hits()} == {"a": "80", "b": "100", "c": "60"}
+    tab.side("Query").get_by_role("button", name="Paste text").click()
+    expect(tab.field("Query text")).to_have_value(letters)
+
+
+def test_an_unclear_alphabet_is_asked_for_once_for_each_input(tab):
+    question = tab.panel.get_by_role("group", name="DNA or protein?")
+    tab.paste("CASSGTGGNTGY", "CASSGTGGNAGY")
+    expect(question).to_be_visible()
+    tab.button("Run").click()
+    expect(tab.error).to_contain_text("could be protein")
+    tab.button("Both protein").click()
+    expect(question).to_be_hidden()
+    tab.run()
+    assert tab.hits()[0]["Score"] == "63"
+    tab.paste(invented(40, 9), invented(40, 9))
+    tab.run()
+    assert tab.hits()[0]["Score"] == "80"
+
+
+def test_unread_bases_are_no_differences_and_positions_are_found(tab):
+    target = invented(1300, 10)
+    changed = "A" if target[1233] != "A" else "C"
+    tab.paste(target[1000:1100] + "N" * 20 + target[1120:1233] + changed + target[1234:], target)
+    tab.run()
+    assert tab.facts()["Identity"] == "279 of 280 (99.6%)"
+    expect(tab.caveats).to_have_text("20 unread, not counted")
+    expect(tab.alignment.locator(".unread").first).to_contain_text("N")
+    row = ["1,234", "234", "Mismatch", f"{target[1233]}→{changed}"]
+    for typed, rows in [("", [row]), ("1234", [row]), ("1,235", []), ("1,234", [row])]:
+        tab.field("Search differences").fill(typed)
+        assert tab.rows(tab.differences) == rows
+
+
+def test_a_hit_across_the_origin_is_two_rows_and_one_picture(tab):
+    circle = invented(300, 11)
+    changed = "A" if circle[49] != "A" else "C"
+    tab.paste(circle[100:] + circle[:49] + changed + circle[50:100], f">p circular=true\n{circle}")
+    expect(tab.side("Target")).to_contain_text("circular")
+    tab.run()
+    assert [(hit["Note"], hit["Target span"]) for hit in tab.hits()] == [
+        ("Part 1 of 2", "101–300"),
+        ("Part 2 of 2", "1–100"),
+    ]
+    facts = tab.facts()
+    assert (facts["Identity"], facts["Query coverage"]) == ("299 of 300 (99.7%)", "100.0%")
+    expect(tab.plot.locator("path.chosen")).to_have_count(2)
+    assert [row[:2] for row in tab.rows(tab.differences)] == [["50", "250"]]
+
+    tab.unfold("Advanced")
+    tab.field("Topology").select_option("linear")
+    tab.run()
+    assert [hit["Target span"] for hit in tab.hits()] == ["101–300"]
+    expect(tab.caveats).to_contain_text("66.7% of the query, leaving out 100 letters")
+
+
+def test_a_chance_hit_does_not_look_like_a_finding(tab):
+    tab.paste(invented(200, 12), invented(500, 13))
+    tab.run()
+    assert [hit["Note"] for hit in tab.hits()] == ["Chance?"]
+    expect(tab.results).to_contain_text("No significant hit")
+    expect(tab.caveats).to_contain_text("may be chance")
+    tab.unfold("Advanced")
+    tab.field("Highest E-value").fill("0.00001")
+    tab.run()
+    expect(tab.table).to_be_hidden()
+    expect(tab.results.locator(".placeholder")).to_contain_text("E-value")

@@ -4,6 +4,12 @@ from playwright.sync_api import expect
 
 from support.job_tab import JobTab
 
+DROP_SEVERAL = """(place, files) => {
+  const dataTransfer = new DataTransfer();
+  for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
+  place.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+
 
 class AlignTab(JobTab):
     def __init__(self, page):
@@ -11,6 +17,9 @@ class AlignTab(JobTab):
         self.alignment = self.panel.get_by_role("group", name="Alignment")
         self.differences = self.panel.get_by_role("table", name="Differences")
         self.plot = self.panel.get_by_role("img", name="Dot plot")
+        self.results = self.panel.get_by_role("region", name="Results")
+        self.out_of_date = self.results.get_by_text("Out of date", exact=True)
+        self.caveats = self.panel.locator(".caveats")
 
     def side(self, title):
         return self.panel.get_by_role("group", name=title, exact=True)
@@ -29,6 +38,22 @@ class AlignTab(JobTab):
             if not self.field(f"{title} text").is_visible():
                 self.side(title).get_by_role("button", name="Paste text").click()
             self.field(f"{title} text").fill(text)
+
+    def drop_several(self, paths, title):
+        files = [[path.name, path.read_text()] for path in paths]
+        self.file_input(title).evaluate(DROP_SEVERAL, files)
+
+    def facts(self):
+        """Return the chosen hit's figures by name."""
+        self.rows(self.differences)
+        facts = self.panel.locator(".hit-facts")
+        names, values = (facts.locator(part).all_text_contents() for part in ("dt", "dd"))
+        return dict(zip(names, values, strict=True))
+
+    def download_name(self, button):
+        with self.page.expect_download() as saved:
+            self.button(button).click()
+        return saved.value.suggested_filename
 
     def hits(self):
         """Return the drawn rows of the hit table, each by column title."""

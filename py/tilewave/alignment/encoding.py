@@ -1,12 +1,13 @@
 """Turns records' letters into tokens, and refuses letters that have no score."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.alphabets import DNA, LETTERED, Alphabet
+from tilewave.alignment.alphabets import DNA, LETTERED, PROTEIN, Alphabet
 from tilewave.alignment.exact.sequences import Ready, Sequences
 from tilewave.alignment.scoring import Scoring
 from tilewave.core.errors import InputError
@@ -25,10 +26,18 @@ def encode(records: Sequence[Record], scoring: Scoring) -> tuple[NDArray[np.intp
     if scoring.alphabet == "text":
         texts = filter(None, map(_letters, records))
         return places, Ready([code_points(text).tobytes() for text in texts], scoring.costs)
-    codebook = _Codebook(records, scoring.alphabet, scoring.letters)
+    codebook = _Codebook(records, LETTERED[scoring.alphabet], scoring.letters)
     if lengths.sum() <= _LETTERS_AT_ONCE:
         return places, Ready(list(map(codebook.tokens, places.tolist())), scoring.costs)
     return places, _Spelled(codebook, places, lengths[places])
+
+
+def require_sequence_letters(records: Sequence[Record]) -> None:
+    """Refuse a file's records if they are all empty, or start with letters of neither alphabet."""
+    if not any(map(_letters, records)):
+        raise InputError(f"{records[0].source}: There are titles but no letters. Give a sequence.")
+    either = replace(PROTEIN, title="DNA or protein")
+    _Codebook(records, either, either.letters).check_more()
 
 
 def other_strand(encoded: Iterable[bytes]) -> list[bytes]:
@@ -41,12 +50,12 @@ def other_strand(encoded: Iterable[bytes]) -> list[bytes]:
 class _Codebook:
     """Encodes the records of one input. A letter that is not `scored` has the code 0."""
 
-    def __init__(self, records: Sequence[Record], alphabet: str, scored: str) -> None:
-        self.records, self._alphabet = records, LETTERED[alphabet]
+    def __init__(self, records: Sequence[Record], alphabet: Alphabet, scored: str) -> None:
+        self.records, self._alphabet = records, alphabet
         codes = bytearray(256)
         for letter in scored:
             codes[ord(letter)] = self._alphabet.letters.index(letter) + 1
-        if alphabet == "dna":
+        if alphabet is DNA:
             # Repeat and vector maskers write X.
             codes[ord("U")], codes[ord("X")] = codes[ord("T")], codes[ord("N")]
         self._codes = bytes(codes)

@@ -5,23 +5,25 @@ from functools import cached_property, lru_cache
 from itertools import count
 from typing import Any
 
+from tilewave.alignment.alphabets import UnclearAlphabetError
 from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.job import align_records, strands_of
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult, similar_pairs_of
-from tilewave.alignment.scoring import CLASSIC_LABEL, choose_scoring
+from tilewave.alignment.scoring import choose_scoring
 from tilewave.app import align_views as views
 from tilewave.app.align_example import EXAMPLE_ALIGNMENTS, example_pair
+from tilewave.app.align_origin import Origin, origin_of
 from tilewave.app.align_plot import STRAND_NAMES, PairPlot, describe_axes, simplified_path
 from tilewave.app.align_setup import MATRIX_FILE, SIDES, Form, Opened, Setup
 from tilewave.app.align_text import HitText
 from tilewave.app.table import Query, Table
+from tilewave.app.wording import file_name
 from tilewave.app.worker import Call, Download, action
 from tilewave.core.errors import InputError
 from tilewave.core.hits import records_of
 from tilewave.core.run import RunOptions
 from tilewave.core.sequences import Record
-from tilewave.host.files import UserFile
 
 # A pair of up to this many cells is scored again for its plot without asking.
 SMALL_PAIR_CELLS = 4_000_000
@@ -36,6 +38,7 @@ class _Finished:
     max_memory_mb: float | None
     named: list[str]
     plot: PairPlot | None
+    origin: Origin
 
     @cached_property
     def table(self) -> Table:
@@ -53,9 +56,9 @@ def loaded() -> tuple[list[list[Record]], AlignResult | None]:
 
 
 @action
-async def open_file(call: Call, *, side: str, alphabet: str | None) -> None:
-    """Read the query or the target. If the file is refused, the one before stays."""
-    _setup.open(side, _only_file(call, side), alphabet)
+async def open_files(call: Call, *, side: str, alphabet: str | None) -> None:
+    """Read the query or the target. If any file is refused, the input before stays."""
+    _setup.open(side, call.files, alphabet)
 
 
 @action
@@ -69,7 +72,9 @@ async def open_example(call: Call) -> int:
 @action
 async def open_matrix(call: Call) -> str:
     """Keep a matrix file, and return the choice that names it."""
-    _setup.open_matrix(_only_file(call, "matrix"))
+    if len(call.files) != 1:
+        raise InputError(f"The matrix is one file, not {len(call.files)}. Drop just one.")
+    _setup.open_matrix(call.files[0])
     return MATRIX_FILE
 
 
@@ -91,7 +96,11 @@ async def run(
     """Align. The result `shown` is kept too: a late Cancel leaves the page showing it."""
     fields = Form(**form)
     queries, targets = (_setup.records(side, fields) for side in SIDES)
-    options = replace(_setup.options(fields, queries, targets), **search)
+    try:
+        options = replace(_setup.options(fields, queries, targets), **search)
+        choose_scoring(queries, targets, options)
+    except UnclearAlphabetError as error:
+        raise InputError(f"{error.doubt} Say what both are, under Sequences.") from error
     how = RunOptions(backend, max_memory_mb, call.progress)
     n_pairs = len(queries) * len(targets)
     if n_pairs == 1:
@@ -103,11 +112,9 @@ async def run(
     _hit_text.cache_clear()
     number = next(_result_numbers)
     named = [side for side, each in zip(SIDES, (queries, targets), strict=True) if len(each) > 1]
-    _results[number] = _Finished(result, options, max_memory_mb, named, plot)
-    subject = " against ".join(dict.fromkeys([queries[0].source, targets[0].source]))
-    if result.scoring.scheme == "classic":
-        subject += f", by the {CLASSIC_LABEL}"
-    return {"id": number, "subject": subject, **views.describe_result(result, n_pairs)}
+    origin = origin_of(queries, targets, options, result)
+    _results[number] = _Finished(result, options, max_memory_mb, named, plot, origin)
+    return {"id": number, "subject": origin.heading, **views.describe_result(result, n_pairs)}
 
 
 @action
@@ -120,8 +127,14 @@ async def describe_hit(call: Call, *, result: int, hit: int) -> dict[str, Any]:
     finished = _results[result]
     chosen = finished.result[hit]
     pair = (chosen.query_index, chosen.target_index)
+    # The parts of an alignment across an origin go by the first one's row.
     paths = [
-        {"hit": index, "strand": STRAND_NAMES[each.strand], "points": simplified_path(each)}
+        {
+            "hit": index - each.part + 1,
+            "strand": STRAND_NAMES[each.strand],
+            "by_chance": each.by_chance,
+            "points": simplified_path(each),
+        }
         for index, each in enumerate(finished.result[:])
         if (each.query_index, each.target_index) == pair
     ]
@@ -134,6 +147,7 @@ async def describe_hit(call: Call, *, result: int, hit: int) -> dict[str, Any]:
         "axes": describe_axes(*records_of(chosen)),
         "layers": finished.plot.layers() if finished.plot else [],
         "paths": paths,
+        "chosen": hit - chosen.part + 1,
     }
 
 
@@ -141,7 +155,13 @@ async def describe_hit(call: Call, *, result: int, hit: int) -> dict[str, Any]:
 async def score_tiles(call: Call, *, result: int, hit: int, backend: str) -> list[dict[str, Any]]:
     """Align a hit's pair alone, for the tile scores that a run of many pairs does not keep."""
     finished = _results[result]
-    options = replace(finished.options, alphabet=finished.result.alphabet, alignments=1)
+    options = replace(
+        finished.options,
+        alphabet=finished.result.alphabet,
+        alignments=1,
+        topology="linear",
+        evalue=None,
+    )
     how = RunOptions(backend, finished.max_memory_mb)
     _, plot = await _align_pair(call, *records_of(finished.result[hit]), options, how)
     return plot.layers()
@@ -171,13 +191,12 @@ async def locate_difference(
 
 @action
 async def download(call: Call, *, result: int, format: str) -> Download:
-    found = _results[result].result
-    chunks = found.text_chunks(format)
-    stem = "classic-alignments" if found.scoring.scheme == "classic" else "alignments"
-    if format == "csv":
-        return Download(f"{stem}.csv", "text/csv", chunks)
+    finished = _results[result]
+    suffix = ".csv" if format == "csv" else f".{views.EXPORTS[format][1]}"
     # A browser may add ".txt" to the name of a text/plain file.
-    return Download(f"{stem}.{views.EXPORTS[format][1]}", "application/octet-stream", chunks)
+    kind = "text/csv" if format == "csv" else "application/octet-stream"
+    name = file_name(*finished.origin.name_parts, suffix=suffix)
+    return Download(name, kind, finished.result.text_chunks(format))
 
 
 async def _align_pair(
@@ -194,14 +213,8 @@ async def _align_pair(
     return await align_records([query], [target], options, how, show), plot
 
 
-def _only_file(call: Call, role: str) -> UserFile:
-    if len(call.files) != 1:
-        raise InputError(f"The {role} is one file, not {len(call.files)}. Drop just one.")
-    return call.files[0]
-
-
 @lru_cache(maxsize=1)
 def _hit_text(result: int, hit: int) -> HitText:
     found = _results[result].result
     is_protein = found.alphabet == "protein"
-    return HitText(found[hit], similar_pairs_of(found) if is_protein else frozenset())
+    return HitText(found[hit].whole, similar_pairs_of(found) if is_protein else frozenset())

@@ -68,8 +68,10 @@ def points_at(hit: Hit, columns: Columns, edges: NDArray[np.integer]) -> list[li
     """Return where the path stands before each of the columns `edges`."""
     query, target = columns.consumed(edges)
     down = hit.query_start - 1 + query if hit.strand == "+" else hit.query_end - query
-    points: list[list[int]] = np.stack([hit.target_start - 1 + target, down], axis=1).tolist()
-    return points
+    points = np.stack([hit.target_start - 1 + target, down], axis=1)
+    lengths = np.array([hit.target_length, hit.query_length])
+    wrapped: list[list[int]] = np.where(points > lengths, points - lengths, points).tolist()
+    return wrapped
 
 
 def simplified_path(hit: Hit) -> list[list[int]]:

@@ -1,33 +1,35 @@
 """The Align tab's form: the files that it has opened, and what its fields come to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tilewave.alignment.alphabets import recognise
+from tilewave.alignment.alphabets import UnclearAlphabetError, recognise
+from tilewave.alignment.encoding import require_sequence_letters
 from tilewave.alignment.matrices import matrix_names
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring import DEFAULT_MATCH, choose_scoring
+from tilewave.app.align_origin import ALPHABET_TITLES
 from tilewave.app.align_views import describe_records
 from tilewave.app.wording import labelled_choices
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import Record
 from tilewave.formats.score_matrix import read_score_matrix
-from tilewave.formats.sequences import parse_sequences, read_sequences
+from tilewave.formats.sequences import MAX_BYTES, parse_sequences, read_sequences
 from tilewave.host.files import UserFile, naming_file
 
 SIDES = ("query", "target")
 # Choices of the "Matrix" select, beside the built-in names.
 MATRIX_FILE, NO_MATRIX = "file", "none"
-_ALPHABETS = {"dna": "DNA", "protein": "Protein", "text": "Text"}
 _SCORES = ("match", "mismatch", "gap_open", "gap_extend", "skip", "terminus")
 
 
 @dataclass
 class Opened:
-    """A file's records, and whether it was read as plain text. The example has no file."""
+    """Records, their files, and whether those were read as plain text. The example has no file."""
 
     records: list[Record]
-    file: UserFile | None = None
+    files: Sequence[UserFile] = ()
     as_text: bool = False
 
 
@@ -53,8 +55,16 @@ class Setup:
         self.described: list[list[Record]] = []
         self._matrix: UserFile | None = None
 
-    def open(self, side: str, file: UserFile, alphabet: str | None) -> None:
-        self.opened[side] = Opened(read_sequences(file, alphabet), file, alphabet == "text")
+    def open(self, side: str, files: Sequence[UserFile], alphabet: str | None) -> None:
+        if sum(file.size for file in files) > MAX_BYTES and len(files) > 1:
+            raise InputError(f"These files hold more than {MAX_BYTES >> 20} MB. Drop fewer.")
+        records = []
+        for file in files:
+            found = read_sequences(file, alphabet)
+            if alphabet != "text":
+                require_sequence_letters(found)
+            records += found
+        self.opened[side] = Opened(records, tuple(files), alphabet == "text")
 
     def open_matrix(self, file: UserFile) -> None:
         read_score_matrix(file)
@@ -70,8 +80,8 @@ class Setup:
         if side not in self.opened:
             return []
         opened = self.opened[side]
-        if opened.file and opened.as_text != (form.alphabet == "text"):
-            self.open(side, opened.file, form.alphabet)
+        if opened.files and opened.as_text != (form.alphabet == "text"):
+            self.open(side, opened.files, form.alphabet)
         return self.opened[side].records
 
     def options(self, form: Form, queries: list[Record], targets: list[Record]) -> AlignOptions:
@@ -118,7 +128,7 @@ class Setup:
         if self._matrix:
             matrices[MATRIX_FILE] = self._matrix.name
         found: dict[str, Any] = {
-            "alphabets": labelled_choices({"": "Automatic", **_ALPHABETS}),
+            "alphabets": labelled_choices({"": "Automatic", **ALPHABET_TITLES}),
             "matrices": labelled_choices(matrices | {name: name for name in matrix_names()}),
         }
         try:
@@ -126,6 +136,8 @@ class Setup:
             usual = choose_scoring(queries, targets, self.options(blank, queries, targets))
             found["defaults"] = {key: getattr(usual, key) for key in _SCORES}
             used = choose_scoring(queries, targets, self.options(form, queries, targets))
+        except UnclearAlphabetError as error:
+            return {**found, "question": error.doubt if queries and targets else ""}
         except InputError as error:
             return {**found, "problem": str(error)}
         if used.classic:
@@ -136,4 +148,4 @@ class Setup:
         if not (queries or targets or form.alphabet or form.matrix):
             return {**found, "in_use": "follows the sequences"}
         gaps = f"gaps {used.gap_open:g}/{used.gap_extend:g}"
-        return {**found, "in_use": f"{_ALPHABETS[used.alphabet]}, {used.label}, {gaps}"}
+        return {**found, "in_use": f"{ALPHABET_TITLES[used.alphabet]}, {used.label}, {gaps}"}

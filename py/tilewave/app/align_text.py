@@ -10,7 +10,7 @@ from tilewave.app.align_plot import points_at
 from tilewave.app.table import Column, Table
 from tilewave.core.hits import DELETED, DIFFERENT, INSERTED, Columns, Hit
 
-_KINDS = {"|": "match", ":": "similar", ".": "mismatch", " ": "gap"}
+_KINDS = {"|": "match", ":": "similar", ".": "mismatch", " ": "gap", "?": "unread"}
 _DIFFERENCES = {DIFFERENT: "Mismatch", INSERTED: "Insertion", DELETED: "Deletion"}
 _RUN = re.compile(r"(.)\1*")
 _MOST_LETTERS_SHOWN = 4
@@ -27,7 +27,8 @@ class HitText:
 
     def layout(self) -> dict[str, Any]:
         hit = self._hit
-        kinds = [kind for kind in _KINDS.values() if kind != "similar" or self._similar]
+        occurs = {"similar": bool(self._similar), "unread": hit.unread > 0}
+        kinds = [kind for kind in _KINDS.values() if occurs.get(kind, True)]
         return {
             "n_columns": hit.length,
             "digits": len(f"{max(hit.query_end, hit.target_end):,}"),
@@ -60,7 +61,7 @@ class HitText:
     def _mark(self, query: str, target: str, operation: str) -> str:
         if operation == "X":
             return ":" if query + target in self._similar else "."
-        return "|" if operation == "=" else " "
+        return {"=": "|", "?": "?"}.get(operation, " ")
 
     @cached_property
     def differences(self) -> Table:
@@ -82,8 +83,8 @@ class HitText:
             sort_by=columns.lengths[runs],
         )
         table = [
-            Column("target", "Target", on_target, spell, about=where("target")),
-            Column("query", "Query", on_query, spell, about=where("query")),
+            Column("target", "Target", on_target, spell, about=where("target"), is_position=True),
+            Column("query", "Query", on_query, spell, about=where("query"), is_position=True),
             Column("kind", "Kind", kinds, kind="text", about="An insertion is in the query alone"),
             change,
         ]

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.result import AlignResult, require_writable
+from tilewave.app.align_origin import source_names
 from tilewave.app.table import Column, Table
 from tilewave.app.wording import percent, ran_on
 from tilewave.core.errors import InputError
 from tilewave.core.hits import Hit
 from tilewave.core.plurals import counted
 from tilewave.core.sequences import Record
+from tilewave.formats.hit_wording import caveats
 
 # Format: its label, its files' extension, and what it is for.
 EXPORTS = {
@@ -25,7 +27,10 @@ EXPORTS = {
     "sam": ("SAM", "sam", "For samtools and genome browsers."),
 }
 _STRANDS = {"+": "+", "-": "−"}
-_MODES = {"local": "local", "global": "global", "semiglobal": "semi-global"}
+_ALL_CHANCE = (
+    "No significant hit: unrelated sequences could align as well as this. It is no evidence that "
+    "the query and the target are related."
+)
 _SMALLEST_EVALUE = 1e-300
 
 
@@ -35,7 +40,9 @@ def describe_records(records: Sequence[Record]) -> dict[str, str]:
         about = f"{records[0].name}, {letters}"
     else:
         about = f"{len(records):,} sequences, {letters} in all"
-    return {"name": records[0].source, "about": about}
+    if n_circular := sum(record.is_circular for record in records):
+        about += ", circular" if len(records) == 1 else f", {n_circular:,} circular"
+    return {"name": source_names(records), "about": about}
 
 
 def describe_result(result: AlignResult, n_pairs: int) -> dict[str, Any]:
@@ -45,14 +52,14 @@ def describe_result(result: AlignResult, n_pairs: int) -> dict[str, Any]:
         "Check the alphabet and the strand, or try gentler penalties.",
     ]
     last = max((max(hit.query_end, hit.target_end) for hit in result), default=0)
-    details = [counted(n_pairs, "pair"), f"{_MODES[result.mode]} mode", str(result.scoring)]
+    is_all_chance = bool(result) and all(hit.by_chance for hit in result)
     return {
         "nothing": None if result else nothing,
         "span_letters": 2 * len(f"{last:,}") + 1,
         "one_pair": n_pairs == 1,
-        "warnings": list(result.warnings),
+        "warnings": [_ALL_CHANCE] * is_all_chance + list(result.warnings),
         "formats": [_describe_format(result, name) for name in EXPORTS],
-        "ran_on": ran_on(result.run, *details),
+        "ran_on": ran_on(result.run, counted(n_pairs, "pair")),
     }
 
 
@@ -92,6 +99,12 @@ def hit_table(result: AlignResult, named: Sequence[str]) -> Table:
     share = partial(figure, spell=_percent, kind="share")
     columns = [Column("number", "#", rows + 1, "{:,}".format, "index", "By query, best first")]
     columns += [Column(side, side.title(), values(side, object), kind="text") for side in named]
+    if any(notes := list(map(_note, hits))):
+        about = "Whether a hit may be chance, or is a part of one alignment across an origin"
+        order = np.array([hit.by_chance for hit in hits])
+        columns.append(
+            Column("note", "Note", np.array(notes, object), str, "name", about, sort_by=order)
+        )
     columns.append(figure("score", "Score", "The alignment’s raw score", spell=_score))
     if not result.evalue_note:
         about = "How many hits this good are expected by chance"
@@ -103,7 +116,9 @@ def hit_table(result: AlignResult, named: Sequence[str]) -> Table:
             Column("strand", "Strand", strands, spell, about=about, sort_by=strands == "-")
         )
     columns += [
-        share("identity", "Identity", "Columns with the same letter twice"),
+        share(
+            "identity", "Identity", "Columns with the same letter twice, among those that were read"
+        ),
         share("query_coverage", "Coverage", "How much of the query the alignment spans"),
         figure("gaps", "Gaps", "Columns with a gap", spell="{:,.0f}".format),
         span("query", "Query span"),
@@ -112,20 +127,33 @@ def hit_table(result: AlignResult, named: Sequence[str]) -> Table:
     return Table(columns, "hit")
 
 
-def hit_facts(hit: Hit) -> dict[str, Any]:
-    def of_columns(count: int) -> str:
-        return f"{count:,} of {hit.length:,} ({_percent(count / hit.length)})"
+def _note(hit: Hit) -> str:
+    if hit.by_chance:
+        return "Chance?"
+    return f"Part {hit.part} of {hit.parts}" if hit.parts > 1 else ""
 
+
+def hit_facts(row: Hit) -> dict[str, Any]:
+    """Describe the whole alignment that a row belongs to."""
+    hit = row.whole
+    identity = f"{hit.matches:,} of {hit.length - hit.unread:,} ({_percent(hit.identity)})"
     facts = [
         ["Score", _score(hit.score)],
-        ["Identity", of_columns(hit.matches)],
-        ["Gaps", of_columns(hit.gaps)],
+        ["Identity", identity],
         ["Query coverage", _percent(hit.query_coverage)],
+        ["Mismatches", f"{hit.mismatches:,}"],
+        ["Gaps", f"{hit.gaps:,}"],
     ]
     if hit.evalue is not None:
         facts += [["E-value", _evalue(hit.evalue)], ["Bit score", f"{hit.bit_score:,.1f}"]]
     turned = ", reverse-complemented," if hit.strand == "-" else ""
-    return {"title": f"{hit.query}{turned} against {hit.target}", "facts": facts}
+    across = ", across the origin" if row.parts > 1 else ""
+    return {
+        "title": f"{hit.query}{turned} against {hit.target}{across}",
+        "facts": facts,
+        "caveats": [phrase[0].upper() + phrase[1:] for phrase in caveats(hit)],
+        "by_chance": hit.by_chance,
+    }
 
 
 def _percent(share: float) -> str:

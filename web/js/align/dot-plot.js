@@ -106,6 +106,7 @@ export function dotPlot({ label, onChoose }) {
       .data(paths)
       .join("path")
       .attr("class", ({ strand, hit }) => `${strand} ${hit === chosen ? "chosen" : ""}`)
+      .classed("by-chance", ({ by_chance }) => by_chance)
       .attr("d", ({ points }) => line(points))
       .on("click", (_, { hit }) => onChoose(hit));
   }

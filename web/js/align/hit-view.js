@@ -13,6 +13,7 @@ export function hitView({ onChoose, onError }) {
   let scoring = null;
   const title = el("h3");
   const facts = el("dl.facts");
+  const caveats = el("ul.caveats");
   const plot = dotPlot({ label: "Dot plot", onChoose });
   const scoreTiles = el("button.link", { type: "button", hidden: true, onclick: toggleScoring });
   const alignment = alignmentView({ onPlace: plot.setPlace, onError });
@@ -28,7 +29,7 @@ export function hitView({ onChoose, onError }) {
   const element = el(
     "div.align-hit",
     {},
-    el("div.hit-facts", {}, title, facts),
+    el("div.hit-facts", {}, title, facts, caveats),
     el(
       "div.hit-panes",
       {},
@@ -100,8 +101,10 @@ export function hitView({ onChoose, onError }) {
       if (mine !== source) return;
       title.textContent = found.title;
       setFacts(facts, found.facts);
+      caveats.replaceChildren(...found.caveats.map((words) => el("li", {}, words)));
+      element.classList.toggle("by-chance", found.by_chance);
       if (found.pair !== pair) showPair(found);
-      plot.setPaths(found.paths, hit);
+      plot.setPaths(found.paths, found.chosen);
       alignment.show(found, (range) => call("align.alignment_blocks", { ...mine, ...range }));
       differences.reset();
       await differences.show((query) => call("align.difference_page", { ...mine, query }));

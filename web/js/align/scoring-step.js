@@ -6,7 +6,18 @@ const SCORES = ["match", "mismatch", "gap_open", "gap_extend", "skip", "terminus
 
 /** How letters and gaps score. An empty field shows the default that Python would use. */
 export function scoringStep({ onChange, onMatrixFiles }) {
-  const alphabet = el("select", { onchange: onChange });
+  let isAnswer = false;
+  const alphabet = el("select", { onchange: () => chooseAlphabet(alphabet.value, false) });
+  const doubt = el("p");
+  const answer = (label, value) =>
+    el("button.button", { type: "button", onclick: () => chooseAlphabet(value, true) }, label);
+  const question = el(
+    "div.alphabet-question",
+    { role: "group", "aria-label": "DNA or protein?", hidden: true },
+    el("strong", {}, "DNA or protein?"),
+    doubt,
+    el("div.row", {}, answer("Both DNA", "dna"), answer("Both protein", "protein")),
+  );
   const matrix = el("select", { onchange: onChange });
   const scores = Object.fromEntries(
     SCORES.map((key) => [key, el("input", { type: "number", step: "any", onchange: onChange })]),
@@ -43,8 +54,19 @@ export function scoringStep({ onChange, onMatrixFiles }) {
     chains,
   );
 
+  function chooseAlphabet(value, wasAsked) {
+    [alphabet.value, isAnswer] = [value, wasAsked];
+    onChange();
+  }
+
   return {
     element: el("div.field", {}, fields, problem),
+    question,
+    /** An answer holds only for the sequences that it was asked about. */
+    forgetAnswer() {
+      if (isAnswer) alphabet.value = "";
+      isAnswer = false;
+    },
     read: () => ({
       alphabet: alphabet.value || null,
       matrix: matrix.value || null,
@@ -57,6 +79,8 @@ export function scoringStep({ onChange, onMatrixFiles }) {
       letters.hidden = found.defaults?.match === null;
       inUse.textContent = found.in_use ?? "";
       problem.textContent = found.problem ?? "";
+      doubt.textContent = found.question ?? "";
+      question.hidden = !found.question;
     },
     setScheme(scheme) {
       chains.hidden = scheme !== "classic";

@@ -23,6 +23,11 @@ const STRANDS = [
   { value: "plus", label: "Plus" },
   { value: "minus", label: "Minus" },
 ];
+const TOPOLOGIES = [
+  { value: "auto", label: "As in the file" },
+  { value: "linear", label: "Linear" },
+  { value: "circular", label: "Circular" },
+];
 
 /** What to look for, around the `scoring` element. */
 export function searchStep(scoring, { onScheme }) {
@@ -34,6 +39,8 @@ export function searchStep(scoring, { onScheme }) {
   const strand = el("select");
   const alignments = count("1");
   const top = count("All");
+  const topology = el("select");
+  const evalue = el("input", { type: "number", min: 0, step: "any", placeholder: "Any" });
   const tile = count("Automatic");
   const budget = el("input", { type: "number", min: 0, step: "any", placeholder: "Automatic" });
   const element = el(
@@ -50,8 +57,10 @@ export function searchStep(scoring, { onScheme }) {
     scoring,
     disclosure(
       "Advanced",
-      el("p.hint", {}, "These change speed, memory use and the plot’s grain, never an alignment."),
+      el("div.pair.uneven", {}, field("Topology", topology), field("Highest E-value", evalue)),
+      el("p.hint", {}, "A circular sequence is aligned across its origin too."),
       el("div.pair.uneven", {}, field("Memory budget (MB)", budget), field("Tile size", tile)),
+      el("p.hint", {}, "These two change speed and the plot’s grain, never an alignment."),
     ),
   );
 
@@ -70,6 +79,7 @@ export function searchStep(scoring, { onScheme }) {
   setOptions(scheme, SCHEMES);
   setOptions(mode, MODES);
   setOptions(strand, STRANDS);
+  setOptions(topology, TOPOLOGIES);
   describeMode();
   return {
     element,
@@ -86,6 +96,8 @@ export function searchStep(scoring, { onScheme }) {
         strand: strand.value,
         alignments: mode.value === "local" ? (numberIn(alignments) ?? 1) : 1,
         top: numberIn(top),
+        topology: topology.value,
+        evalue: numberIn(evalue),
         tile: numberIn(tile),
       },
     }),

@@ -16,7 +16,7 @@ export function mount(panel) {
 
   const messages = notices();
   const onChange = () => describeForm().catch(messages.onlyError);
-  const handlers = { onFiles: openFile, onInput: updateRun, onChange };
+  const handlers = { onFiles: openFiles, onInput: onTyping, onChange };
   const sides = {
     query: sequenceInput("Query", handlers),
     target: sequenceInput("Target", handlers),
@@ -34,6 +34,7 @@ export function mount(panel) {
       el("div.row", {}, el("h2.grow", {}, "Sequences"), example),
       sides.query.element,
       sides.target.element,
+      scoring.question,
     ),
     search.element,
   );
@@ -68,6 +69,11 @@ export function mount(panel) {
     bar.settingsChanged();
   }
 
+  function onTyping() {
+    scoring.forgetAnswer();
+    updateRun();
+  }
+
   function updateRun() {
     const filled = sides.query.isFilled() && sides.target.isFilled();
     bar.setReady(filled && !stillOpening, stillOpening ? "Reading…" : "");
@@ -90,12 +96,13 @@ export function mount(panel) {
       });
   }
 
-  function openFile(side, files) {
+  function openFiles(side, files) {
     open(async () => {
       const args = { side, alphabet: scoring.read().alphabet };
-      await call("align.open_file", args, { files });
-      remember(`align ${side}`, "align.open_file", args, files);
+      await call("align.open_files", args, { files });
+      remember(`align ${side}`, "align.open_files", args, files);
       sides[side].useOpenedFile();
+      scoring.forgetAnswer();
       search.suggestAlignments("");
     });
   }
@@ -114,6 +121,7 @@ export function mount(panel) {
       search.suggestAlignments(await call("align.open_example"));
       remember("align example", "align.open_example");
       for (const side of Object.values(sides)) side.useOpenedFile();
+      scoring.forgetAnswer();
     });
   }
 

@@ -1,0 +1,76 @@
+"""What an Align result came from, in words for its heading and in parts for its files' names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from tilewave.alignment.options import AlignOptions
+from tilewave.alignment.result import AlignResult
+from tilewave.core.sequences import Record
+
+ALPHABET_TITLES = {"dna": "DNA", "protein": "Protein", "text": "Text"}
+_MODES = {"local": "local", "global": "global", "semiglobal": "semi-global"}
+_MOST_SOURCES_NAMED = 2
+
+
+@dataclass(frozen=True)
+class Origin:
+    heading: str
+    name_parts: list[str]
+
+
+def origin_of(
+    queries: Sequence[Record], targets: Sequence[Record], options: AlignOptions, result: AlignResult
+) -> Origin:
+    (query, query_stem), (target, target_stem) = _input(queries), _input(targets)
+    choices = _choices(options, result)
+    return Origin(
+        f"{query} against {target} · {', '.join(words for words, _ in choices)}",
+        [query_stem, "vs", target_stem, *(short for _, short in choices)],
+    )
+
+
+def source_names(records: Sequence[Record]) -> str:
+    """Name the files that the records came from."""
+    sources = list(dict.fromkeys(record.source for record in records))
+    if len(sources) <= _MOST_SOURCES_NAMED:
+        return " and ".join(sources)
+    return f"{sources[0]} and {len(sources) - 1:,} more files"
+
+
+def _input(records: Sequence[Record]) -> tuple[str, str]:
+    first, names = records[0], source_names(records)
+    if names != first.source:
+        return names, names
+    if PurePath(names).suffix:
+        return names, PurePath(names.removesuffix(".gz")).stem
+    # Pasted text and the example have no file's name to tell one from the next.
+    if len(records) == 1 and first.name.casefold() not in names.casefold():
+        return f"{names} ({first.name})", first.name
+    return names, names
+
+
+def _choices(options: AlignOptions, result: AlignResult) -> list[tuple[str, str]]:
+    """Return the words and the short form of each choice that decides the hits."""
+    scoring = result.scoring
+    scores = scoring.matrix or f"{scoring.match:+g}{scoring.mismatch:+g}"
+    if scoring.scheme == "classic":
+        short = f"classic_{scores}_skip{scoring.skip:g}_terminus{scoring.terminus:g}"
+    else:
+        short = f"{scores}_gaps{scoring.gap_open:g}-{scoring.gap_extend:g}"
+    choices = [
+        (ALPHABET_TITLES[result.alphabet], result.alphabet),
+        (_MODES[result.mode], result.mode),
+        (str(scoring), short),
+    ]
+    if result.alphabet == "dna" and options.strand != "both":
+        choices.append((f"{options.strand} strand", options.strand))
+    if options.topology != "auto":
+        choices.append((options.topology, options.topology))
+    if options.alignments > 1:
+        choices.append((f"{options.alignments:,} alignments a pair", f"best{options.alignments}"))
+    if options.top:
+        choices.append((f"top {options.top:,}", f"top{options.top}"))
+    if options.evalue is not None:
+        choices.append((f"E ≤ {options.evalue:g}", f"E{options.evalue:g}"))
+    return choices
