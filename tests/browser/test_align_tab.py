@@ -238,13 +238,13 @@ def test_a_drop_never_destroys_work(tab, tmp_path):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     for names in (["clusters.csv"], ["quote.md"], ["a.fa", "titles.fa"]):
-        tab.drop_several([tmp_path / name for name in names], "Query")
+        tab.drop_several([tmp_path / name for name in names], tab.field("Query text"))
         expect(tab.error).to_contain_text(names[-1])
         expect(tab.field("Query text")).to_be_visible()
         expect(tab.out_of_date).to_be_hidden()
         assert tab.hits() == before
 
-    tab.drop_several([tmp_path / "a.fa", tmp_path / "b.txt"], "Query")
+    tab.drop_several([tmp_path / "a.fa", tmp_path / "b.txt"], tab.field("Query text"))
     expect(tab.side("Query")).to_contain_text("a.fa and b.txt")
     tab.run()
     assert {hit["Query"]: hit["Score"] for hit in tab.hits()} == {"a": "80", "b": "100", "c": "60"}

@@ -39,9 +39,9 @@ class AlignTab(JobTab):
                 self.side(title).get_by_role("button", name="Paste text").click()
             self.field(f"{title} text").fill(text)
 
-    def drop_several(self, paths, title):
+    def drop_several(self, paths, place):
         files = [[path.name, path.read_text()] for path in paths]
-        self.file_input(title).evaluate(DROP_SEVERAL, files)
+        place.evaluate(DROP_SEVERAL, files)
 
     def facts(self):
         """Return the chosen hit's figures by name."""

@@ -39,7 +39,7 @@ def split_entries(text: str) -> list[Entry]:
     """Return the sequences in text. Where their boundaries cannot be told, refuse."""
     if "3'" in text or not text.isascii():
         text = _ENDS.sub("", text)
-    rows = [line for line in text.split("\n") if not line.startswith("#")]
+    rows = [line for line in text.split("\n") if not line.startswith(("#", "```"))]
     lines = [line.strip() for line in rows]
     filled = list(filter(None, lines))
     if not filled:

@@ -25,6 +25,10 @@ export function sequenceInput(title, { onFiles, onInput, onChange }) {
       pause = setTimeout(onChange, TYPING_PAUSE_MS);
       onInput();
     },
+    ondragover: takeFiles,
+    ondrop(event) {
+      if (takeFiles(event)) onFiles(side, [...event.dataTransfer.files]);
+    },
   });
   const toggle = el("button.link", { type: "button", onclick: switchSource });
   const name = el("h3");
@@ -40,6 +44,13 @@ export function sequenceInput(title, { onFiles, onInput, onChange }) {
     summary,
     problem,
   );
+
+  /** A file may be dropped on the text, which is kept. */
+  function takeFiles(event) {
+    const takes = event.dataTransfer.types.includes("Files") && text.matches(":enabled");
+    if (takes) event.preventDefault();
+    return takes;
+  }
 
   function switchSource() {
     use(source === "file" ? "text" : "file");
