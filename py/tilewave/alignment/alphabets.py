@@ -102,11 +102,6 @@ def recognise(
     raise UnclearAlphabetError("These letters could be protein, or DNA with ambiguity codes.")
 
 
-def is_surely_dna(records: Sequence[Record]) -> bool:
-    """Whether the records are too long and too plain to be protein."""
-    return _count(_sample(records)).is_surely_dna
-
-
 def _alphabet_of(role: str, sample: list[Record]) -> str | None:
     """Return what one input is by itself, or None if that cannot be told."""
     counts = _count(sample)

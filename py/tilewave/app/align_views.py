@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.alignment.job import NOTHING_IN_COMMON
 from tilewave.alignment.result import AlignResult, require_writable
 from tilewave.app.align_origin import source_names
 from tilewave.app.table import Column, Table
@@ -51,6 +52,8 @@ def describe_result(result: AlignResult, n_pairs: int) -> dict[str, Any]:
         f"No stretch of the query matches the target under this scoring ({result.scoring}). "
         "Check the alphabet and the strand, or try gentler penalties.",
     ]
+    if result.nothing_note != NOTHING_IN_COMMON:
+        nothing = ["No hit is good enough", result.nothing_note]
     last = max((max(hit.query_end, hit.target_end) for hit in result), default=0)
     is_all_chance = bool(result) and all(hit.by_chance for hit in result)
     return {

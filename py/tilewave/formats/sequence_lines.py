@@ -18,7 +18,7 @@ NOT_SEQUENCES = (
 # narrower than all of them.
 _USUAL_WIDTHS = {60, 70, 80}
 _OTHER_WIDTHS = {40, 50, 64, 72, 75, 76, 90, 100, 120}
-_NARROWEST, _WIDEST = min(_OTHER_WIDTHS), max(_OTHER_WIDTHS)
+NARROWEST_WRAP, _WIDEST_WRAP = min(_OTHER_WIDTHS), max(_OTHER_WIDTHS)
 _SHORTEST_PRIMER, _SHORTEST_PEPTIDE = 12, 5
 _BLOCK = 10
 _SAMPLED_LINES = 200
@@ -98,7 +98,7 @@ def _step_by(numbers: list[int], widths: list[int]) -> bool:
     """Whether the numbers count letters. A long line may have been edited since it was numbered."""
     steps = (abs(after - before) for before, after in pairwise(numbers))
     return all(
-        step == width or (step >= _NARROWEST and abs(step - width) <= step / 2)
+        step == width or (step >= NARROWEST_WRAP and abs(step - width) <= step / 2)
         for step, width in zip(steps, widths, strict=False)
     )
 
@@ -130,12 +130,12 @@ def _judge_even(widths: list[int], is_dna: bool) -> bool | None:
         return None if width in _OTHER_WIDTHS else False
     if last < (_SHORTEST_PRIMER if is_dna else _SHORTEST_PEPTIDE) or width in _OTHER_WIDTHS:
         return True
-    if width < _NARROWEST:
+    if width < NARROWEST_WRAP:
         is_like_primers = len(widths) <= 4 and last >= 0.8 * width
         return None if width % _BLOCK == 0 and len(widths) > 2 and not is_like_primers else False
     if len(widths) > 2:
-        return True if width <= _WIDEST else None
-    return None if width <= _WIDEST else False
+        return True if width <= _WIDEST_WRAP else None
+    return None if width <= _WIDEST_WRAP else False
 
 
 def _judge_ragged(widths: list[int]) -> bool | None:
@@ -145,7 +145,7 @@ def _judge_ragged(widths: list[int]) -> bool | None:
         return True if widths[0] < width and _is_even(widths[1:]) else None
     # Text in a proportional font wraps at nearly one width.
     narrowest, widest = min(widths[:-1]), max(widths[:-1])
-    is_nearly_even = max(_NARROWEST, 0.85 * widest) <= narrowest <= _WIDEST
+    is_nearly_even = max(NARROWEST_WRAP, 0.85 * widest) <= narrowest <= _WIDEST_WRAP
     return None if is_nearly_even and widths[-1] < 0.85 * narrowest else False
 
 
@@ -154,7 +154,11 @@ def _require_no_words(lines: list[str]) -> None:
     first, *others = lines
     if _THREE_LETTER_CODES.fullmatch(first) and not _NUCLEOTIDES.fullmatch(first):
         raise InputError("These look like three-letter amino acid codes. Give one-letter codes.")
-    if not others or _NUCLEOTIDES.fullmatch(first) or len(first) == len(others[0]) >= _NARROWEST:
+    if (
+        not others
+        or _NUCLEOTIDES.fullmatch(first)
+        or len(first) == len(others[0]) >= NARROWEST_WRAP
+    ):
         return
     is_above_dna = _BASES.fullmatch(others[0]) and len(others[0]) >= _SHORTEST_PRIMER
     is_unlike = (others[0].isupper() and not first.isupper()) or is_above_dna

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import Record
-from tilewave.formats.sequence_lines import NOT_SEQUENCES, split_entries
+from tilewave.formats.sequence_lines import NARROWEST_WRAP, NOT_SEQUENCES, split_entries
 from tilewave.formats.streams import CHUNK_BYTES, open_source, read_whole, source_of
 from tilewave.formats.text import decode
 from tilewave.host.files import UserFile
@@ -217,6 +217,9 @@ def _genbank(data: bytes, source: str) -> Iterator[Record]:
 def _untitled(data: bytes, name: str, source: str, stated: str | None) -> list[Record]:
     if b"\n>" in data:
         raise InputError("There is text before the first '>' line. Remove it, or give it a name.")
+    # Lines too narrow to be wrapped are a record each, and too many are refused unread.
+    if (n_lines := data.count(b"\n")) * NARROWEST_WRAP > len(data):
+        _require_count(n_lines)
     entries = split_entries(_text(data.rstrip().removesuffix(b"//")))
     _require_count(len(entries))
     records = [
