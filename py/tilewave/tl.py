@@ -27,8 +27,9 @@ def __dir__() -> list[str]:
 
 def rank_genes_groups(
     adata: Any,
-    groupby: str,
+    groupby: Any,
     *,
+    mask: Any = None,
     mask_var: Any = None,
     use_raw: bool | None = None,
     groups: Iterable[object] = "all",
@@ -41,6 +42,9 @@ def rank_genes_groups(
     method: str | None = None,
     corr_method: str = "benjamini-hochberg",
     tie_correct: bool = False,
+    use: Any = None,
+    mean_in_log_space: bool = True,
+    out: bool = False,
     layer: str | None = None,
     backend: str = "auto",
     max_memory_mb: float | None = None,
@@ -49,10 +53,14 @@ def rank_genes_groups(
 ) -> Any:
     """Run the Wilcoxon rank-sum test, and store its results in `adata.uns` as scanpy does.
 
+    The arguments and choices are those of scanpy 1.13: values are never normalised, and unlabelled
+    cells count among the rest. A warning says when either makes the result misleading.
+
     Args:
         adata: An AnnData object with log1p-transformed values. A backed one is read in slices.
-        groupby: The column of `adata.obs` that holds the groups.
-        mask_var: True for each gene to test, or the name of such a column of `adata.var`.
+        groupby: The column of `adata.obs` that holds the groups, or its accessor.
+        mask: True for each gene to test, or such a column: "var.name" or `A.var["name"]`.
+        mask_var: The older form of `mask`, which takes a column's plain name.
         use_raw: Whether to test `adata.raw`. By default it is, if present and no layer is named.
         groups: The groups to test, or "all".
         reference: "rest" for all other cells, or the group to compare with.
@@ -64,7 +72,11 @@ def rank_genes_groups(
         method: None or "wilcoxon", which mean the same.
         corr_method: "benjamini-hochberg" or "bonferroni".
         tie_correct: Whether to correct the variance for ties.
-        layer: The layer to test instead of `adata.X`.
+        use: The matrix to test: "X" or "layers.name", or `A.X` or `A.layers["name"]`.
+        mean_in_log_space: Whether fold changes compare means of the logarithms, and not means on
+            linear scale.
+        out: Whether to return the results as a dict, and store nothing.
+        layer: The older form of `use`, which takes a layer's plain name.
         backend: "auto", "webgpu" or "cpu".
         max_memory_mb: The budget for working memory. The default follows from the device.
         progress: Called with a `stage` and a `fraction` after each small step.
@@ -80,12 +92,25 @@ def rank_genes_groups(
             f"Tilewave runs only the Wilcoxon test, not {method!r}. "
             "Pass method='wilcoxon', or use scanpy for this one."
         )
+    for clash, names in (
+        (mask is not None and mask_var is not None, "mask and mask_var"),
+        (use is not None and layer is not None, "use and layer"),
+        (use is not None and use_raw, "use and use_raw=True"),
+        (out and copy, "out=True and copy=True"),
+    ):
+        if clash:
+            raise InputError(f"{names} cannot go together. Give only one.")
     adata = _to_annotate(adata, copy)
+    groupby = _column_of("obs", groupby)
     require_choice("column of adata.obs", groupby, adata.obs.columns)
     if use_raw is None:
-        use_raw = adata.raw is not None and layer is None
+        use_raw = adata.raw is not None and layer is None and use is None
+    if use is not None:
+        layer = _layer_of(use)
+    if mask is not None:
+        mask_var = mask.removeprefix("var.") if isinstance(mask, str) else mask
     values, var_names = _choose_values(adata, use_raw, layer)
-    genes = _choose_genes(adata, mask_var, len(var_names))
+    genes = _choose_genes(adata, _column_of("var", mask_var), len(var_names))
     options = MarkerOptions(
         groups=None if str(groups) == "all" else spell_names(groups),
         reference=str(reference),
@@ -93,6 +118,7 @@ def rank_genes_groups(
         corr_method=corr_method,
         n_genes=n_genes,
         preset="scanpy",
+        mean_in_log_space=mean_in_log_space,
         rankby_abs=rankby_abs,
         genes=genes,
     )
@@ -115,8 +141,30 @@ def rank_genes_groups(
         "corr_method": corr_method,
     }
     tables = _lay_out(result, options, var_names, options.groups or labels.names, pts)
-    adata.uns["rank_genes_groups" if key_added is None else key_added] = {"params": params} | tables
+    stored = {"params": params} | tables
+    if out:
+        return stored
+    adata.uns["rank_genes_groups" if key_added is None else key_added] = stored
     return adata if copy else None
+
+
+def _column_of(table: str, given: Any) -> Any:
+    """Return the name that an accessor such as `A.obs["name"]` holds, and anything else as it is."""
+    if not hasattr(given, "acc"):
+        return given
+    if getattr(given.acc, "dim", None) != table or not isinstance(given.idx, str):
+        raise InputError(f"Expected a column of adata.{table}, not {given!r}.")
+    return given.idx
+
+
+def _layer_of(use: Any) -> str | None:
+    """Return the layer that `use` names, or None for X."""
+    if isinstance(use, str) and (use == "X" or use.startswith("layers.")):
+        return None if use == "X" else use.removeprefix("layers.")
+    if type(use).__name__ != "LayerAcc":
+        raise InputError(f"use must be 'X', 'layers.name' or such an accessor, not {use!r}.")
+    layer: str | None = use.k
+    return layer
 
 
 def _to_annotate(adata: Any, copy: bool) -> Any:
@@ -140,9 +188,11 @@ def _choose_values(adata: Any, use_raw: bool, layer: str | None) -> tuple[Any, A
     if layer is not None:
         if use_raw:
             raise InputError("A layer and use_raw=True name two matrices. Give only one.")
-        if not adata.layers:
+        # Since anndata 0.13, X is listed as the layer None.
+        layers = [name for name in adata.layers if name is not None]
+        if not layers:
             raise InputError(f"There is no layer {layer!r}: adata has none. Leave layer out.")
-        require_choice("layer", layer, adata.layers)
+        require_choice("layer", layer, layers)
         return adata.layers[layer], adata.var_names
     holder = adata.raw if use_raw else adata
     if holder is None:
@@ -161,10 +211,10 @@ def _choose_genes(adata: Any, mask_var: Any, n_genes: int) -> tuple[int, ...] | 
         mask_var = adata.var[mask_var]
     if np.shape(mask_var) == (adata.n_vars,) != (n_genes,):
         raise InputError(
-            f"mask_var covers the {adata.n_vars:,} genes of adata, but adata.raw has {n_genes:,}. "
+            f"The mask covers the {adata.n_vars:,} genes of adata, but adata.raw has {n_genes:,}. "
             "Pass use_raw=False, or a mask of raw's genes."
         )
-    return tuple(np.flatnonzero(as_mask(mask_var, "mask_var", n_genes, "gene")).tolist())
+    return tuple(np.flatnonzero(as_mask(mask_var, "The mask", n_genes, "gene")).tolist())
 
 
 def _lay_out(

@@ -12,6 +12,7 @@ import scanpy as sc
 
 from support import expression_samples
 from support import h5ad_samples as samples
+from support.marker_oracles import log_normalised
 from tilewave.cli.main import main
 
 PBMC = Path(sc.__file__).parent / "datasets/10x_pbmc68k_reduced.h5ad"
@@ -155,9 +156,7 @@ def test_a_10x_folder_with_labels_is_normalised_and_subset_as_in_scanpy(tilewave
     data.obs["type"], data.obs["donor"] = expression_samples.TYPES, list("abcab" * 8)
     data.obs.to_csv(labels := tmp_path / "labels.csv")
     data = data[data.obs["donor"] != "c"].copy()
-    with warnings.catch_warnings(action="ignore"):
-        sc.pp.normalize_total(data, target_sum=1e4)
-    sc.pp.log1p(data)
+    data.X = log_normalised(data.X.toarray())
     flags = "--groupby type --normalize --preset scanpy --gene-names gene_ids --backend cpu"
     command = ["markers", folder, "--labels", labels, *flags.split(), "--subset", "donor=a"]
     status, csv, messages = tilewave(*command, "--subset", "donor=b")
@@ -174,6 +173,6 @@ def test_a_10x_folder_with_labels_is_normalised_and_subset_as_in_scanpy(tilewave
 def test_filters_keep_the_rows_that_pass(tilewave):
     filters = ["--max-padj", 0.01, "--min-logfc", 1, "--min-pct", 0.5]
     whole, kept = (pd.read_csv(io.StringIO(tilewave(*COMMAND, *f)[1])) for f in ([], filters))
-    passing = whole.query("pvals_adj <= 0.01 and logfoldchanges >= 1 and pct_nz_group >= 0.5")
+    passing = whole.query("pvals_adj <= 0.01 and abs(logfoldchanges) >= 1 and pct_nz_group >= 0.5")
     assert 0 < len(kept) < len(whole)
     pd.testing.assert_frame_equal(kept, passing.reset_index(drop=True))

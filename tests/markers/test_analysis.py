@@ -1,12 +1,8 @@
 """Normalising, subsets, filters and presets."""
 
-import warnings
-
-import anndata
 import numpy as np
 import pytest
-import scanpy
-from scipy import sparse, stats
+from scipy import stats
 
 from support import marker_cases as cases
 from support import marker_oracles as oracles
@@ -26,22 +22,33 @@ def run(dense, backend="cpu", layout="csr", labels=LABELS, **options):
 
 @pytest.fixture(scope="module")
 def logged():
-    data = anndata.AnnData(sparse.csc_matrix(COUNTS))
-    with warnings.catch_warnings(action="ignore"):
-        scanpy.pp.normalize_total(data, target_sum=1e4)
-    scanpy.pp.log1p(data)
-    return data.X.toarray()
+    return oracles.log_normalised(COUNTS)
 
 
 @pytest.mark.parametrize("layout", [*cases.LAYOUTS[:5], "file"])
-def test_normalising_in_chunks_makes_scanpys_ties(backend, logged, layout):
-    result = run(COUNTS, backend, layout, normalize=True, max_memory_mb=0.2)
+def test_counts_are_normalised_in_any_layout_and_chunks(backend, logged, layout):
+    result = run(COUNTS, backend, layout, normalize=None, max_memory_mb=0.2)
     cases.assert_same_sums(cases.sums_of(result), cases.sums_of(run(logged)))
-    assert not result.warnings
+    assert result.normalized and not result.warnings
+
+
+@pytest.mark.parametrize("layout", [*cases.LAYOUTS[:5], "file"])
+def test_equal_proportions_are_ties(backend, layout):
+    counts = np.array([[1, 40]] * 10 + [[3, 120]] * 10, np.float32)
+    result = run(counts, backend, layout, np.arange(20) // 10, normalize=None)
+    assert result.table(0)["scores"].tolist() == [0, 0]
+    multiples = COUNTS[:1] * np.arange(1, 901, dtype=np.float32)[:, None]
+    assert not run(multiples, backend, layout, normalize=None).to_pandas()["scores"].any()
+
+
+def test_counts_per_million_keep_their_ties():
+    cpm = (COUNTS / COUNTS.sum(axis=1, keepdims=True, dtype=float).clip(1) * 1e6).astype(np.float32)
+    found, expected = (cases.sums_of(run(each, normalize=None)) for each in (cpm, COUNTS))
+    np.testing.assert_array_equal(found["rank_sum"], expected["rank_sum"])
 
 
 def test_normalising_what_is_not_counts_is_questioned(logged):
-    assert "do not look like counts" in run(logged, normalize=True).warnings[0]
+    assert "do not look like counts" in run(RNG.random((900, 40), "f4"), normalize=True).warnings[0]
     with pytest.raises(InputError, match="negative values"):
         run(COUNTS - 1, normalize=True)
 
@@ -65,7 +72,7 @@ def test_a_subset_is_as_if_the_other_cells_were_not_there(backend, logged, refer
 
 def test_filters_apply_before_the_top_genes(logged):
     whole = run(logged).to_pandas("0")
-    kept = whole.query("pvals_adj <= 1e-3 and logfoldchanges >= 1 and pct_nz_group >= 0.5")
+    kept = whole.query("pvals_adj <= 1e-3 and abs(logfoldchanges) >= 1 and pct_nz_group >= 0.5")
     filtered = run(logged, max_padj=1e-3, min_logfc=1, min_pct=0.5, n_genes=len(kept) - 1)
     assert 2 < len(kept) < 20
     assert filtered.to_pandas("0").equals(kept[:-1].reset_index(drop=True))
@@ -88,6 +95,20 @@ def test_the_seurat_preset_follows_seurat_5(backend, logged, reference):
     np.testing.assert_allclose(columns["pvals"], p, rtol=1e-9)
     np.testing.assert_allclose(columns["pvals_adj"], np.minimum(p * 40, 1), rtol=1e-9)
     np.testing.assert_allclose(columns["logfoldchanges"], levels[0] - levels[1], atol=1e-9)
+
+
+def test_seurats_filters_take_either_share_and_no_gene_that_the_group_lacks():
+    labels = np.repeat([0, 1], [4, 400])
+    values = np.zeros((404, 3), np.float32)
+    values[:4, 0], values[4:, 1], values[4:12, 2] = 2.5, 8.5, 0.7
+
+    def genes(**filters):
+        return run(values, labels=labels, preset="seurat", **filters).table(0)["names"].tolist()
+
+    whole = cases.in_gene_order(run(values, labels=labels, preset="seurat"), 0)
+    assert whole["logfoldchanges"][2] > 1
+    assert genes(min_pct=0.5) == genes(min_logfc=1) == ["0", "1"]
+    assert (genes(direction="up"), genes(direction="down")) == (["0"], ["1"])
 
 
 @pytest.mark.filterwarnings("error")

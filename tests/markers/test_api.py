@@ -68,7 +68,7 @@ def test_the_log_base_enters_the_fold_change():
     oracles.assert_matches_scanpy(tables, DENSE, LABELS, log_base=2, tie_correct=True)
 
 
-def test_a_chunked_matrix_is_asked_for_each_gene_once_in_order(backend):
+def test_a_chunked_matrix_is_sampled_and_then_asked_for_each_gene_once_in_order(backend):
     asked = []
 
     def genes(start, count):
@@ -79,7 +79,7 @@ def test_a_chunked_matrix_is_asked_for_each_gene_once_in_order(backend):
     result = tilewave.rank_genes_groups(matrix, LABELS, backend=backend, max_memory_mb=0.2)
     assert result.mode == "chunked"
     assert len(asked) > 1
-    assert [gene for span in asked for gene in span] == list(range(DENSE.shape[1]))
+    assert [gene for span in asked for gene in span] == list(range(DENSE.shape[1])) * 2
 
 
 def test_it_works_inside_a_running_loop_and_awaited():
@@ -109,6 +109,8 @@ def test_the_docstring_example_runs():
         ({"reference": "z"}, "Unknown reference group"),
         ({"groups": "a", "reference": "a"}, "its own reference"),
         ({"n_genes": 0}, "1 or more"),
+        ({"direction": "sideways"}, "'up', 'down', 'both'"),
+        ({"labels": ["a"] * 200 + [None] * 55}, "keep unlabelled cells"),
         ({"log_base": 1}, "above 1"),
         ({"sort": "quick"}, "'bitonic', 'radix'"),
         ({"backend": "cuda"}, "Unknown backend"),
@@ -158,10 +160,10 @@ def test_warnings_point_at_the_callers_line():
     counts = np.arange(255 * 2).reshape(255, 2)
 
     async def in_a_notebook():
-        tilewave.rank_genes_groups(counts, LABELS)
-        await tilewave.aio.rank_genes_groups(counts, LABELS)
+        tilewave.rank_genes_groups(counts, LABELS, normalize=False)
+        await tilewave.aio.rank_genes_groups(counts, LABELS, normalize=False)
 
     with pytest.warns(tilewave.TilewaveWarning, match="look like counts") as caught:
-        tilewave.rank_genes_groups(counts, LABELS)
+        tilewave.rank_genes_groups(counts, LABELS, normalize=False)
         asyncio.run(in_a_notebook())
     assert [warning.filename for warning in caught] == [__file__] * 3

@@ -92,11 +92,13 @@ def test_a_small_group_is_skipped_and_stays_in_the_rest(rank):
 
 
 @pytest.mark.parametrize("container", [list, pd.Series, pd.Categorical, pd.array])
-def test_unlabelled_cells_are_rest_and_na_is_a_label(rank, container):
-    dense = log_counts(40)
-    result = rank(dense, container(["NA"] * 10 + ["x"] * 10 + [None, np.nan] * 10))
+def test_unlabelled_cells_are_left_out_and_na_is_a_label(rank, container):
+    dense, labels = log_counts(40), container(["NA"] * 10 + ["x"] * 10 + [None, np.nan] * 10)
+    result, kept = rank(dense, labels), rank(dense, labels, keep_unlabelled=True)
     assert result.group_sizes == {"NA": 10, "x": 10}
-    oracles.assert_matches_mannwhitneyu(cases.in_gene_order(result, "NA"), dense[:10], dense[10:])
+    assert result.summary.endswith("Left out 20 unlabelled cells.")
+    oracles.assert_matches_mannwhitneyu(cases.in_gene_order(result, "NA"), dense[:10], dense[10:20])
+    oracles.assert_matches_mannwhitneyu(cases.in_gene_order(kept, "NA"), dense[:10], dense[10:])
 
 
 @pytest.mark.parametrize(
@@ -132,19 +134,26 @@ def test_values_without_a_rank_are_refused_by_name(rank, layout, value, word):
 
 def test_scaled_data_keeps_its_ranks_and_loses_its_fold_changes(rank):
     dense, labels = stats.zscore(log_counts(60)), np.arange(60) % 2
-    with pytest.warns(TilewaveWarning, match="means are negative") as caught:
+    with pytest.warns(TilewaveWarning, match="values are scaled") as caught:
         columns = cases.in_gene_order(rank(dense, labels), 0)
     assert len(caught) == 1
     assert np.isnan(columns["logfoldchanges"]).all()
     oracles.assert_matches_mannwhitneyu(columns, dense[::2], dense[1::2])
 
 
-@pytest.mark.parametrize("scale", [1, 0.37], ids=["raw", "normalised"])
-def test_counts_earn_a_warning_with_the_remedy(rank, scale):
-    counts = np.random.default_rng(0).poisson([1, 2000], (50, 2)) * scale
-    with pytest.warns(TilewaveWarning, match="assume log scale: normalise"):
-        result = rank(counts, np.arange(50) % 2)
-    assert np.isfinite(result.table(0)["logfoldchanges"]).all()
+@pytest.mark.parametrize("scale", [1, 0.25], ids=["whole", "fractional"])
+@pytest.mark.parametrize("container", [np.array, pd.DataFrame, sparse.csc_array])
+def test_counts_give_the_result_of_normalising_them(rank, container, scale):
+    counts, labels = np.random.default_rng(0).poisson([1, 2000, 30], (50, 3)), np.arange(50) % 2
+    result = rank(container(counts * scale), labels)
+    assert "normalised to 10,000 per cell" in result.summary
+    assert result.to_pandas().equals(rank(oracles.log_normalised(counts), labels).to_pandas())
+
+
+def test_a_subset_never_changes_what_is_done_to_the_values(rank):
+    dense = log_counts(40)
+    dense[:20] = np.ceil(dense[:20])
+    assert not rank(dense, np.arange(40) % 2, subset=np.arange(40) < 20).normalized
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csc_array])
@@ -156,7 +165,7 @@ def test_untidy_sparse_input_equals_dense_and_is_untouched(rank, kind, duplicate
     matrix = kind((values, np.concatenate(places), np.arange(31) * 12), shape=(30, 30))
     before = [array.tobytes() for array in (matrix.data, matrix.indices, matrix.indptr)]
     labels = np.arange(30) % 3
-    with pytest.warns(TilewaveWarning, match="negative"):
+    with pytest.warns(TilewaveWarning, match="scaled"):
         actual, expected = rank(matrix, labels), rank(matrix.copy().toarray(), labels)
     cases.assert_same_sums(cases.sums_of(actual), cases.sums_of(expected))
     assert before == [array.tobytes() for array in (matrix.data, matrix.indices, matrix.indptr)]

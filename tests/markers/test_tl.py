@@ -12,6 +12,7 @@ import scanpy as sc
 from scipy import sparse
 
 import tilewave
+from support.marker_oracles import log_normalised
 from tilewave import InputError
 from tilewave.markers import statistics
 
@@ -85,9 +86,38 @@ def test_the_base_of_the_logarithm_and_unlabelled_cells_count_as_in_scanpy():
     adata = cells(np.array)
     adata.uns["log1p"] = {"base": 2}
     adata.obs.loc[adata.obs_names[:9], "kind"] = None
-    copied = tilewave.tl.rank_genes_groups(adata, "kind", pts=True, copy=True)
+    with pytest.warns(tilewave.TilewaveWarning, match="rest includes 9 unlabelled cells"):
+        copied = tilewave.tl.rank_genes_groups(adata, "kind", pts=True, copy=True)
     assert KEY not in adata.uns
     assert_same(copied.uns[KEY], by_scanpy(adata, pts=True)[KEY])
+
+
+def test_counts_in_raw_are_tested_as_in_scanpy_with_a_warning():
+    adata = cells()
+    adata.raw = anndata.AnnData(counts_and_labels()[0], var=adata.var)
+    with pytest.warns(tilewave.TilewaveWarning, match="counts.*can have the wrong sign"):
+        tilewave.tl.rank_genes_groups(adata, "kind")
+    assert_same(adata.uns[KEY], by_scanpy(adata)[KEY])
+
+
+@pytest.mark.parametrize("reference", ["rest", "2"])
+def test_means_can_be_taken_on_linear_scale(backend, reference):
+    adata = cells(np.array)
+    options = {"reference": reference, "backend": backend, "use": "X", "out": True}
+    found = tilewave.tl.rank_genes_groups(adata, "kind", mean_in_log_space=False, **options)
+    linear, kind = np.expm1(adata.to_df()), adata.obs["kind"]
+    other = kind != "B" if reference == "rest" else kind == reference
+    folds = np.log2((linear[kind == "B"].mean() + 1e-9) / (linear[other].mean() + 1e-9))
+    np.testing.assert_allclose(found["logfoldchanges"]["B"], folds[found["names"]["B"]], atol=1e-5)
+
+
+def test_use_mask_and_out_are_the_newer_forms_of_layer_mask_var_and_storing():
+    adata = cells()
+    found = tilewave.tl.rank_genes_groups(
+        adata, "kind", use="layers.root", mask="var.odd", out=True
+    )
+    assert KEY not in adata.uns
+    assert_same(found, by_scanpy(adata, layer="root", use_raw=False, mask_var="odd")[KEY])
 
 
 @pytest.mark.parametrize("store", [np.array, sparse.csr_matrix, sparse.csc_matrix])
@@ -128,13 +158,13 @@ def test_scanpy_reads_filters_plots_and_saves_it(tmp_path):
 
 def test_the_plain_function_normalises_and_filters_as_scanpy_would():
     counts, labels = counts_and_labels()
-    adata = anndata.AnnData(counts.copy())
+    adata = anndata.AnnData(log_normalised(counts))
     adata.obs["kind"] = labels
-    sc.pp.normalize_total(adata, target_sum=1e4)
-    sc.pp.log1p(adata)
     sc.tl.rank_genes_groups(adata, "kind", method="wilcoxon", pts=True)
     expected = sc.get.rank_genes_groups_df(adata, "B")
-    expected = expected.query("pvals_adj <= 1e-3 and logfoldchanges >= 1 and pct_nz_group >= 0.95")
+    expected = expected.query(
+        "pvals_adj <= 1e-3 and abs(logfoldchanges) >= 1 and pct_nz_group >= 0.95"
+    )
     found = tilewave.rank_genes_groups(
         counts, labels, normalize=True, preset="scanpy", max_padj=1e-3, min_logfc=1, min_pct=0.95
     ).table("B")
@@ -150,6 +180,8 @@ def test_the_plain_function_normalises_and_filters_as_scanpy_would():
         ({"groupby": "type"}, "Choose from 'kind'"),
         ({"layer": "counts"}, "Choose from 'root'"),
         ({"layer": "root", "use_raw": True}, "two matrices"),
+        ({"use": "obsm.X_pca"}, "'layers.name'"),
+        ({"out": True, "copy": True}, "cannot go together"),
         ({"mask_var": "even"}, "Choose from 'odd'"),
         ({"mask_var": "odd"}, "adata.raw has 30"),
         ({"mask_var": [1, 2]}, "True or False"),

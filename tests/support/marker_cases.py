@@ -82,11 +82,12 @@ def in_layout(dense, layout):
 
 
 async def run_markers(dense, labels, backend, layout="csr", max_memory_mb=None, **options):
+    """Unless `normalize` is given, values are ranked as they are, whatever they look like."""
     names = [str(gene) for gene in range(dense.shape[1])]
     return await find_markers(
         Expression(in_layout(dense, layout), names),
         Labels.of(labels),
-        MarkerOptions(**options),
+        MarkerOptions(**{"normalize": False} | options),
         RunOptions(backend, max_memory_mb),
     )
 

@@ -11,6 +11,12 @@ from scipy import stats
 SCANPY_COLUMNS = ("scores", "pvals", "pvals_adj", "logfoldchanges")
 
 
+def log_normalised(counts):
+    """Return log1p of counts per 10,000, from exact fractions."""
+    totals = np.maximum(counts.sum(axis=1, keepdims=True, dtype=float), 1)
+    return np.log1p(counts.astype(float) * 10_000 / totals).astype(np.float32)
+
+
 def scipy_sums(dense, labels, reference):
     """Return twice each group's rank sums and its tie terms, as Python integers."""
     rank_sums, ties = [], []
@@ -42,8 +48,11 @@ def assert_matches_mannwhitneyu(columns, own, other):
     np.testing.assert_allclose(columns["pvals_adj"], stats.false_discovery_control(p), rtol=1e-9)
     np.testing.assert_allclose(columns["auc"], test.statistic / (len(own) * len(other)))
     np.testing.assert_array_equal(np.sign(columns["scores"]), np.sign(columns["auc"] - 0.5))
-    np.testing.assert_allclose(columns["pct_nz_group"], (own != 0).mean(axis=0))
-    np.testing.assert_allclose(columns["pct_nz_reference"], (other != 0).mean(axis=0))
+    is_scaled = min(own.min(), other.min()) < 0
+    for name, cells in ("pct_nz_group", own), ("pct_nz_reference", other):
+        np.testing.assert_allclose(
+            columns[name], np.nan if is_scaled else (cells != 0).mean(axis=0)
+        )
 
 
 def pbmc68k():

@@ -79,7 +79,7 @@ def _workload(experiment: Experiment) -> Workload:
     async def agrees_with_numpy(result: MarkerResult) -> bool:
         genes = np.sort(np.random.default_rng(0).choice(n_genes, _CHECKED_GENES, replace=False))
         sample = Expression(select_genes(csr, n_genes, genes), [names[gene] for gene in genes])
-        asked = MarkerOptions(reference=experiment.reference)
+        asked = MarkerOptions(reference=experiment.reference, normalize=False)
         check = await find_markers(sample, Labels.of(groups), asked, RunOptions("cpu"))
         return all(
             _scores(check.table(group)).items() <= _scores(result.table(group)).items()

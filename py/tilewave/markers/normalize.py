@@ -33,10 +33,11 @@ def cell_totals(block: Block) -> NDArray[np.float64]:
 
 def normalized(block: Block, totals: NDArray[np.float64]) -> Block:
     """Return the block on log scale, given the totals of its cells over all genes."""
-    # Fractional values were rounded to float32, so their totals mean no more than that: the cells
-    # of a CPM matrix must all be divided by the same million.
-    with np.errstate(over="ignore"):
-        factors = np.where(totals == np.floor(totals), totals, totals.astype(np.float32))
+    # Fractional values were rounded to float32, so a total that close to a whole number is that
+    # number: the cells of a CPM matrix must all be divided by the same million.
+    factors = np.rint(totals)
+    is_fractional = ~np.isclose(totals, factors, rtol=np.finfo(np.float32).eps, atol=0)
+    factors[is_fractional] = totals[is_fractional]
     factors[factors == 0] = 1
     if block.indices is None or block.pointers is None:
         divisors = np.tile(factors, block.n_lines) if block.by_gene else factors.repeat(block.width)

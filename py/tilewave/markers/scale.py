@@ -17,6 +17,8 @@ _LARGEST_LOGARITHM = 50
 _LN_10K, _LN_MILLION, _LOG2_MILLION = 9.3, 14, 21
 # Fewer cells, genes or values than this can show a pattern by chance.
 _FEWEST = 10
+# No cell is normalised to more. Such totals are equal where all cells reach one ceiling.
+_LARGEST_TOTAL = 1e8
 _MOST_RATIOS = 1 << 14
 
 
@@ -56,17 +58,17 @@ async def scale_of(matrix: Matrix) -> Scale:
     if (values == np.floor(values)).all():
         return Scale("counts")
     largest = values.max()
-    if largest <= _LARGEST_LOGARITHM:
-        found = _by_whole_ratios(sample)
-        if not found and sample.has_whole_cells:
-            found = _by_equal_totals(sample)
-        elif not found and largest > _LN_10K:
-            found = _by_equal_totals(await sample_across(matrix, sample))
-        if found:
-            return found
+    may_be_logs = largest <= _LARGEST_LOGARITHM
+    if may_be_logs and (found := _by_whole_ratios(sample)):
+        return found
     if await _has_unit_variance(matrix, sample):
         return Scale("scaled")
-    return _LINEAR if largest > _LARGEST_LOGARITHM else _by_shape(values)
+    if not may_be_logs:
+        return _LINEAR
+    # Values this large are not the usual logarithms, so their base is worth a pass.
+    if not sample.has_whole_cells and largest > _LN_10K:
+        sample = await sample_across(matrix, sample)
+    return (_by_equal_totals(sample) if sample.has_whole_cells else None) or _by_shape(values)
 
 
 def _by_whole_ratios(sample: Sample) -> Scale | None:
@@ -107,6 +109,8 @@ def _by_equal_totals(sample: Sample) -> Scale | None:
 
     def spread(scale: Scale) -> float:
         totals = np.bincount(cells, scale.undo(sample.values))
+        if np.median(totals) > _LARGEST_TOTAL:
+            return math.inf
         return float(np.quantile(np.abs(totals / np.median(totals) - 1), 0.75))
 
     spreads = {scale: spread(scale) for scale in _CANDIDATES}
