@@ -149,7 +149,7 @@ def rank_genes_groups(
 
 
 def _column_of(table: str, given: Any) -> Any:
-    """Return the name that an accessor such as `A.obs["name"]` holds, and anything else as it is."""
+    """Return the name that an accessor such as `A.obs["name"]` holds, or else `given`."""
     if not hasattr(given, "acc"):
         return given
     if getattr(given.acc, "dim", None) != table or not isinstance(given.idx, str):

@@ -140,7 +140,9 @@ def test_the_marks_show_duplicates_stray_indices_and_values_that_are_not_finite(
             arrays = np.float32(values), np.array(indices, np.int64), pointers
             matrix = SparseMatrix(*arrays, (8, 8), by_gene=by_gene)
             try:
-                result = await tilewave.aio.rank_genes_groups(matrix, [0, 1] * 4, backend="webgl2")
+                result = await tilewave.aio.rank_genes_groups(
+                    matrix, [0, 1] * 4, backend="webgl2", normalize=False
+                )
             except tilewave.InputError as error:
                 return str(error)
             return sums_of(result)["total"][0].sum().item()

@@ -23,6 +23,7 @@ VALUES = {
     "cpm": COUNTS / COUNTS.sum(axis=1, keepdims=True) * 1e6,
     "scaled": stats.zscore(LOGGED),
     "uncentred": LOGGED / LOGGED.std(axis=0, ddof=1),
+    "zeros": 0 * LOGGED,
     "noise": RNG.random(COUNTS.shape),
 }
 
@@ -73,6 +74,7 @@ def assert_is_test_of(table, values, own=GROUPS == 0, other=GROUPS == 1, folds=T
         ({"X": "counts", "lognorm": "log"}, [], "layer lognorm", "as they are"),
         ({"X": "counts", "imputed": "noise"}, [], "X", "Counts were normalised"),
         ({"X": "scaled", "raw": "log", "counts": "counts"}, [], "raw", "as they are"),
+        ({"X": "zeros", "n": "counts"}, [], "layer n", "Counts were normalised"),
         ({"X": "scaled", "raw": "counts"}, [], "raw", "Counts were normalised"),
         ({"X": "uncentred", "a": "cpm", "b": "counts"}, [], "layer b", "Counts were normalised"),
         ({"X": "log", "counts": "counts"}, ["--layer", "counts"], "layer counts", "normalised to"),

@@ -77,10 +77,11 @@ def test_no_raw_ranks_the_scaled_matrix_and_warns(tilewave):
     assert_same_table(csv, expected, ["scores", "pvals"])
 
 
-def test_a_layer_is_used_with_the_files_log_base(tilewave, tmp_path):
+def test_a_layer_is_used_as_it_is_with_the_files_log_base(tilewave, tmp_path):
     path = tmp_path / "cells.h5ad"
     samples.write_current(path)
-    _, csv, messages = tilewave("markers", path, "--groupby", "numbered", "--layer", "by gene")
+    flags = ["--groupby", "numbered", "--layer", "by gene", "--no-normalize"]
+    _, csv, messages = tilewave("markers", path, *flags)
     assert "Using layer by gene" in messages
     data = sc.read_h5ad(path)
     data.obs["numbered"] = data.obs["numbered"].astype(str).astype("category")

@@ -79,7 +79,8 @@ def test_a_chunked_matrix_is_sampled_and_then_asked_for_each_gene_once_in_order(
     result = tilewave.rank_genes_groups(matrix, LABELS, backend=backend, max_memory_mb=0.2)
     assert result.mode == "chunked"
     assert len(asked) > 1
-    assert [gene for span in asked for gene in span] == list(range(DENSE.shape[1])) * 2
+    in_order = list(range(DENSE.shape[1]))
+    assert [gene for span in asked for gene in span] == in_order * 2
 
 
 def test_it_works_inside_a_running_loop_and_awaited():
@@ -123,7 +124,7 @@ def test_the_docstring_example_runs():
         ({"X": pd.DataFrame(DENSE).assign(cluster=LABELS)}, "do not: 'cluster'"),
         ({"X": np.ma.masked_equal(DENSE, 0)}, "holds NaN"),
         ({"X": anndata.AnnData(DENSE)}, "Pass its parts"),
-        ({"X": tilewave.ChunkedMatrix(255, 3, lambda *_: DENSE.T[:3])}, r"\(255, 3\), but"),
+        ({"X": tilewave.ChunkedMatrix(255, 3, lambda *_: DENSE.T[:3])}, r"\(255, 1\), but"),
     ],
 )
 def test_bad_arguments_are_explained(arguments, message):

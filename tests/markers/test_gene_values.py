@@ -9,7 +9,7 @@ from scipy import sparse
 from tilewave.core.expression import Expression
 from tilewave.core.matrix import DenseMatrix, SparseMatrix
 from tilewave.markers import source
-from tilewave.markers.gene_values import GeneReader, looks_like_counts
+from tilewave.markers.gene_values import GeneReader
 
 COUNTS = np.random.default_rng(0).poisson(0.7, (60, 12)).astype(np.float32)
 LAYOUTS = ["csr", "csc", "cells", "genes"]
@@ -51,9 +51,3 @@ def test_values_equal_scanpys(layout, normalize, monkeypatch):
 def test_likely_genes_share_one_pass():
     reader = GeneReader(stored(COUNTS, "csr"), normalize=False)
     assert [read(reader, gene, [3, 7])[1] for gene in (1, 3, 7, 2)] == [[1], [], [], [1]]
-
-
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_counts_are_noticed(layout):
-    assert asyncio.run(looks_like_counts(stored(COUNTS, layout)))
-    assert not asyncio.run(looks_like_counts(stored(np.log1p(COUNTS), layout)))

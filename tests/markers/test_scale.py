@@ -55,7 +55,7 @@ def kinds_of_values(n_cells, n_genes):
     }
 
 
-@pytest.mark.parametrize("shape", [(80, 200), (1500, 800)], ids=["read whole", "sampled"])
+@pytest.mark.parametrize("shape", [(80, 200), (1000, 600)], ids=["read whole", "sampled"])
 @pytest.mark.parametrize("layout", ["rows", "csr", "csc", "chunked"])
 def test_every_kind_of_values_is_told_in_every_layout(layout, shape):
     kinds = kinds_of_values(*shape)
@@ -66,6 +66,14 @@ def test_every_kind_of_values_is_told_in_every_layout(layout, shape):
     assert {name: (scale.kind, scale.log_base) for name, scale in found.items()} == {
         name: (kind, base) for name, (_, kind, base) in kinds.items()
     }
+
+
+def test_some_cells_of_long_genes_tell_as_much():
+    kinds = kinds_of_values(20_000, 60)
+    for name in ("first cells and genes empty", "log", "log2", "scaled, not centred"):
+        values, *expected = kinds[name]
+        scale = wait(scale_of(cases.in_layout(values.astype(np.float32), "csc")))
+        assert [scale.kind, scale.log_base] == expected, name
 
 
 @pytest.mark.parametrize("layout", ["rows", "columns", "csr"])

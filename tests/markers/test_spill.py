@@ -14,6 +14,7 @@ from tilewave import TilewaveWarning
 from tilewave.core.matrix import DenseMatrix
 from tilewave.host import scratch
 from tilewave.markers import source
+from tilewave.markers.sample import sample_lines
 from tilewave.runtime.blocking import wait
 
 RNG = np.random.default_rng(0)
@@ -44,6 +45,13 @@ def opened(monkeypatch):
     assert all(file._file.closed for file in files)
 
 
+def sampled(matrix, values):
+    """Return how many values a run reads to tell their scale."""
+    wait(sample_lines(matrix))
+    n_read, values.n_read = values.n_read, 0
+    return n_read
+
+
 def run(matrix, backend="cpu", **options):
     return tilewave.rank_genes_groups(matrix, LABELS, backend=backend, max_memory_mb=0.4, **options)
 
@@ -51,10 +59,11 @@ def run(matrix, backend="cpu", **options):
 @pytest.mark.parametrize("reverse", [False, True])
 def test_a_large_file_is_read_once(backend, expected, opened, reverse):
     matrix, values = cases.in_file(DENSE, reverse)
+    n_sampled = sampled(matrix, values)
     fractions = []
     result = run(matrix, backend, progress=lambda progress: fractions.append(progress.fraction))
     cases.assert_same_sums(cases.sums_of(result), expected)
-    assert (values.n_read, len(opened)) == (values.shape[0], 1)
+    assert (values.n_read - n_sampled, len(opened)) == (values.shape[0], 1)
     assert fractions == sorted(fractions)
 
 
@@ -84,9 +93,10 @@ def test_a_dense_file_is_spilled_without_its_zeros(expected, opened):
 def test_without_room_the_passes_are_counted(expected, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(0))
     matrix, values = cases.in_file(DENSE)
+    n_sampled = sampled(matrix, values)
     with pytest.warns(TilewaveWarning, match="0.0 GB free") as caught:
         cases.assert_same_sums(cases.sums_of(run(matrix)), expected)
-    assert f"read {values.n_read // values.shape[0]} times" in str(caught[0].message)
+    assert f"read {(values.n_read - n_sampled) // values.shape[0]} times" in str(caught[0].message)
 
 
 def test_cancelling_deletes_the_scratch_file(opened):

@@ -77,6 +77,18 @@ class Block:
             pointers=np.searchsorted(distinct, line_starts).astype(np.int64),
         )
 
+    def only_at(self, wanted: NDArray[np.bool_]) -> "Block":
+        """Return the block with values only at the wanted places of each line."""
+        if self.indices is None or self.pointers is None:
+            lines = self.values.reshape(self.n_lines, self.width)
+            return replace(self, values=np.where(wanted, lines, np.float32(0)).reshape(-1))
+        self.require_indices_inside()
+        kept = np.flatnonzero(wanted[self.indices])
+        pointers = kept.searchsorted(self.pointers).astype(np.int64)
+        return replace(
+            self, values=self.values[kept], indices=self.indices[kept], pointers=pointers
+        )
+
     def nonzeros(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float32]]:
         """Return the cell, the gene and the value of each non-zero, in storage order."""
         block = self.summed()

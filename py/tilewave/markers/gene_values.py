@@ -1,15 +1,12 @@
 """Reads a few genes' values back from a matrix, on the scale that they were tested on."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.expression import Expression
-from tilewave.core.matrix import Block
 from tilewave.markers.normalize import cell_totals, normalized
-from tilewave.markers.scale import scale_of
 from tilewave.markers.source import Report, Source, steps_through
 
 # Bounds the genes held times the cells: 160 MB if no value is zero.
@@ -17,10 +14,6 @@ _MOST_HELD = 20_000_000
 _MOST_GENES = 400
 
 _NonZeros = tuple[NDArray[np.int32], NDArray[np.float32]]
-
-
-async def looks_like_counts(expression: Expression) -> bool:
-    return (await scale_of(expression.matrix)).is_linear
 
 
 class GeneReader:
@@ -56,7 +49,7 @@ class GeneReader:
         value_parts: dict[int, list[NDArray[np.float32]]] = {gene: [] for gene in genes}
         for lines in steps_through(matrix):
             whole = await matrix.read(lines)
-            block = _without_others(whole, wanted).summed()
+            block = whole.only_at(wanted).summed()
             if self._normalize:
                 block = normalized(block, cell_totals(whole))
             cells, owners, values = block.nonzeros()
@@ -70,13 +63,3 @@ class GeneReader:
             gene: (np.concatenate(cell_parts.pop(gene)), np.concatenate(value_parts.pop(gene)))
             for gene in genes
         }
-
-
-def _without_others(block: Block, wanted: NDArray[np.bool_]) -> Block:
-    """Return a block of cells in which only the wanted genes have values."""
-    if block.indices is None or block.pointers is None:
-        lines = block.values.reshape(block.n_lines, block.width)
-        return replace(block, values=np.where(wanted, lines, np.float32(0)).reshape(-1))
-    kept = np.flatnonzero(wanted[block.indices])
-    pointers = kept.searchsorted(block.pointers).astype(np.int64)
-    return replace(block, values=block.values[kept], indices=block.indices[kept], pointers=pointers)

@@ -16,11 +16,10 @@ from tilewave.markers.scale import Scale, scale_of
 from tilewave.markers.source import Source
 from tilewave.markers.spread import spread_genes
 from tilewave.markers.statistics import Statistics
-from tilewave.markers.summing import Ranked, SummingJob
+from tilewave.markers.summing import Ranked, SummingJob, empty_sums
 from tilewave.markers.treatment import treat
 from tilewave.runtime.runner import run_job
 
-COUNTS_WARNING = "The values look like counts"
 _NEGATIVE_WARNING = (
     "Some means are negative, which log-normalised values never are. Those fold changes are empty "
     "or meaningless."
@@ -38,11 +37,12 @@ async def find_markers(
     _check_lengths(expression, labels)
     contrast = make_contrast(labels, options)
     check_size(expression.matrix, contrast)
+    # A result that cannot be held is refused before anything is read.
+    sums = empty_sums(contrast, expression.matrix.n_genes)
     scale = scale or await scale_of(expression.matrix)
     treatment = treat(expression, scale, options)
-    job = SummingJob(
-        Source(expression, treatment.normalizes), contrast, options, treatment.log_base
-    )
+    source = Source(expression, treatment.normalizes)
+    job = SummingJob(source, contrast, options, treatment.log_base, sums)
     if run.client is None:
         info = await _run(job, run)
     else:

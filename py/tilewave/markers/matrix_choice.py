@@ -23,7 +23,7 @@ async def choose_matrix(
     if named is None and options.follows_scanpy and not options.normalize:
         named = file.matrices[0]
     judged = []
-    for info in sorted(file.matrices, key=_order_by_name) if named is None else [named]:
+    for info in _candidates(file) if named is None else [named]:
         matrix = file.expression(info).matrix
         with naming_file(file.name):
             scale = await scale_of(matrix)
@@ -32,6 +32,13 @@ async def choose_matrix(
         if not rank:
             break
     return min(judged, key=lambda entry: entry[0])[1:]
+
+
+def _candidates(file: ExpressionFile) -> list[MatrixInfo]:
+    """Leave out layers of other features than X's, such as a 10x file's antibodies."""
+    sizes = {info.n_genes for info in file.matrices if info.layer is None and not info.is_raw}
+    of_genes = (info for info in file.matrices if info.is_raw or not sizes - {info.n_genes})
+    return sorted(of_genes, key=_order_by_name)
 
 
 def _order_by_name(info: MatrixInfo) -> int:
@@ -43,9 +50,11 @@ def _order_by_name(info: MatrixInfo) -> int:
 
 def _rank(info: MatrixInfo, scale: Scale, wants_counts: bool) -> int:
     """Lower is better, and nothing beats 0."""
+    if scale.kind == "empty":
+        return 8
     if scale.kind == "scaled":
         return 7
-    if _NAMED_PART.search(info.layer or ""):
+    if scale.has_negatives or _NAMED_PART.search(info.layer or ""):
         return 6
     if scale.is_linear:
         return (scale.kind == "linear") + (0 if wants_counts else 2)

@@ -19,7 +19,7 @@ _LN_10K, _LN_MILLION, _LOG2_MILLION = 9.3, 14, 21
 _FEWEST = 10
 # No cell is normalised to more. Such totals are equal where all cells reach one ceiling.
 _LARGEST_TOTAL = 1e8
-_MOST_RATIOS = 1 << 14
+_MOST_RATIOS = 1 << 12
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,10 @@ class Scale:
     of their kind, and that it is not just the likeliest for their size.
     """
 
-    kind: Literal["counts", "linear", "log", "scaled"]
+    kind: Literal["counts", "linear", "log", "scaled", "empty"]
     log_base: float | None = None
     is_proven: bool = True
+    has_negatives: bool = False
 
     @property
     def is_linear(self) -> bool:
@@ -52,13 +53,17 @@ async def scale_of(matrix: Matrix) -> Scale:
     sample = await sample_lines(matrix)
     values = sample.values
     if not len(values):
-        return Scale("log", is_proven=False)
+        return Scale("empty")
+    largest, is_whole = values.max(), (values == np.floor(values)).all()
+    may_be_logs = largest <= _LARGEST_LOGARITHM and not is_whole
     if values.min() < 0:
-        return Scale("scaled")
-    if (values == np.floor(values)).all():
+        n_negative, n_genes = (len(np.unique(g)) for g in (sample.genes[values < 0], sample.genes))
+        # Scaling makes values negative in every gene, and a stray column of scores in one.
+        if may_be_logs and 10 * n_negative < n_genes:
+            return Scale("log", is_proven=False, has_negatives=True)
+        return Scale("scaled", has_negatives=True)
+    if is_whole:
         return Scale("counts")
-    largest = values.max()
-    may_be_logs = largest <= _LARGEST_LOGARITHM
     if may_be_logs and (found := _by_whole_ratios(sample)):
         return found
     if await _has_unit_variance(matrix, sample):
@@ -122,24 +127,33 @@ def _by_equal_totals(sample: Sample) -> Scale | None:
 
 async def _has_unit_variance(matrix: Matrix, sample: Sample) -> bool:
     """Whether genes were scaled without being centred, which leaves no negative value."""
-    if not sample.has_whole_genes:
-        variances, n_values = _variances(sample, _numbered(sample.cells).max() + 1)
-        # In units of a variance's sampling error, roughly.
-        errors = (np.abs(variances - 1) * np.sqrt(n_values))[n_values >= _FEWEST / 2]
-        if not len(errors) or np.median(errors) > 1:
+    if sample.cell_step > 1:
+        n_seen = matrix.n_cells / sample.cell_step
+        if abs(np.median(_squared_deviations(sample, n_seen)) / n_seen - 1) > 0.1:
+            return False
+        sample = await sample_lines(matrix, thins=False)
+    elif not sample.has_whole_genes:
+        if not _rare_genes_are_largest(sample):
             return False
         sample = await sample_across(matrix, sample)
-    variances, _ = _variances(sample, matrix.n_cells)
-    # Clipping lowers the variance of rare genes.
-    n_exact = np.count_nonzero(np.abs(variances - 1) < 1e-4)
-    return bool(n_exact >= max(len(variances) / 4, 3))
+    squares, n_cells = _squared_deviations(sample, matrix.n_cells), matrix.n_cells
+    # Programs divide by n or by n - 1, and clipping lowers the variance of rare genes.
+    n_exact = np.count_nonzero(np.abs(np.abs(squares - n_cells + 0.5) - 0.5) < 1e-4 * n_cells)
+    return bool(n_exact >= max(len(squares) / 4, _FEWEST / 2))
 
 
-def _variances(sample: Sample, n_cells: int) -> tuple[Floats, NDArray[np.intp]]:
-    """Return each gene's variance over this many cells, and its number of values."""
+def _squared_deviations(sample: Sample, n_cells: float) -> Floats:
     genes, values = _numbered(sample.genes), sample.values
-    squares = np.bincount(genes, values**2) - np.bincount(genes, values) ** 2 / n_cells
-    return squares / max(n_cells - 1, 1), np.bincount(genes)
+    squares: Floats = np.bincount(genes, values**2) - np.bincount(genes, values) ** 2 / n_cells
+    return squares
+
+
+def _rare_genes_are_largest(sample: Sample) -> bool:
+    """Scaling makes them so, and a few cells are enough to show it."""
+    genes = _numbered(sample.genes)
+    n_values = np.bincount(genes)
+    means, is_common = np.bincount(genes, sample.values) / n_values, n_values > np.median(n_values)
+    return bool(is_common.any() and means[~is_common].mean() > 1.2 * means[is_common].mean())
 
 
 def _by_shape(values: Floats) -> Scale:
@@ -148,15 +162,18 @@ def _by_shape(values: Floats) -> Scale:
     has_long_tail = (largest > _LN_MILLION and largest > 2.2 * high) or (
         largest > _LOG2_MILLION and largest > 4 * median
     )
-    if has_long_tail or (_gather_near(values, 1) and _gather_near(values, 2)):
+    is_shallow = median < 2.5 and _nearness(values, 1) > 0.5 and _nearness(values, 2) > 0.1
+    if has_long_tail or is_shallow:
         return Scale("linear", is_proven=False)
     return Scale("log", 2 if largest > _LN_MILLION else None, is_proven=False)
 
 
-def _gather_near(values: Floats, whole: int) -> bool:
+def _nearness(values: Floats, whole: int) -> float:
+    """Return how closely values gather at a whole number: 1 if exactly, 0 or less if by chance."""
     near = values[np.floor(values + 0.5) == whole]
-    # The cosine is 1 at a whole number, -1 halfway to the next, and 0 on average.
-    return len(near) >= _FEWEST and np.cos(2 * np.pi * near).mean() > 0.1 + 2 / len(near) ** 0.5
+    if len(near) < _FEWEST:
+        return 0
+    return float(np.cos(2 * np.pi * near).mean() - 1.5 / len(near) ** 0.5)
 
 
 def _numbered(indices: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -44,7 +44,7 @@ class Ranked:
     why_not_spilled: str
 
 
-def _empty_sums(contrast: Contrast, n_genes: int) -> Sums:
+def empty_sums(contrast: Contrast, n_genes: int) -> Sums:
     try:
         return np.zeros((contrast.n_rows, n_genes), RECORD)
     # A 32-bit NumPy raises ValueError for an array of 2 GiB.
@@ -60,13 +60,18 @@ class SummingJob:
     """Fills `sums` in gene order, so `_next_gene` is all that a restart needs to know."""
 
     def __init__(
-        self, source: Source, contrast: Contrast, options: MarkerOptions, log_base: float | None
+        self,
+        source: Source,
+        contrast: Contrast,
+        options: MarkerOptions,
+        log_base: float | None,
+        sums: Sums | None = None,
     ) -> None:
         self._matrix, self._contrast, self._options = source.expression.matrix, contrast, options
         self.source, self._log_base = source, log_base
         self.n_passes = 1
         self._prepared = 0.0
-        self.sums = _empty_sums(contrast, self._matrix.n_genes)
+        self.sums = empty_sums(contrast, self._matrix.n_genes) if sums is None else sums
         self.sort = options.sort
         self._next_gene = 0
         self.n_chunks = 0

@@ -13,7 +13,7 @@ _AS_COUNTS = (
     "depth as well as its genes, and can have the wrong sign, and fold changes are meaningless. "
     "{how}"
 )
-_SCALED = "The values are scaled, not log-normalised, so "
+_SCALED = "The values are scaled or negative, not log-normalised, so "
 _GET_UNSCALED = "Use counts or log-normalised values to get them."
 
 
@@ -37,6 +37,8 @@ def treat(expression: Expression, scale: Scale, options: MarkerOptions) -> Treat
         scale = Scale("log", is_proven=False)
     if scale.kind == "scaled":
         return _of_scaled(expression, options)
+    if scale.kind == "empty":
+        return Treatment("The matrix holds only zeros.")
     if scale.is_linear:
         return _of_counts(expression, scale, options)
     if options.normalize and not scale.is_proven:
