@@ -49,3 +49,40 @@ def test_a_stray_letter_names_its_file(align):
     status, out, err = align(">q\nACGTACGT", ">t\nACGT\nAC?T")
     assert (status, out) == (2, "")
     assert "tilewave: t.fa: Record 't' has '?' at position 7" in err
+
+
+RING = "GATTACAGGCTTAACCGATGCATTGCAAGTCCTAGCGGATATCCGTGAACT"
+
+
+def test_the_summary_says_what_a_hit_leaves_out(align):
+    files = f">q\n{RING[-15:]}{RING[:10]}N{RING[11:30]}", f">t\n{RING}"
+    _, _, linear = align(*files)
+    _, out, circular = align(*files, "--topology", "circular", "--format", "blast6")
+    assert "100.0% identity (mismatches 0, gap columns 0); covers 66.7% of the query" in linear
+    assert "; 1 unread, not counted; crosses the origin" in circular
+    assert (out.count("\n"), "covers" in circular) == (2, False)
+
+
+def test_a_chance_hit_is_no_finding(align):
+    files = ">q\nCCCCCCCCGATTACCCCCCCCCCC", f">t\n{RING}"
+    _, out, err = align(*files)
+    assert "(100.0%); not significant, may be chance" in out
+    assert "No significant alignment was found" in err
+    _, out, err = align(*files, "--evalue", "1e-5", "--format", "blast6")
+    assert (out, "No alignment has an E-value of 1e-05 or less." in err) == ("", True)
+    _, _, err = align(f"{files[0]}\n>r\n{RING}", files[1])
+    assert "beyond chance: 1 of 2." in err
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("a.SAM", "@HD"), ("a.paf", "q\t51"), ("a.csv", "query,"), ("a.tsv", "query\t"), ("a", "###")],
+)
+def test_the_outputs_name_chooses_the_format(align, tmp_path, name, start):
+    assert align(f">q\n{RING}", f">t\n{RING}", "-o", name)[0] == 0
+    assert (tmp_path / name).read_text("utf-8-sig").startswith(start)
+
+
+def test_a_format_that_contradicts_the_name_is_refused(align, tmp_path):
+    status, _, err = align(f">q\n{RING}", f">t\n{RING}", "-o", "a.sam", "--format", "paf")
+    assert (status, "ends in .sam" in err, (tmp_path / "a.sam").exists()) == (2, True, False)

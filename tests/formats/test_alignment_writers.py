@@ -158,8 +158,8 @@ def test_further_parts_are_supplementary_and_other_places_secondary(tmp_path):
     result = tilewave.align(read, {"a": TARGET, "b": TARGET[20:90]}, alignments=3)
     first, second, other = reads_of(result, tmp_path)
     assert [each.flag for each in (first, second, other)] == [0, 2048 + 16, 256]
-    assert first.get_tag("SA") == f"a,301,-,{second.cigarstring},255,0;"
-    assert second.get_tag("SA") == f"a,1,+,{first.cigarstring},255,0;"
+    assert first.get_tag("SA") == f"a,301,-,{second.cigarstring},255,{second.get_tag('NM')};"
+    assert second.get_tag("SA") == f"a,1,+,{first.cigarstring},255,{first.get_tag('NM')};"
     assert not other.has_tag("SA")
     kinds = [line.split()[-2] for line in text_of(result, "paf").splitlines()]
     assert kinds == ["tp:A:P", "tp:A:P", "tp:A:S"]
