@@ -67,7 +67,7 @@ class Composition:
         self._is_counted = standard > 0
         table = costs.table[np.ix_(self._is_counted, self._is_counted)]
         self._scores = np.unique(table)
-        self._pairs_scoring = [(table == score).astype(float) for score in self._scores]
+        self._pairs_scoring = (table == self._scores[:, None, None]).astype(float)
         shares = standard[None, self._is_counted] / standard.sum()
         # No lambda exceeds this, as the best pair alone would then pass a mean of 1.
         limit = -np.log(shares.min() ** 2) / table.max()
@@ -77,13 +77,12 @@ class Composition:
         """Return what each path's best stretch would score between unbiased sequences."""
         points = columns.points(self._costs)
         plain = _best_stretches(columns, points).astype(float)
-        chances = self._chances(columns, points)
-        is_biased = self._means(chances, _ORDINARY * self._lambda) > 1
-        if not is_biased.any():
+        biased, chances = self._biased(columns, points)
+        if not len(biased):
             return plain
-        ratios = np.ones(len(plain))
-        ratios[is_biased] = self._lambdas(chances[is_biased], self._lambda) / self._lambda
-        shifts = np.log(np.maximum(self._means(chances, self._lambda), 1)) / self._lambda
+        ratios, shifts = np.ones(len(plain)), np.zeros(len(plain))
+        ratios[biased] = self._lambdas(chances, self._lambda) / self._lambda
+        shifts[biased] = np.log(self._means(chances, self._lambda)) / self._lambda
         scaled = points * np.repeat(ratios, columns.lengths)
         shifted = points - np.repeat(shifts, columns.lengths)
         best = np.zeros(len(plain))
@@ -94,18 +93,24 @@ class Composition:
         adjusted: NDArray[np.float64] = plain - weights * np.maximum(plain - best, 0)
         return adjusted
 
-    def _chances(self, columns: PathColumns, points: NDArray[np.int32]) -> NDArray[np.float64]:
-        """Return paths x scores: how often a query letter and a target letter nearby score so."""
-        is_counted, n_paths = self._is_counted, len(columns.starts)
+    def _biased(
+        self, columns: PathColumns, points: NDArray[np.int32]
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """Return the paths among biased letters, and how often those letters pair to each score."""
+        is_counted, n_paths, n_scores = self._is_counted, len(columns.starts), len(self._scores)
         sides = columns.letter_counts(len(is_counted), _FLANK)
-        counts = self._pair_counts(*(side[:, is_counted].astype(float) for side in sides))
+        query, target = (side[:, is_counted].astype(float) for side in sides)
         # The path's own pairs are no chance ones: they would make any short match look biased.
-        own = is_counted[columns.query] & is_counted[columns.target]
-        cells = np.repeat(np.arange(n_paths) * len(self._scores), columns.lengths)[own]
-        cells += np.searchsorted(self._scores, points[own])
-        counts -= np.bincount(cells, minlength=counts.size).reshape(counts.shape)
-        chances: NDArray[np.float64] = counts / np.maximum(counts.sum(1, keepdims=True), 1)
-        return chances
+        is_own = is_counted[columns.query] & is_counted[columns.target]
+        cells = np.repeat(np.arange(n_paths) * n_scores, columns.lengths)[is_own]
+        cells += np.searchsorted(self._scores, points[is_own])
+        own = np.bincount(cells, minlength=n_paths * n_scores).reshape(n_paths, n_scores)
+        # Lambda is below the ordinary one where the mean at that one is above 1.
+        excess = np.expm1(_ORDINARY * self._lambda * self._scores)
+        pair_excess = np.tensordot(excess, self._pairs_scoring, 1)
+        biased = np.flatnonzero(((query @ pair_excess) * target).sum(1) - own @ excess > 1e-6)
+        counts = self._pair_counts(query[biased], target[biased]) - own[biased]
+        return biased, counts / counts.sum(1, keepdims=True)
 
     def _pair_counts(self, query: NDArray[Any], target: NDArray[Any]) -> NDArray[np.float64]:
         return np.stack([((query @ pairs) * target).sum(1) for pairs in self._pairs_scoring], 1)
