@@ -40,8 +40,8 @@ def members(path, value):
             continue
         member = getattr(value, name)
         yield f"{path}.{name}" + (f" {signature(member)}" if inspect.ismethod(member) else "")
-        # Every result has the same `run`.
-        if name != "run":
+        # Every result has the same `run`, and most hits are their own `whole`.
+        if name != "run" and member is not value:
             yield from members(f"{path}.{name}", member)
 
 
