@@ -43,10 +43,10 @@ export function checklist(label) {
     return ticked.length === entries.length ? null : ticked.map(({ value }) => value);
   }
 
-  /** List `items` ({value, note}). */
+  /** List `items` ({value, note, checked}). */
   function show(items) {
-    entries = items.map(({ value, note }) => {
-      const box = el("input", { type: "checkbox", checked: true });
+    entries = items.map(({ value, note, checked = true }) => {
+      const box = el("input", { type: "checkbox", checked });
       const name = el("span.grow", {}, value);
       return { value, box, row: el("label.check", {}, box, name, " ", el("span.hint", {}, note)) };
     });
