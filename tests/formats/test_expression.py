@@ -103,6 +103,7 @@ def test_orientation_is_asked_for_unless_something_settles_it(tmp_path):
         '\ufeff"",a,b\r\n"x",1.5,0\r\n"y","0",2\r\n',
         "Counts,,\n\ngene,a,b\nx,1.5,0\n,,\ny,0,2",
         "gene , a , b,\n x , 1.5 , 0,\n y , 0 , 2,\n",
+        "```\ngene,a,b\n,-,-\nx,1.5,0\ngene,a,b\ny,0,2\nMade on Monday\n```",
         "sep=;\n;a;b\nx;1,5;0\ny;0;2\n",
         "id\tsymbol\ta\tb\nENSG00000001\tx\t15e-1\t0\nENSG00000002\ty\t0\t2\n",
     ],

@@ -132,6 +132,11 @@ def test_half_of_either_side_is_enough(path, names, cells):
     assert joined(path, names, cells).n_matched == 3
 
 
+def test_a_row_of_totals_is_no_cell(path):
+    pd.DataFrame([*ROWS, ["Total", "", 40]]).to_csv(path, header=False, index=False)
+    assert list(read_label_table(from_path(path)).barcodes) == CELLS
+
+
 def test_a_partial_match_is_counted(path):
     result = joined(path, CELLS[:30], CELLS[5:])
     assert spelled(result.labels("type")) == TYPES[5:30] + [None] * 10

@@ -71,6 +71,14 @@ def test_row_numbers_do_not_name_the_rows(tmp_path):
         assert_clean(opened(path), [])
 
 
+def test_the_names_need_not_come_first(tmp_path):
+    for frame in (BY_CELL, BY_CELL.T):
+        with_columns(frame, {"name": frame.index}, 2).to_csv(
+            path := tmp_path / "m.csv", index=False
+        )
+        assert_clean(opened(path), [])
+
+
 def write_h5ad(layout):
     def write(folder, frame):
         data = anndata.AnnData(frame.astype("f4"))

@@ -31,6 +31,7 @@ MATRICES = [
     table("Geneid,Chr,Start,End,Strand,Length,a,b", "chr1,1,9,+,9,{},1", ["x", "y"]),
     table(",a,b", "{},1", ["x", "y"]),
     "\n".join(CELLS),
+    "Notes on the data\nIt came from two mice, both\nof them male.\nAsk for more",
     "",
 ]
 

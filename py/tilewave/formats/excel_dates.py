@@ -22,6 +22,7 @@ _DATE = re.compile(
     # RIKEN's 2310009E13.
     r"|\d[.,]\d+E\+\d+"
 )
+_SYMBOL = re.compile(r"[A-Za-z]{2,}\d")
 # Days since 1900, from 2000 to 2039.
 _SERIAL_DAYS = range(36_526, 51_136)
 
@@ -29,7 +30,7 @@ _SERIAL_DAYS = range(36_526, 51_136)
 def describe_dates(genes: Sequence[str]) -> list[str]:
     """Return a warning if any of these names is a date."""
     numbers = [name for name in genes if name.isascii() and name.isdigit()]
-    dates = list(filter(_DATE.fullmatch, genes))
+    dates = [name for name in genes if not _SYMBOL.match(name) and _DATE.fullmatch(name)]
     # Where many names are numbers, they are Entrez IDs.
     serials = [name for name in numbers if len(name) == 5 and int(name) in _SERIAL_DAYS]
     if 2 * len(serials) > len(numbers) and len(numbers) < len(genes):

@@ -15,6 +15,7 @@ from tilewave.formats.barcodes import BARCODE, NO_ROW, match_cells, repeats
 from tilewave.formats.expression_file import MOST_COLUMNS_LISTED, ExpressionFile, LabelColumn
 from tilewave.formats.gene_names import mostly
 from tilewave.formats.missing_values import unmarked, without_missing
+from tilewave.formats.non_genes import is_summary
 from tilewave.formats.sheets import Row, read_sheets
 from tilewave.host.files import UserFile, naming_file
 
@@ -111,8 +112,10 @@ def read_label_table(file: UserFile) -> LabelTable:
         header, rows = _split_header(_only_table(read_sheets(file)))
         columns = _named_columns(header, rows)
         names = columns.pop(_cell_column(columns))
-        if not all(names):
-            kept = [row for row, name in enumerate(names) if name]
+        # A last row of totals is no cell.
+        n_rows = len(names) - is_summary(names[-1])
+        if not all(names) or n_rows < len(names):
+            kept = [row for row in range(n_rows) if names[row]]
             names = [names[row] for row in kept]
             columns = {name: [values[row] for row in kept] for name, values in columns.items()}
         if repeated := repeats(names):

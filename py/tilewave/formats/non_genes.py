@@ -16,6 +16,7 @@ _SUMMARIES = (
     r"(grand_?|sub_?|row_?|col_?|column_?)?(totals?|sums?|means?)|average|median",
     r"summe|gesamt(ergebnis|summe)?|somme|totale|totaal|total_général|suma|合计|合計|总计",
 )
+_ROW_NUMBERS = r"index|unnamed_[0-9]+|(cell|row)_?(id|index|number)"
 _GENE_ANNOTATIONS = (
     r"chr|chrom|chromosome(_?name)?|seqnames?|strand|locus|width|gc(_content|_percent)",
     r"(gene_?|tx_?|chrom_?)?(start|end|stop)(_?pos(ition)?)?",
@@ -51,13 +52,22 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns))
 
 
-_NEITHER = _any_of(*_SUMMARIES, *_GENE_ANNOTATIONS, *_CELL_MEASURES, *_CELL_LABELS)
+_NEITHER = _any_of(_ROW_NUMBERS, *_SUMMARIES, *_GENE_ANNOTATIONS, *_CELL_MEASURES, *_CELL_LABELS)
 _GENE_ANNOTATION, _CELL_LABEL = _any_of(*_GENE_ANNOTATIONS), _any_of(*_CELL_LABELS)
+_SUMMARY = _any_of(*_SUMMARIES)
 _LONGEST = 60
+# Most genes' names are ruled out at once, which saves trying every pattern on each.
+_PLAINLY_A_GENE = re.compile(
+    r"(?!(?i:umap|tsne))(?:[A-Z]*|[A-Z][a-z]{1,3})\d[A-Za-z\d]*(?:[-.][A-Z]*\d[A-Z\d]*)*"
+)
 
 
 def is_neither_gene_nor_cell(name: str) -> bool:
     return _fits(_NEITHER, name)
+
+
+def is_summary(name: str) -> bool:
+    return _fits(_SUMMARY, name)
 
 
 def is_gene_annotation(name: str) -> bool:
@@ -69,4 +79,6 @@ def is_label_heading(name: str) -> bool:
 
 
 def _fits(pattern: re.Pattern[str], name: str) -> bool:
-    return len(name) <= _LONGEST and bool(pattern.fullmatch(_SEPARATORS.sub("_", name.lower())))
+    if len(name) > _LONGEST or _PLAINLY_A_GENE.fullmatch(name):
+        return False
+    return bool(pattern.fullmatch(_SEPARATORS.sub("_", name.lower())))

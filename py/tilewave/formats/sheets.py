@@ -76,4 +76,4 @@ def split_fields(lines: Iterable[str], separator: str) -> list[Row]:
 
 def _tidied(rows: Iterable[Row]) -> list[Row]:
     trimmed = (list(map(str.strip, row)) for row in rows)
-    return [row for row in trimmed if any(row)]
+    return [row for row in trimmed if any(row) and not row[0].startswith("```")]

@@ -15,7 +15,7 @@ from tilewave.formats.tenx_mtx import PART
 from tilewave.formats.text_layout import Layout, filled_lines, find_layout
 from tilewave.host.files import UserFile
 
-_SYMBOL = re.compile(r"[A-Z][A-Za-z0-9.-]+|[a-z]+[_-]?\d+[a-z]?|\d+[A-Z]\w+")
+_SYMBOL = re.compile(r"[A-Z][A-Za-z0-9.-]+|[a-z]+[_-]?\d[a-z\d]*|\d+[A-Z]\w+")
 _NUMBERED_RUN = re.compile(r"(k|c|l|r|res|run|level|clust|cluster)_?[\d.]+", re.IGNORECASE)
 # Few tables of labels have more measurements than this.
 _MOST_MEASUREMENTS = 100
@@ -52,12 +52,15 @@ def holds_labels(layout: Layout, known_cells: Collection[str]) -> bool:
     n_others = len(sample) - 1
     if any(map(are_cells, sample)):
         genes = [n for n in numeric if _SYMBOL.fullmatch(n) and not _NUMBERED_RUN.fullmatch(n)]
-        if sum(map(_is_surely_gene, genes)) > 1:
+        if sum(map(_is_surely_gene, numeric)) > 1:
             return False
         return len(genes) < 2 or 2 * len(genes) <= len(numeric) + n_others
     if any(is_gene_annotation(layout.header[at]) for at in layout.text_columns) or any(
         _is_surely_gene(name) for names in (*sample, numeric) for name in names
     ):
+        return False
+    # Prose has no columns.
+    if 2 * sum(len(row) == len(layout.header) for row in layout.sample) <= len(layout.sample):
         return False
     return len(numeric) < 2 or len(numeric) < n_others
 

@@ -3,8 +3,8 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO
 
@@ -20,6 +20,9 @@ NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 NOT_A_MATRIX = (
     "This is not a matrix that Tilewave reads. Choose an .h5ad, 10x or .loom file, or a CSV or TSV "
     "table of numbers with names in its header and first column."
+)
+_ID_HEADING = re.compile(
+    r"|x|v1|#|n[or]\.?|rows?|genes?|cells?|(.*[\W_])?id|entrez.*", re.IGNORECASE
 )
 _LETTER = re.compile(r"[^\W\d_]")
 _NUMBER_WITH_LETTERS = re.compile(r"[+-]?Inf(inity)?|[\d.,+-]+E[+-]?\d+", re.IGNORECASE)
@@ -79,7 +82,7 @@ class Layout:
 def filled_lines(stream: IO[bytes]) -> Iterator[Line]:
     """Yield the lines that are neither blank nor comments."""
     for number, line in enumerate(_lines(stream), 1):
-        if line.strip(' \t,;|"') and not line.startswith("# "):
+        if line.strip(' \t,;|"') and not line.startswith(("# ", "```")):
             yield number, line
 
 
@@ -118,14 +121,29 @@ def find_layout(head: list[Line], known_cells: Collection[str]) -> Layout:
     text_columns = [
         column
         for column, name in enumerate(header)
-        if column == 0
-        or (
-            (column in with_words or is_neither_gene_nor_cell(name))
-            and name not in known_cells
-            and not BARCODE.search(name)
-        )
+        if (column in with_words or is_neither_gene_nor_cell(name))
+        and name not in known_cells
+        and not BARCODE.search(name)
     ]
-    return Layout(separator, header, text_columns, at + 1, body)
+    layout = Layout(separator, header, text_columns, at + 1, body)
+    named_elsewhere = any(could_name(layout.sample_of(column)) for column in text_columns)
+    if 0 in text_columns or (named_elsewhere and not _are_ids(header[0], layout.sample_of(0))):
+        return layout
+    return replace(layout, text_columns=[0, *text_columns])
+
+
+def could_name(values: Sequence[str]) -> bool:
+    given = [value for value in values if value]
+    return 2 * len(set(given)) > len(given) and any(map(is_word, given))
+
+
+def count_rows(values: Sequence[str]) -> bool:
+    return any(list(values) == list(map(str, range(n, n + len(values)))) for n in (0, 1))
+
+
+def _are_ids(heading: str, values: Sequence[str]) -> bool:
+    """Return whether a first column without words holds row numbers or IDs, and not values."""
+    return bool(_ID_HEADING.fullmatch(heading)) or count_rows(values) or any(map(is_word, values))
 
 
 def _columns_of_words(rows: list[Row]) -> set[int]:

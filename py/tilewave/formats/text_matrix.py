@@ -23,6 +23,8 @@ from tilewave.formats.text_layout import (
     NUMBER,
     Layout,
     Line,
+    could_name,
+    count_rows,
     fields_of,
     filled_lines,
     find_layout,
@@ -122,7 +124,8 @@ class _Table:
 
     def _fields_of_other_row(self, name: str, rest: str) -> list[str] | None:
         """Return the fields of a row of totals, labels or remarks, or None for any other."""
-        if name not in self._known_cells and is_neither_gene_nor_cell(name):
+        is_remark = not name and not any(map(str.isdigit, rest))
+        if is_remark or (name not in self._known_cells and is_neither_gene_nor_cell(name)):
             return fields_of(rest, self._layout.separator)
         # A single word could be the last gene of a file that was cut short.
         if not rest and " " in name:
@@ -138,15 +141,9 @@ def _naming(choices: Sequence[Sequence[str]]) -> int:
     for at, names in enumerate(choices):
         if mostly(BARCODE, names):
             return at
-    first = list(choices[0])
-    counts_rows = any(first == list(map(str, range(n, n + len(first)))) for n in (0, 1))
-    better = (at for at, names in enumerate(choices) if _could_name(names))
-    return next(better, 0) if counts_rows or 2 * len(set(first)) <= len(first) else 0
-
-
-def _could_name(values: Sequence[str]) -> bool:
-    given = [value for value in values if value]
-    return 2 * len(set(given)) > len(given) and any(map(is_word, given))
+    first = choices[0]
+    better = (at for at, names in enumerate(choices) if could_name(names))
+    return next(better, 0) if count_rows(first) or 2 * len(set(first)) <= len(first) else 0
 
 
 def _margin(entries: list[tuple[str, list[str]]], name_at: int) -> _Margin:
@@ -163,7 +160,7 @@ def _names(margin: _Margin) -> Sequence[str]:
 def _gene_columns(margin: _Margin) -> _Margin:
     index, *others = margin
     filled = {heading: without_missing(margin[heading]) for heading in others}
-    return {index: margin[index]} | {h: text for h, text in filled.items() if _could_name(text)}
+    return {index: margin[index]} | {h: text for h, text in filled.items() if could_name(text)}
 
 
 def _label_table(file_name: str, margin: _Margin) -> LabelTable:
