@@ -22,7 +22,6 @@ from scipy import sparse
 import tilewave
 from support.compare_cases import program
 from tilewave.cli.main import main
-from tilewave.markers import sample
 
 pytestmark = pytest.mark.filterwarnings("ignore::tilewave.TilewaveWarning")
 
@@ -111,7 +110,7 @@ def test_markers_equal_a_local_run(client, layout, options):
     values, heard = LAYOUTS[layout](COUNTS), []
     spread = markers(values, client=client, progress=heard.append, **options)
     assert_same(spread, markers(values, **options))
-    assert bool(spread.warnings) != bool(options)
+    assert spread.normalized and not spread.warnings
     assert set(spread.run.workers) == set(client.nthreads())
     fractions = [progress.fraction for progress in heard]
     assert fractions == sorted(fractions) and fractions[-1] == 1
@@ -133,14 +132,12 @@ def test_a_worker_uses_its_gpu(client):
     assert list(spread) == list(tilewave.align(*pair, backend="cpu"))
 
 
-@pytest.mark.parametrize("odd_gene", [198, 199])
-def test_the_same_values_are_sampled_for_the_warning(client, monkeypatch, odd_gene):
-    monkeypatch.setattr(sample, "_SAMPLE_SIZE", 1)
-    values = np.asfortranarray(np.tile(COUNTS, 5))
-    values[7, odd_gene] = 0.5
+def test_one_verdict_on_the_values_holds_for_every_range_of_genes(client):
+    values = np.asfortranarray(np.log1p(COUNTS))
+    values[:, 20:] = np.ceil(values[:, 20:])
     spread = markers(values, client=client)
     assert_same(spread, markers(values))
-    assert bool(spread.warnings) == (odd_gene == 199)
+    assert not spread.normalized
 
 
 @pytest.mark.parametrize("layout", ["rows", "csr", "csc"])

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import tilewave
+from support.marker_cases import watched_chunks
 from tilewave import BackendError, TilewaveWarning
 from tilewave.core.errors import GpuMemoryError
 from tilewave.gpu import pool
@@ -89,17 +90,16 @@ def test_a_fault_keeps_finished_chunks_and_the_result(fault, monkeypatch):
     def refuse(*_):
         raise GpuMemoryError("injected")
 
-    def genes(start, count):
+    def watch(start):
         if start >= 30 and max(asked) < 30:
             if fault == "lost":
                 device.close()
             else:
                 monkeypatch.setattr(device._binding, "allocate", refuse)
         asked.append(start)
-        return DENSE[:, start : start + count]
 
     with pytest.warns(TilewaveWarning, match="run again within 0.25 MB"):
-        result = run(tilewave.ChunkedMatrix(*DENSE.shape, genes), max_memory_mb=0.5)
+        result = run(watched_chunks(DENSE, watch), max_memory_mb=0.5)
     pd.testing.assert_frame_equal(result.to_pandas(), expected, check_exact=True)
     assert asked.count(0) == 1
 

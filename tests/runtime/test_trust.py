@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tilewave
+from support.marker_cases import watched_chunks
 from tilewave import BackendError, TilewaveWarning
 from tilewave.cli.main import main
 from tilewave.gpu import native_start, pool, shader
@@ -78,16 +79,15 @@ def test_a_gpu_that_keeps_getting_lost_hands_its_finished_chunks_on(monkeypatch)
         opened.append(await open_device())
         return opened[-1]
 
-    def genes(start, count):
+    def watch(start):
         asked.append(start)
         if start >= 30:
             opened[-1].close()
-        return dense[:, start : start + count]
 
     monkeypatch.setattr(pool, "_open_device", watched)
     dense, labels = np.random.default_rng(0).random((500, 60)), np.arange(500) % 3
     with pytest.warns(TilewaveWarning) as caught:
-        matrix = tilewave.ChunkedMatrix(500, 60, genes)
+        matrix = watched_chunks(dense, watch)
         result = tilewave.rank_genes_groups(matrix, labels, max_memory_mb=0.5)
     assert "The next backend did the rest" in str(caught[-1].message)
     assert (result.run.backend, asked.count(0)) == ("cpu", 1)

@@ -81,6 +81,22 @@ def in_layout(dense, layout):
     return ChunkReader(ChunkedMatrix(*dense.shape, genes if layout == "chunked" else genes_later))
 
 
+def watched_chunks(dense, watch):
+    """Return a `ChunkedMatrix` that calls `watch(start)` for the chunks after its sample."""
+    n_sampled = 0
+
+    def genes(start, count):
+        nonlocal n_sampled
+        # A matrix this small is sampled whole.
+        if n_sampled < dense.shape[1]:
+            n_sampled += count
+        else:
+            watch(start)
+        return dense[:, start : start + count]
+
+    return ChunkedMatrix(*dense.shape, genes)
+
+
 async def run_markers(dense, labels, backend, layout="csr", max_memory_mb=None, **options):
     """Unless `normalize` is given, values are ranked as they are, whatever they look like."""
     names = [str(gene) for gene in range(dense.shape[1])]

@@ -7,6 +7,7 @@ from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.run import RunInfo, RunOptions
+from tilewave.markers.chunked import ChunkReader
 from tilewave.markers.contrast import Contrast, make_contrast
 from tilewave.markers.known_answer import ranks_genes
 from tilewave.markers.options import MarkerOptions
@@ -14,7 +15,7 @@ from tilewave.markers.plan import check_size
 from tilewave.markers.result import MarkerResult
 from tilewave.markers.scale import Scale, scale_of
 from tilewave.markers.source import Source
-from tilewave.markers.spread import spread_genes
+from tilewave.markers.spread import scale_on_worker, spread_genes
 from tilewave.markers.statistics import Statistics
 from tilewave.markers.summing import Ranked, SummingJob, empty_sums
 from tilewave.markers.treatment import treat
@@ -39,6 +40,8 @@ async def find_markers(
     check_size(expression.matrix, contrast)
     # A result that cannot be held is refused before anything is read.
     sums = empty_sums(contrast, expression.matrix.n_genes)
+    if run.client is not None and isinstance(expression.matrix, ChunkReader):
+        scale = await scale_on_worker(expression.matrix, run)
     scale = scale or await scale_of(expression.matrix)
     treatment = treat(expression, scale, options)
     source = Source(expression, treatment.normalizes)

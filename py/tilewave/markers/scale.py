@@ -94,10 +94,10 @@ def _by_whole_ratios(sample: Sample) -> Scale | None:
         ratios = ratios[(ratios > 1.5) & (ratios < 50)]
         if len(ratios) < 2 * _FEWEST:
             return math.inf
-        return float(np.quantile(np.abs(ratios - np.rint(ratios)), 0.3))
+        return float(np.quantile(np.abs(ratios - np.rint(ratios)), 0.7 if scale.is_linear else 0.3))
 
     # Rounded logarithms are multiples too, but of one step, which is not their usual value.
-    has_own_units = len(np.unique(units.round(2) - units)) > 2 * _FEWEST
+    has_own_units = np.unique(units, return_counts=True)[1].max(initial=0) < len(units) / 5
     is_mostly_one_step = np.mean(values == values.min()) > 0.45 and len(np.unique(multiples)) > 3
     misfits = {scale: misfit(scale) for scale in _CANDIDATES}
     if not has_own_units and not is_mostly_one_step:
@@ -159,13 +159,13 @@ def _rare_genes_are_largest(sample: Sample) -> bool:
 def _by_shape(values: Floats) -> Scale:
     """Corrected counts still gather near 1 and 2, and have a long tail. Logarithms do neither."""
     largest, (median, high) = values.max(), np.quantile(values, [0.5, 0.99])
-    has_long_tail = (largest > _LN_MILLION and largest > 2.2 * high) or (
+    has_long_tail = (largest > _LN_MILLION and largest > 3 * high) or (
         largest > _LOG2_MILLION and largest > 4 * median
     )
     is_shallow = median < 2.5 and _nearness(values, 1) > 0.5 and _nearness(values, 2) > 0.1
     if has_long_tail or is_shallow:
         return Scale("linear", is_proven=False)
-    return Scale("log", 2 if largest > _LN_MILLION else None, is_proven=False)
+    return Scale("log", 2 if largest > _LN_MILLION and high > _LN_10K else None, is_proven=False)
 
 
 def _nearness(values: Floats, whole: int) -> float:

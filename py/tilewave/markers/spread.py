@@ -14,6 +14,7 @@ from tilewave.core.run import RunInfo, RunOptions
 from tilewave.markers.chunked import ChunkReader
 from tilewave.markers.gene_range import GeneRange
 from tilewave.markers.normalize import cell_totals
+from tilewave.markers.scale import Scale, scale_of
 from tilewave.markers.source import TOTALLING, TOTALLING_SHARE, Source, steps_through
 from tilewave.runtime.cluster import PARTS_PER_WORKER, Cluster, cut, open_cluster
 from tilewave.runtime.session import Session
@@ -40,6 +41,18 @@ class _Common:
         expression = Expression(matrix, own_names, cell_names)
         source = Source(expression, self.totals is not None, self.totals)
         return await self.rank(source, run)
+
+
+async def scale_on_worker(matrix: Matrix, run: RunOptions) -> Scale:
+    """Have one worker judge a matrix that only the workers may be able to read."""
+    found: list[Scale] = []
+    async with open_cluster(run) as cluster:
+        await cluster.map("Sampling", _judge, [matrix], lambda _, own: found.append(own), until=0)
+    return found[0]
+
+
+async def _judge(matrix: Matrix, run: RunOptions) -> tuple[Scale, None]:
+    return await scale_of(matrix), None
 
 
 async def spread_genes(
