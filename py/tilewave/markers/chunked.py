@@ -16,8 +16,8 @@ class ChunkedMatrix:
     """A cells x genes matrix that is never in memory whole.
 
     `get_gene_chunk(start, count)` returns genes `start` to `start + count - 1` of every cell, as an
-    array or SciPy sparse matrix of shape `(n_cells, count)`. It may be `async`. A few genes from all
-    over are asked for first, to tell counts from logarithms. Then chunks are asked for in gene
+    array or SciPy sparse matrix of shape `(n_cells, count)`. It may be `async`. A few genes from
+    all over are asked for first, to tell counts from logarithms. Then chunks are asked for in gene
     order, sized to the memory budget. A gene that is asked for again must be the same.
     """
 
