@@ -75,7 +75,7 @@ GENES = ["CD47", "CD4", "CD40LG", "CD8A", "CD4 TotalSeqB", "SCD4", "101", "205"]
     [
         ("cd4", ["CD4"], " · cd4* finds 3 more"),
         ("CD4*", ["CD47", "CD4", "CD40LG", "CD4 TotalSeqB"], ""),
-        ("CD40", ["CD40LG"], ""),
+        ("CD40", ["CD40LG"], " · None is named 'CD40'; these contain it"),
         ("CD4\tCD8A", ["CD4", "CD8A"], ""),
         ("CD4;CD8A;", ["CD4", "CD8A"], ""),
         ("['CD4', 'CD8A']", ["CD4", "CD8A"], ""),

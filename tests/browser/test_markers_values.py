@@ -21,7 +21,7 @@ SCALED = stats.zscore(LOGS).astype("f4")
 
 
 @pytest.fixture
-def open_cells(open_app, tmp_path):
+def open_cells(cpu_app, tmp_path):
     def open_cells(matrix, raw=None):
         obs = pd.DataFrame({"kind": pd.Categorical(KINDS)}).rename(index=str)
         adata = anndata.AnnData(matrix, obs, pd.DataFrame(index=GENES))
@@ -32,8 +32,15 @@ def open_cells(open_app, tmp_path):
         tab.choose(tmp_path / "cells.h5ad")
         return tab
 
-    tab = MarkersTab(open_app("?backend=cpu"))
-    return open_cells
+    tab = MarkersTab(cpu_app)
+    yield open_cells
+    # These outlast the data, and the page is shared.
+    for summary in ("Filters", "Statistics"):
+        tab.unfold(summary)
+    for limit in ("log₂ FC at least", "% of group at least"):
+        tab.field(limit).fill("")
+    tab.field("Direction").select_option("both")
+    tab.field("Preset").select_option("")
 
 
 def deep_markers(tab):

@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -141,7 +141,7 @@ def describe_result(finding: Finding) -> dict[str, Any]:
     }
 
 
-def gene_table(found: Mapping[str, NDArray[Any]], all_genes: Iterable[str] = ()) -> Table:
+def gene_table(found: Mapping[str, NDArray[Any]], all_genes: Collection[str] = ()) -> Table:
     """Lay out one group's `MarkerResult.table`."""
 
     def figure(key: str, title: str, about: str, **look: Any) -> Column:

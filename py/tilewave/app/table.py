@@ -1,7 +1,7 @@
 """A table that the page shows a few rows at a time: sorted, searched and formatted here."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -78,7 +78,7 @@ class Table:
     ends in *, finds parts of names. `all_names` includes those that filters kept out of the table.
     """
 
-    def __init__(self, columns: Sequence[Column], noun: str, all_names: Iterable[str] = ()) -> None:
+    def __init__(self, columns: Sequence[Column], noun: str, all_names: Collection[str] = ()) -> None:
         self._columns = {column.key: column for column in columns}
         self._first = columns[0]
         self._noun = noun
@@ -161,6 +161,8 @@ class Table:
             n_longer = sum(name != key and name.startswith(key) for name in self._texts)
             if n_longer:
                 remarks.append(f" · {terms[0]}* finds {n_longer:,} more")
+        elif len(terms) == 1 and len(self._all_names) and not missing and key[-1] != "*":
+            remarks.append(f" · None is named {terms[0]!r}; these contain it")
         return "".join(remarks)
 
     @cached_property

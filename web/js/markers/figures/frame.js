@@ -81,11 +81,11 @@ export function captioned(plot, caption, theme) {
     else lines.push(word);
   }
   lines.forEach((line, index) => {
-    write(svg, line, 16, top + 10 + 13 * index)
+    write(svg, line, 16, top + 20 + 13 * index)
       .attr("fill", theme.soft)
       .attr("font-size", 10);
   });
-  const height = top + Math.max(CAPTION_HEIGHT, 4 + 13 * lines.length);
+  const height = top + Math.max(CAPTION_HEIGHT, 16 + 13 * lines.length);
   svg.attr("height", height).attr("viewBox", `0 0 ${width} ${height}`);
   return plot;
 }
