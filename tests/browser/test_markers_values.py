@@ -30,6 +30,7 @@ def open_cells(cpu_app, tmp_path):
             adata.raw = anndata.AnnData(sparse.csr_matrix(raw), var=adata.var)
         adata.write_h5ad(tmp_path / "cells.h5ad")
         tab.choose(tmp_path / "cells.h5ad")
+        expect(tab.button("Run")).to_be_enabled()
         return tab
 
     tab = MarkersTab(cpu_app)

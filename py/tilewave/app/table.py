@@ -78,7 +78,9 @@ class Table:
     ends in *, finds parts of names. `all_names` includes those that filters kept out of the table.
     """
 
-    def __init__(self, columns: Sequence[Column], noun: str, all_names: Collection[str] = ()) -> None:
+    def __init__(
+        self, columns: Sequence[Column], noun: str, all_names: Collection[str] = ()
+    ) -> None:
         self._columns = {column.key: column for column in columns}
         self._first = columns[0]
         self._noun = noun

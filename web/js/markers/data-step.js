@@ -100,7 +100,6 @@ export function dataStep({ onFiles, onLabels, onExample, preset, onError }) {
     describing = new AbortController();
     const { signal } = describing;
     valuesTally.textContent = countOverrides() ? `${countOverrides()} set` : "";
-    plan.textContent = "Looking at the values…";
     const request = { matrix: matrix.value || null, options: { ...scale(), preset: preset() } };
     try {
       const found = await call("markers.describe_matrix", request, { signal });
@@ -150,6 +149,7 @@ export function dataStep({ onFiles, onLabels, onExample, preset, onError }) {
       warnings.clear();
       for (const warning of file.warnings) warnings.warning(warning);
       setFacts(facts, []);
+      plan.textContent = "Looking at the values…";
       setOptions(matrix, [AUTOMATIC, ...file.matrices]);
       matrixField.hidden = file.matrices.length < 2;
       setOptions(geneNames, []);
