@@ -11,7 +11,7 @@ from tilewave.similarity.report_names import Names
 from tilewave.similarity.review import Verdict
 
 N = 1000
-NAMES = Names([Submission(f"s {number:03}", ()) for number in range(N)], hidden=False)
+NAMES = Names([Submission(f"s {number:03}", ()) for number in range(N)])
 
 
 class Figures(SimpleNamespace):

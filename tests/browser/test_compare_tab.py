@@ -1,11 +1,9 @@
-import csv
 import re
-import zipfile
 
 import pytest
 from playwright.sync_api import expect
 
-from support.job_tab import JobTab
+from support.compare_tab import fresh_tab, write_zip
 
 CODE = "def f(a):\n    for i in range(3, 9):\n        a[i] += i * 2 - 1\n    return '<b>x</b>'\n"
 OTHER = "while True:\n    print(input().upper(), end='!')\n    assert not done or tries < 5\n"
@@ -39,43 +37,9 @@ LONG_TABLE = """async () => {
 }"""
 
 
-class CompareTab(JobTab):
-    def __init__(self, page):
-        super().__init__(page, "Compare", "Pairs")
-        page.get_by_role("tab", name="Compare").click()
-        self.panes = self.panel.get_by_role("group", name=re.compile("^Code of"))
-        self.hide = self.panel.get_by_role("switch", name="Hide names")
-        expect(self.field("Preset")).to_contain_text("Short")
-
-    def says(self, text):
-        expect(self.panel.get_by_text(text).first).to_be_visible()
-
-    def pairs(self):
-        return [{row[1], row[4]} for row in self.rows()]
-
-    def csv_rows(self):
-        return list(csv.DictReader(self.save("Download CSV").read_text().splitlines()))
-
-    def report(self, label):
-        self.button("Report").click()
-        path = self.save(label)
-        self.page.keyboard.press("Escape")
-        return path.read_text()
-
-
 @pytest.fixture
 def tab(cpu_app):
-    tab = CompareTab(cpu_app)
-    yield tab
-    tab.hide.uncheck()
-    cpu_app.get_by_role("tab", name="Markers").click()
-
-
-def write_zip(path, files):
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return path
+    yield from fresh_tab(cpu_app)
 
 
 def test_the_example_shows_its_copies_in_every_view(tab):
@@ -117,6 +81,10 @@ def test_a_review_is_saved_and_reopened_and_names_can_be_hidden(tab, tmp_path):
     expect(tab.panes.first).to_contain_text("File 1.py")
     expect(tab.table).to_contain_text("Person")
     report = tab.report("Pairs to follow up")
+    assert "why" not in report
+    tab.field("Show comments and notes").check()
+    expect(tab.field("Note")).to_have_value("Ask ••• <b>why</b>")
+    report = tab.report("Pairs to follow up")
     assert "&lt;b&gt;why" in report
     for text in (tab.panel.inner_html(), report, str(tab.csv_rows())):
         assert not re.search(r"student-\d|weather\.py", text)
@@ -156,7 +124,6 @@ def test_the_grouping_is_changed_and_names_stay_text(tab, tmp_path):
     found = {frozenset([row["a"], row["b"]]): row["similarity"] for row in tab.csv_rows()}
     assert len(found) == 5
     assert float(found[frozenset([f"'{FORMULA}", "old-1"])]) == 1
-    tab.panel.get_by_role("group", name="Past years").get_by_text("Remove").click()
 
 
 def test_folders_are_picked_and_dropped(tab, tmp_path):
@@ -168,10 +135,13 @@ def test_folders_are_picked_and_dropped(tab, tmp_path):
     tab.field("Layout").select_option("files")
     tab.says("4 submissions")
     tab.page.locator("body").evaluate(DROP_FOLDER, CODE)
+    tab.button("Replace the class").click()
     expect(tab.field("Name of two")).to_have_value("two")
 
 
 def test_a_run_grows_its_graph_and_can_be_cancelled(tab, tmp_path):
+    tab.load_example()
+    tab.run()
     files = {f"s{n}.py": "".join(f"a = b * {n * i % 7}\n" for i in range(200)) for n in range(90)}
     files = {name: f"{text}c = '{name}'\n" for name, text in files.items()}
     tab.field("Choose or drop submissions").set_input_files(write_zip(tmp_path / "a.zip", files))
@@ -182,6 +152,10 @@ def test_a_run_grows_its_graph_and_can_be_cancelled(tab, tmp_path):
     tab.button("Cancel").click()
     tab.says("Cancelled.")
     expect(tab.field("Layout")).to_be_visible()
+    tab.button("Back to the last results").click()
+    tab.says("Out of date")
+    tab.says("Results for Made-up example")
+    expect(tab.button("Download CSV")).to_be_disabled()
 
 
 def test_a_table_taller_than_a_browser_allows_scrolls_to_its_end(cpu_app):

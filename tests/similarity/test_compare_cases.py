@@ -44,10 +44,25 @@ def test_syntax_errors_and_a_blank_file_are_survived(compare_folder):
     assert "'c'" in result.warnings[0]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252", "utf-8-sig"])
+def test_source_and_notebooks_are_read_as_windows_saves_them(compare_folder, encoding):
+    text = program(1) + "print('café – €')\n"
+    notebook = json.dumps({"cells": [{"cell_type": "code", "source": text}]}, ensure_ascii=False)
+    files = {"b.py": text.replace("\n", "\r\n"), "c.ipynb": notebook}
+    result = compare_folder({"a.py": text, **{x: y.encode(encoding) for x, y in files.items()}})
+    assert [each.files[0].text.strip() for each in result.submissions] == [text.strip()] * 3
+    assert result.similarity.tolist() == [1, 1, 1]
+
+
+def test_the_utf16_case(shared_case):
+    result = tilewave.compare(shared_case("compare/utf16-source/class"), backend="cpu")
+    assert by_names(result)[frozenset(["ann.java", "bob.java"])][0] > 0.99
+
+
 def test_work_that_could_not_be_read_is_warned_of(compare_folder):
-    wide = program(1).encode("utf-16")
-    files = {"a/x.py": program(1), "a/plot.png": b"\0", "a/a.out": b"\0", "b/x.py": wide}
-    nothing, partly, _ = compare_folder({**files, "c/x.py": wide, "c/y.py": program(2)}).warnings
+    damaged = b"\0" * 40 + program(1).encode()
+    files = {"a/x.py": program(1), "a/plot.png": b"\0", "a/a.out": b"\0", "b/x.py": damaged}
+    nothing, partly, _ = compare_folder({**files, "c/x.py": damaged, "c/y.py": program(2)}).warnings
     assert nothing.startswith("Nothing could be read of 'b':")
     assert partly.startswith("Some files of 'c' could not be read")
 

@@ -197,14 +197,14 @@ def test_texts(tmp_path):
         "a.ipynb": notebook("small"),
         "b.ipynb": notebook("x" * 2_000_000),
         "c.docx": docx(f"<w:p><w:r>{runs}</w:r></w:p><w:p><w:r><w:t>you</w:t></w:r></w:p>"),
-        "d.py": b"\xef\xbb\xbfa = '\xe9'\r\nb\r",
+        "d.py": b"a = '\xe9'\r\nb\r",
         "e.py": " ",
     }
     assert [(file.text, file.language) for file in read(write(tmp_path, files)).files] == [
         ("a <- 1\na\n\nb", "r"),
         ("a <- 1\na\n\nb", "r"),
         ("Hello\nyou", "text"),
-        ("a = '\ufffd'\nb\n", None),
+        ("a = 'é'\nb\n", None),
         (" ", None),
     ]
 

@@ -51,21 +51,12 @@ def test_the_classic_scheme_is_labelled():
     assert "not Smith-Waterman" in report(compared(("a", CODE), ("b", CODE), scheme="classic")).text
 
 
-def test_hidden_names_are_gone_from_paths_code_notes_and_warnings():
-    works = [("oakfern", f"# By Fern Oak\n{CODE}"), ("Elm Birch", f"{CODE}birch_total = 1\n")]
-    result = compared(*works, ("rowan", " "))
-    text = report(result, hide_names=True, verdicts={0: Verdict(note="Ask Rowan")}).text
-    assert not [name for name in ("oak", "fern", "birch", "rowan") if name in text.lower()]
-    assert "File 1.py" in text
-    assert "a[i] += i * 2 - 1" in text
-
-
 def test_a_listing_is_the_file_and_a_long_one_keeps_its_matches(monkeypatch):
     padded = "# note\n" * 20 + CODE
     result = compared(("long", padded), ("short", CODE + "pass\n"))
 
     def long_side():
-        names = Names(result.submissions, hidden=False)
+        names = Names(result.submissions)
         listing = wait(report_listing.list_pair(result, 0, names))
         [side] = [side for side in listing.sides if side.name == "long"]
         return {n: "".join(text for text, _ in pieces) for n, pieces in side.files[0][1]}, side.note

@@ -20,7 +20,7 @@ A, B, C = member("s-1", "a = 1\n", "ü\n"), member("s-2", "b = 2\n"), member("s-
 
 
 def saved(review, with_names=True):
-    return "".join(review.json_chunks(with_names=with_names)).encode()
+    return "".join(review.json_chunks(review, with_names=with_names)).encode()
 
 
 def test_version_1_opens():
@@ -55,7 +55,33 @@ def test_merging_loses_no_note():
     review.record(B, A, Verdict("dismissed", "Same tutor"))
     for _ in range(2):
         review.merge(read_review(VERSION_1))
-    assert review.get(A, B) == Verdict("follow_up", f"Same tutor | {FOLLOWED.note}")
+    assert review.get(A, B) == Verdict("dismissed", f"Same tutor | {FOLLOWED.note}")
+
+
+def test_of_two_marks_the_newer_stays_whichever_is_opened_last():
+    review = Review()
+    review.record(A, B, Verdict("follow_up"))
+    older = saved(review).replace(b'"marked": "2', b'"marked": "1')
+    review.record(A, B, Verdict("dismissed"))
+    newer = saved(review)
+    for first, second, outcome in [(older, newer, (0, 1)), (newer, older, (1, 0))]:
+        review = read_review(first)
+        assert review.merge(read_review(second)) == outcome
+        assert review.get(A, B).mark == "dismissed"
+
+
+def test_a_review_from_when_cp1252_was_misread_still_applies():
+    review = Review()
+    review.record(member("s-1", "caf\ufffd = 1\n"), B, FOLLOWED)
+    assert read_review(saved(review)).attach([member("s-1", "café = 1\n"), B]) == {(0, 1): FOLLOWED}
+
+
+def test_a_pair_is_of_the_class_that_has_one_of_its_works():
+    review, absent = Review(), member("absent")
+    review.record(A, B, FOLLOWED)
+    review.record(C, absent, FOLLOWED)
+    assert [set(pair) for pair in review.about({A, absent})] == [{A, B}]
+    assert not review.about({member("s-1", "the next assignment"), member("s-2", "too")})
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ async def compare(
     preset: str = "default",
     scheme: str = "exact",
     language: str | None = None,
+    hide_names: bool = False,
     backend: str = "auto",
     max_memory_mb: float | None = None,
     progress: Callable[[Progress], None] | None = None,
@@ -42,6 +43,8 @@ async def compare(
             limited to 2,048 x 2,048 tokens a pair.
         language: A Pygments name such as "java", or "text" for prose, for whatever has no file
             name that says its language. By default one is guessed for all texts without names.
+        hide_names: Call each person "Person 1234" in the result's names, table and warnings.
+            Its `key` says who is who.
         backend: "auto", "webgpu" or "cpu".
         max_memory_mb: The budget for working memory. The default follows from the device.
         progress: Called with a `stage` and a `fraction` after each small step.
@@ -57,8 +60,10 @@ async def compare(
         [1.0]
     """
     # These load Pygments, which the other jobs should not wait for.
+    from tilewave.similarity.hiding import hidden_names, in_order_of_alias, with_names_hidden
     from tilewave.similarity.inputs import as_files, as_submissions, language_of_nameless
     from tilewave.similarity.job import compare_submissions
+    from tilewave.similarity.roster import CLASS, PAST, Roster
 
     options = CompareOptions(preset, scheme, language)
     run = RunOptions(backend, max_memory_mb, progress, client)
@@ -68,8 +73,17 @@ async def compare(
     given = () if starter is None else await as_files(starter, "starter", skipped)
     if language is None:
         options = replace(options, language=language_of_nameless([*current, *past], given))
+    if hide_names:
+        roster = Roster()
+        current = in_order_of_alias(roster, current, CLASS)
+        past = in_order_of_alias(roster, past, PAST)
     result = await compare_submissions(current, options, run, given, past)
-    if skipped:
-        result.warnings += (f"Not compared: {list_names([each.path for each in skipped])}.",)
+    paths = [each.path for each in skipped]
+    if hide_names:
+        names = hidden_names(roster, current, past)
+        result = with_names_hidden(result, names)
+        paths = [names.path(path, place) for place, path in enumerate(paths)]
+    if paths:
+        result.warnings += (f"Not compared: {list_names(paths)}.",)
     warn_caller(result.warnings)
     return result

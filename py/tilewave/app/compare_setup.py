@@ -1,15 +1,20 @@
-"""The files that the Compare tab holds, and the teacher's changes to their grouping."""
+"""The files that the Compare tab holds, and who is in them."""
 
-from collections import Counter
-from dataclasses import dataclass, field
-from functools import cached_property
+import hashlib
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, field
+from functools import cache, cached_property
 from typing import Any
 
+from tilewave.app.compare_example import EXAMPLE_TITLE
+from tilewave.app.compare_grouping import Grouping
 from tilewave.app.wording import labelled_choices
 from tilewave.core.plurals import counted
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity.intake import LAYOUTS, Upload
-from tilewave.similarity.report_names import Names
+from tilewave.similarity.report_names import HiddenNames, Names, Origin, title_of
+from tilewave.similarity.review import Identity, identify
+from tilewave.similarity.roster import CLASS, PAST, Roster
 
 ROLES = {"submissions": "", "starter": "Starter code: ", "archive": "Past years: "}
 _MAX_PATHS_LISTED = 8
@@ -28,44 +33,75 @@ class Opened:
         return self.upload.group()
 
 
-@dataclass
-class Grouping:
-    """The class by one layout. Submissions that are given one name become one."""
+@dataclass(frozen=True)
+class Privacy:
+    """What the page's switches say. `comments` counts only while names are hidden."""
 
-    layout: str
-    found: list[Submission]
-    renamed: dict[int, str] = field(default_factory=dict)
-    left_out: set[int] = field(default_factory=set)
+    hidden: bool = False
+    comments: bool = False
 
-    def edit(self, index: int, name: str | None, included: bool | None) -> None:
-        if name is not None:
-            self.renamed[index] = name.strip() or self.found[index].name
-        if included is not None:
-            (self.left_out.discard if included else self.left_out.add)(index)
 
-    def name(self, index: int) -> str:
-        return self.renamed.get(index, self.found[index].name)
+@dataclass(eq=False)
+class Course:
+    """One class, through all changes to its grouping. A review of it speaks only of `members`."""
 
-    def submissions(self) -> list[Submission]:
-        merged: dict[str, list[Submission]] = {}
-        for index, submission in enumerate(self.found):
-            if index not in self.left_out:
-                merged.setdefault(self.name(index), []).append(submission)
-        return [
-            Submission(name, sum((s.files for s in own), ()), any(s.is_incomplete for s in own))
-            for name, own in merged.items()
-        ]
+    title: str
+    members: set[Identity] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class People:
+    """The class and then the archive, as they are at one moment."""
+
+    submissions: Sequence[Submission]
+    aliases: Sequence[str]
+    roster: Roster
+
+    def names(self, privacy: Privacy) -> Names:
+        if not privacy.hidden:
+            return Names(self.submissions)
+        return HiddenNames(self.submissions, self.aliases, self.roster, privacy.comments)
 
 
 class Setup:
-    def __init__(self) -> None:
-        self.opened: dict[str, Opened] = {}
-        self.grouping: Grouping | None = None
+    """`opened` has, for each role, what was opened first and what was added to it."""
 
-    def open(self, role: str, opened: Opened) -> None:
-        if role == "submissions":
-            self.grouping = Grouping(opened.upload.layout, opened.submissions)
-        self.opened[role] = opened
+    def __init__(self) -> None:
+        self.opened: dict[str, list[Opened]] = {}
+        self.grouping: Grouping | None = None
+        self.course = Course("")
+        self._late: list[tuple[Submission, bool]] = []
+        self._roster = Roster()
+        self._identify = cache(identify)
+
+    def open_class(self, opened: Opened) -> None:
+        self._identify.cache_clear()
+        # A new download of the same class keeps its people's numbers.
+        if self.course.members.isdisjoint(self._identify(x) for x in opened.submissions if x.files):
+            self._roster = Roster()
+        if opened.title != EXAMPLE_TITLE == self.title("starter"):
+            self.remove("starter")
+        self.opened["submissions"], self._late = [opened], []
+        self.course = Course(self.title("submissions"))
+        self.choose_layout(opened.upload.layout)
+
+    def add_to_class(
+        self, opened: Opened, late: Sequence[Submission], *, joins_namesakes: bool
+    ) -> None:
+        assert self.grouping
+        if joins_namesakes and all(map(self.grouping.holds, late)):
+            return
+        self.opened["submissions"].append(opened)
+        for each in late:
+            self._late.append((each, joins_namesakes))
+            self.grouping.add(each, joins_namesake=joins_namesakes)
+
+    def add(self, role: str, opened: Opened) -> None:
+        """Add to the starter code or to the past years."""
+        if self.title(role) == EXAMPLE_TITLE:
+            self.remove(role)
+        if opened not in self.opened.setdefault(role, []):
+            self.opened[role].append(opened)
 
     def remove(self, role: str) -> None:
         self.opened.pop(role, None)
@@ -73,54 +109,91 @@ class Setup:
             self.grouping = None
 
     def choose_layout(self, layout: str) -> None:
-        self.grouping = Grouping(layout, self.opened["submissions"].upload.group(layout))
+        self.grouping = Grouping(layout, self.opened["submissions"][0].upload.group(layout))
+        for late, joins_namesake in self._late:
+            self.grouping.add(late, joins_namesake=joins_namesake)
 
     def submissions(self) -> list[Submission]:
         return self.grouping.submissions() if self.grouping else []
 
     def starter(self) -> tuple[SourceFile, ...]:
-        return self.opened["starter"].upload.files if "starter" in self.opened else ()
+        return tuple(file for x in self.opened.get("starter", []) for file in x.upload.files)
 
     def archive(self) -> list[Submission]:
-        return self.opened["archive"].submissions if "archive" in self.opened else []
+        first, *later = [x.submissions for x in self.opened.get("archive", [])] or [[]]
+        years = Grouping("", list(first))
+        for each in (each for year in later for each in year):
+            years.add(each, joins_namesake=years.holds(each))
+        return years.found
 
-    def describe(self, *, hidden: bool) -> dict[str, Any]:
+    def title(self, role: str) -> str:
+        titles = [opened.title for opened in self.opened.get(role, [])]
+        if role == "submissions" and self._late and titles:
+            return f"{titles[0]} + {len(self._late):,} added"
+        return title_of(titles)
+
+    def origin(self) -> Origin:
+        return Origin(*map(self.title, ROLES))
+
+    def people(self) -> People:
+        """Return who is there now. From now on the roster and the course know of them."""
+        current, archive = self.submissions(), self.archive()
+        found = self.grouping.found if self.grouping else []
+        uploads = (
+            x.upload for role in ("submissions", "archive") for x in self.opened.get(role, [])
+        )
+        self._roster.add(current, (path for upload in uploads for path in upload.paths))
+        self.course.members.update(self._identify(x) for x in (*found, *current))
+        own = self._roster.aliases(found, CLASS)
+        members = self.grouping.members().values() if self.grouping else ()
+        aliases = [*(own[places[0]] for places in members), *self._roster.aliases(archive, PAST)]
+        return People([*current, *archive], aliases, self._roster)
+
+    def describe(self, privacy: Privacy) -> dict[str, Any]:
+        """`inputs` changes with whatever would change a result."""
+        people = self.people()
+        names = people.names(privacy)
+        everyone = [self._identify(each).name_digest for each in people.submissions]
+        inputs = (astuple(self.origin()), everyone, [file.text for file in self.starter()])
         return {
-            "sources": {role: self._summary(role, hidden) for role in self.opened},
-            "grouping": self.grouping and self._describe_grouping(self.grouping, hidden),
+            "sources": {role: self._summary(role, names) for role in self.opened},
+            "grouping": self.grouping and self._describe_grouping(self.grouping, names),
             "ready": bool(self.submissions()),
+            "inputs": hashlib.sha256(ascii(inputs).encode()).hexdigest(),
         }
 
-    def _summary(self, role: str, hidden: bool) -> str:
-        opened = self.opened[role]
-        size = counted(len(opened.upload.files), "file")
+    def _summary(self, role: str, names: Names) -> str:
+        size = counted(sum(len(opened.upload.files) for opened in self.opened[role]), "file")
         if role == "archive":
-            size = f"{counted(len(opened.submissions), 'submission')}, {size}"
-        return size if hidden or not opened.title else f"{opened.title}: {size}"
+            size = f"{counted(len(self.archive()), 'submission')}, {size}"
+        return f"{names.prose(self.title(role))}: {size}"
 
-    def _describe_grouping(self, grouping: Grouping, hidden: bool) -> dict[str, Any]:
-        current = grouping.submissions()
-        # The archive is numbered too, so that a hidden name is the one that the run will show.
-        names = Names([*current, *self.archive()], hidden=hidden)
-        shown = {each.name: alias for each, alias in zip(current, names.shown, strict=False)}
-        kept = [index for index in range(len(grouping.found)) if index not in grouping.left_out]
-        uses = Counter(map(grouping.name, kept))
+    def _describe_grouping(self, grouping: Grouping, names: Names) -> dict[str, Any]:
+        members, hidden = grouping.members(), names.hidden
+        aliases = self._roster.aliases(grouping.found, CLASS)
 
         def row(index: int, submission: Submission) -> dict[str, Any]:
             included, name = index not in grouping.left_out, grouping.name(index)
             paths = [names.path(file.path, place) for place, file in enumerate(submission.files)]
             more = len(paths) - _MAX_PATHS_LISTED
-            note = "Left out" if not included else "Merged" if uses[name] > 1 else ""
+            note = "Left out" if not included else "Merged" if len(members[name]) > 1 else ""
             unread = "Partly readable" * submission.is_incomplete
             return {
-                "label": f"submission {index + 1}" if hidden else submission.name,
-                "name": shown[name] if included else "Hidden" if hidden else name,
+                "index": index,
+                "label": aliases[index] if hidden else submission.name,
+                "name": aliases[members[name][0] if included else index] if hidden else name,
                 "included": included,
                 "files": ", ".join(paths[:_MAX_PATHS_LISTED]) + f" and {more:,} more" * (more > 0),
                 "note": note or (unread if paths else "Nothing readable"),
             }
 
-        skipped = [(ROLES[role], x) for role, o in self.opened.items() for x in o.upload.skipped]
+        rows = [row(*each) for each in enumerate(grouping.found)]
+        skipped = [
+            (ROLES[role], each)
+            for role, opened in self.opened.items()
+            for one in opened
+            for each in one.upload.skipped
+        ]
         listed = [
             [source + names.path(each.path, place), names.prose(each.reason)]
             for place, (source, each) in enumerate(skipped[:_MAX_SKIPPED_LISTED])
@@ -129,8 +202,9 @@ class Setup:
         return {
             "layout": grouping.layout,
             "layouts": labelled_choices(LAYOUTS),
-            "tally": counted(len(current), "submission"),
-            "rows": [row(*each) for each in enumerate(grouping.found)],
+            "tally": counted(len(members), "submission"),
+            # In the order of the names, the rows would tell who is who.
+            "rows": sorted(rows, key=lambda each: each["label"]) if hidden else rows,
             "locked": hidden,
             "skipped": listed,
             "skipped_tally": f"Skipped: {counted(len(skipped), 'item')}{cut}",

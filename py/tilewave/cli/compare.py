@@ -1,7 +1,8 @@
 """`tilewave compare`: how similar each submission of a class is to each other one."""
 
 import argparse
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +12,16 @@ from tilewave.cli.output import Output, report
 from tilewave.core.errors import InputError
 from tilewave.core.plurals import counted
 from tilewave.core.submissions import Submission
+from tilewave.formats.text import decode
 from tilewave.runtime.blocking import wait
 from tilewave.similarity.options import PRESETS, CompareOptions
-from tilewave.similarity.result import CompareResult
+from tilewave.similarity.own_files import HEAD_BYTES, own_kind
+from tilewave.similarity.result import CompareResult, renamed
 
 if TYPE_CHECKING:
     from tilewave.similarity.intake import Upload
+    from tilewave.similarity.report_names import Names
+    from tilewave.similarity.roster import Roster
 
 _FEWEST_REPORTED, _MOST_REPORTED = 5, 100
 
@@ -57,26 +62,58 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
     parser.add_argument(
         "--report", metavar="FILE.html", help="also write the most similar pairs side by side"
     )
+    parser.add_argument(
+        "--hide-names",
+        action="store_true",
+        help="number the people, blot their names, and leave comments out of the report",
+    )
+    parser.add_argument(
+        "--key",
+        metavar="FILE.csv",
+        help="with --hide-names, write who is who here; those already in it keep their numbers",
+    )
+    parser.add_argument(
+        "--keep-comments",
+        action="store_true",
+        help="with --hide-names, keep comments and prose, though they may hold unknown names",
+    )
     add_job_flags(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from tilewave.similarity.hiding import hidden_names
     from tilewave.similarity.job import compare_submissions
+    from tilewave.similarity.report_names import Names
+    from tilewave.similarity.roster import Roster, key_chunks
 
     options = CompareOptions(arguments.preset, arguments.scheme)
-    inputs = [*arguments.paths, *arguments.starter, *arguments.archive]
-    output = Output(arguments.output, inputs=inputs)
-    page = Output(arguments.report, inputs=inputs, flag="--report") if arguments.report else None
-    if page and Path(arguments.report).resolve() == Path(arguments.output or "-").resolve():
-        raise InputError("The report and the table need a place each. Give --report another name.")
-    submissions = _submissions("This class", arguments.paths)
-    archive = _submissions("Archive", arguments.archive) if arguments.archive else []
-    starter = _read(arguments.starter).files if arguments.starter else ()
+    if (arguments.key or arguments.keep_comments) and not arguments.hide_names:
+        raise InputError("--key and --keep-comments go with --hide-names. Add that flag.")
+    outputs = _outputs(arguments)
+    uploads = [_read(paths) for paths in (arguments.paths, arguments.archive, arguments.starter)]
+    submissions, archive = (
+        _submissions("This class", uploads[0]),
+        _submissions("Archive", uploads[1]),
+    )
+    starter = uploads[2].files if uploads[2] else ()
+    names = Names([*submissions, *archive])
+    if arguments.hide_names:
+        roster = Roster()
+        roster.add([], (path for upload in uploads[:2] if upload for path in upload.paths))
+        _read_key(arguments.key, roster)
+        names = hidden_names(roster, submissions, archive, arguments.keep_comments)
+    for place, skipped in enumerate(x for upload in uploads if upload for x in upload.skipped):
+        report(f"Skipped {names.path(skipped.path, place)}: {names.prose(skipped.reason)}")
     with run_options(arguments) as how_to_run:
         result = wait(compare_submissions(submissions, options, how_to_run, starter, archive))
+    real_names = result.names
+    if arguments.hide_names:
+        result = renamed(result, names.shown)
+    else:
+        names = Names(result.submissions)
     for warning in result.warnings:
-        report(f"Warning: {warning}")
+        report(f"Warning: {names.prose(warning)}")
     n_similar = int((result.similarity >= result.threshold).sum())
     report(
         f"Suggested threshold: {result.threshold:.2f}. Pairs at least that similar: {n_similar:,} "
@@ -87,37 +124,76 @@ def run(arguments: argparse.Namespace) -> None:
         f"Preset {options.preset}, scheme {options.scheme}{label}. "
         f"Lexed in {result.lexing_seconds:.2f} s. {describe_run(result.run)}"
     )
-    if page:
-        page.write(_report_page(result, n_similar))
-    output.write(result.csv_chunks())
+    if "report" in outputs:
+        outputs["report"].write(_report_page(result, n_similar, names, arguments))
+    if "key" in outputs:
+        outputs["key"].write(key_chunks(names.shown, real_names, result.n_current))
+    outputs["table"].write_table(result.csv_chunks())
 
 
-def _read(paths: Sequence[str]) -> "Upload":
+def _outputs(arguments: argparse.Namespace) -> dict[str, Output]:
+    """Return the outputs by kind. Among the inputs, each may replace only one of its kind."""
+    inputs = [*arguments.paths, *arguments.starter, *arguments.archive]
+    wanted = {
+        "table": ("-o", arguments.output or "-"),
+        "report": ("--report", arguments.report),
+        "key": ("--key", arguments.key),
+    }
+    outputs, flags = {}, dict[object, str]()
+    for kind, (flag, target) in wanted.items():
+        if target:
+            outputs[kind] = Output(target, inputs=inputs, flag=flag, may_replace=_is_own(kind))
+            # Some file systems take no notice of case.
+            place = os.path.realpath(target).casefold()
+            if (other := flags.setdefault(place, flag)) != flag:
+                raise InputError(f"{other} and {flag} need a place each. Give {flag} another name.")
+    return outputs
+
+
+def _is_own(kind: str) -> Callable[[Path], bool]:
+    def is_own(path: Path) -> bool:
+        with path.open("rb") as stream:
+            return own_kind(stream.read(HEAD_BYTES)) == kind
+
+    return is_own
+
+
+def _read_key(target: str | None, roster: "Roster") -> None:
+    if target and os.path.isfile(target) and _is_own("key")(Path(target)):
+        roster.read_key(decode(Path(target).read_bytes()))
+
+
+def _read(paths: Sequence[str]) -> "Upload | None":
     from tilewave.similarity.intake import read_paths
 
-    upload = wait(read_paths([Path(path) for path in paths]))
-    for skipped in upload.skipped:
-        report(f"Skipped {skipped.path}: {skipped.reason}")
-    return upload
+    return wait(read_paths([Path(path) for path in paths])) if paths else None
 
 
-def _submissions(title: str, paths: Sequence[str]) -> list[Submission]:
+def _submissions(title: str, upload: "Upload | None") -> list[Submission]:
     from tilewave.similarity.intake import LAYOUTS
 
-    upload = _read(paths)
+    if upload is None:
+        return []
     submissions = upload.group()
     count = counted(len(submissions), "submission")
     report(f"{title}: {count}. Layout: {LAYOUTS[upload.layout]}.")
     return submissions
 
 
-def _report_page(result: CompareResult, n_similar: int) -> list[str]:
+def _report_page(
+    result: CompareResult, n_similar: int, names: "Names", arguments: argparse.Namespace
+) -> list[str]:
     from tilewave.similarity.report import report_chunks
+    from tilewave.similarity.report_names import Origin, title_of
 
+    given = (arguments.paths, arguments.starter, arguments.archive)
+    origin = Origin(*(title_of([Path(os.path.abspath(x)).name for x in each]) for each in given))
     count = min(max(n_similar, _FEWEST_REPORTED), _MOST_REPORTED, len(result))
     selection = (
         f"The most similar pairs: {count:,} of {len(result):,}. "
         f"At or above the suggested threshold of {result.threshold:.0%}: {n_similar:,}."
     )
     report(f"Report: {selection}")
-    return wait(report_chunks(result, range(count), selection=selection))
+    return wait(
+        report_chunks(result, range(count), names=names, origin=origin, selection=selection)
+    )

@@ -3,12 +3,13 @@
 import json
 
 from tilewave.core.errors import InputError
+from tilewave.formats.text import decode
 
 
 def read_notebook(data: bytes) -> tuple[str, str]:
     """Return the code cells, with a blank line between them, and the kernel's language."""
     try:
-        notebook = json.loads(data.decode("utf-8-sig", "replace"))
+        notebook = json.loads(decode(data))
         metadata = notebook.get("metadata", {})
         language = (
             metadata.get("language_info", {}).get("name")

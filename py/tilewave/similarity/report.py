@@ -11,18 +11,20 @@ from tilewave.alignment.scoring import CLASSIC_LABEL
 from tilewave.core.version import __version__
 from tilewave.similarity.options import GAP, MATCH, MISMATCH, recipe_of
 from tilewave.similarity.report_listing import Line, Listing, Side, list_pair
-from tilewave.similarity.report_names import Names
+from tilewave.similarity.report_names import Names, Origin
 from tilewave.similarity.result import CompareResult
 from tilewave.similarity.review import MARKS, Verdict
 
 _N_COLOURS = 6
+_NOT_SHOWN = "<h3>Left out</h3>"
 
 
 async def report_chunks(
     result: CompareResult,
     pairs: Iterable[int],
     *,
-    hide_names: bool = False,
+    names: Names | None = None,
+    origin: Origin | None = None,
     verdicts: Mapping[int, Verdict] | None = None,
     selection: str = "",
 ) -> list[str]:
@@ -30,7 +32,8 @@ async def report_chunks(
 
     `verdicts` is keyed by row too. `selection` is a sentence on how the pairs were chosen.
     """
-    names = Names(result.submissions, hidden=hide_names)
+    names = names or Names(result.submissions)
+    origin = names.origin(origin or Origin())
     rows, sections = [], []
     for number, pair in enumerate(map(int, pairs), 1):
         listing = await list_pair(result, pair, names)
@@ -39,7 +42,7 @@ async def report_chunks(
         shares = (result.similarity[pair], result.share_a[pair], result.share_b[pair])
         cells = [f'<a href="#pair-{number}">{number}</a>', a, b, *(f"{x:.1%}" for x in shares)]
         rows.append(_row([*cells, MARKS[verdict.mark]]))
-        remark = ": ".join(filter(None, [MARKS[verdict.mark], names.prose(verdict.note)]))
+        remark = ": ".join(filter(None, [MARKS[verdict.mark], names.note(verdict.note)]))
         sections.append(
             f'<section id="pair-{number}"><h2>{number}. {a} and {b}</h2>'
             f"{''.join(_pair(listing, remark))}</section>\n"
@@ -48,6 +51,8 @@ async def report_chunks(
     opening, closing = template.split("$sections")
     recipe = recipe_of(result.options)
     filled = Template(opening).substitute(
+        title=escape(": ".join(filter(None, ["Similarity report", origin.submissions]))),
+        origin=_facts(_inputs(result, origin, names)),
         selection=escape(f"{len(rows):,} of {len(result):,} pairs. {selection}"),
         rows="".join(rows) or '<tr><td colspan="7">No pair was chosen.</td></tr>',
         settings=_facts(_settings(result)),
@@ -58,6 +63,18 @@ async def report_chunks(
     return [filled, *sections, closing]
 
 
+def _inputs(result: CompareResult, origin: Origin, names: Names) -> list[tuple[str, str]]:
+    facts = [
+        ("Starter code", origin.starter or "none"),
+        ("Past years", origin.archive or "none"),
+        ("Preset", result.options.preset),
+    ]
+    if names.hidden:
+        rest = "shown" if names.shows_comments else "left out"
+        facts += [("Names", "hidden"), ("Comments and notes", rest)]
+    return facts
+
+
 def _settings(result: CompareResult) -> list[tuple[str, str]]:
     options, n_past = result.options, len(result.names) - result.n_current
     is_classic = options.scheme == "classic"
@@ -66,7 +83,6 @@ def _settings(result: CompareResult) -> list[tuple[str, str]]:
             "Submissions",
             f"{result.n_current:,}" + f", and {n_past:,} from past years" * (n_past > 0),
         ),
-        ("Preset", options.preset),
         ("Alignment", CLASSIC_LABEL if is_classic else "exact Smith-Waterman"),
         ("Scores", f"match +{MATCH}, mismatch −{-MISMATCH}, gap −{GAP}"),
         ("Least score of a passage", str(recipe_of(options).min_score)),
@@ -90,7 +106,7 @@ def _pair(listing: Listing, remark: str) -> Iterator[str]:
     excerpts = [_excerpts(side) for side in listing.sides]
     for number, tokens in enumerate(listing.tokens, 1):
         yield f'<tbody><tr><th colspan="2">Passage {number}: {tokens:,} tokens</th></tr>'
-        yield _row(_code(each[number].items()) for each in excerpts) + "</tbody>"
+        yield _row(_code(each[number].items()) or _NOT_SHOWN for each in excerpts) + "</tbody>"
     yield f"</table><details><summary>Both submissions in full</summary>{table}"
     yield _row(_code(side.files) for side in listing.sides) + "</table></details>"
 

@@ -1,78 +1,96 @@
-"""What the page and the exports call submissions and their files, with names shown or hidden."""
+"""What the page and the exports show of people and their files, with names shown or hidden."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
 from pathlib import PurePosixPath
 
-from tilewave.core.submissions import Submission
-from tilewave.similarity.review import Identity, identify
+from pygments.lexer import Lexer
 
-_BLOT = "•••"
-_SHORTEST_WORD = 3
-# Words, names in scripts that have short ones, and numbers long enough to be a student's.
-_WORD = r"[^\W\d_]{3,}|[^\W\x00-\u2e7f]{2}|\d{5,}"
+from tilewave.core.submissions import Submission
+from tilewave.similarity.roster import Roster
+
+_MOST_TITLED = 3
+_QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The titles of a run's inputs. One that was not given is empty."""
+
+    submissions: str = ""
+    starter: str = ""
+    archive: str = ""
+
+
+def title_of(file_names: Sequence[str]) -> str:
+    """Call an input after its files or folders."""
+    if len(file_names) > _MOST_TITLED:
+        return f"{len(file_names):,} files and folders"
+    return " + ".join(file_names)
 
 
 class Names:
-    """Hidden names are numbered by a digest of the content, so their order tells nothing."""
+    """Shows everything as it is."""
 
-    def __init__(self, submissions: Sequence[Submission], *, hidden: bool) -> None:
-        self._submissions, self.hidden = submissions, hidden
+    hidden = False
+    shows_comments = True
+
+    def __init__(self, submissions: Sequence[Submission]) -> None:
         self.shown = [submission.name for submission in submissions]
-        if hidden:
-            order = sorted(range(len(submissions)), key=self.identities.__getitem__)
-            for number, member in enumerate(order, 1):
-                self.shown[member] = f"Person {number:0{len(str(len(order)))}}"
-
-    @cached_property
-    def identities(self) -> list[Identity]:
-        return [identify(submission) for submission in self._submissions]
 
     def path(self, path: str, place: int) -> str:
         """Spell the path of the file at `place` in a list."""
-        if not self.hidden:
-            return path
+        return path
+
+    def prose(self, text: str) -> str:
+        """Spell a message or a title, which may speak of anyone."""
+        return text
+
+    def source(self, text: str, lexer: Lexer | None) -> str:
+        """Return a file's text, masked as in blotting.py."""
+        return text
+
+    def note(self, text: str) -> str:
+        return self.prose(text) if self.shows_comments else ""
+
+    def origin(self, origin: Origin) -> Origin:
+        return Origin(*map(self.prose, astuple(origin)))
+
+
+class HiddenNames(Names):
+    """Shows each submission under its alias, and blots out everyone in the roster."""
+
+    hidden = True
+
+    def __init__(
+        self,
+        submissions: Sequence[Submission],
+        aliases: Iterable[str],
+        roster: Roster,
+        shows_comments: bool = False,
+    ) -> None:
+        self.shown, self._roster, self.shows_comments = list(aliases), roster, shows_comments
+        self._quoted = {repr(x.path): "its largest file" for s in submissions for x in s.files}
+        for submission, alias in zip(submissions, self.shown, strict=True):
+            self._quoted.setdefault(repr(f"{submission.name} (archive)"), alias)
+        self._aliases = {
+            s.name: x for s, x in reversed([*zip(submissions, self.shown, strict=True)])
+        }
+        self._quoted |= {repr(name): alias for name, alias in self._aliases.items()}
+
+    def path(self, path: str, place: int) -> str:
         suffix = PurePosixPath(path).suffix
         # In "jane.doe" it is not an extension.
-        is_safe = re.fullmatch(r"\.\w{1,5}", suffix) and suffix[1:].casefold() not in self._counts
+        is_safe = re.fullmatch(r"\.\w{1,5}", suffix) and self.prose(suffix) == suffix
         return f"File {place + 1}{suffix if is_safe else ''}"
 
     def prose(self, text: str) -> str:
-        """Spell a message or a note, which may speak of anyone."""
-        if not self.hidden:
-            return text
-        for submission, alias in zip(self._submissions, self.shown, strict=True):
-            text = text.replace(repr(submission.name), alias)
-        return self._blot_everyone(text)
+        subject, colon, rest = text.partition(": ")
+        if colon and subject in self._aliases:
+            return f"{self._aliases[subject]}: {self.prose(rest)}"
+        blot = self._roster.blotter.blot
+        return "".join(self._quoted.get(part) or blot(part) for part in _QUOTED.split(text))
 
-    def blotter(self, members: Iterable[int]) -> Callable[[str], str]:
-        """Return a function that blots these members' names, and the words in them, from a text."""
-        if not self.hidden:
-            return str
-        names = {self._submissions[member].name.casefold() for member in members}
-        # A word that most names hold, such as "student", points at nobody.
-        most = max(1, len(self._submissions) // 2)
-        words = {w for name in names for w in re.findall(_WORD, name) if self._counts[w] <= most}
-        # Canvas runs the parts of a name together: "doejane".
-        ends = {end for w in words for cut in range(len(w)) for end in (w[:cut], w[cut:])}
-        whole = sorted((n for n in names if len(n) >= _SHORTEST_WORD), key=len, reverse=True)
-        options = [rf"(?<!\w){re.escape(name)}(?!\w)" for name in whole]
-        pattern = re.compile("|".join([*options, _WORD]), re.IGNORECASE)
-
-        def blot(found: re.Match[str]) -> str:
-            word = found[0].casefold()
-            is_name = word in names or word in words or (word in ends and found[0].istitle())
-            return _BLOT if is_name else found[0]
-
-        return lambda text: pattern.sub(blot, text)
-
-    @cached_property
-    def _blot_everyone(self) -> Callable[[str], str]:
-        return self.blotter(range(len(self._submissions)))
-
-    @cached_property
-    def _counts(self) -> Counter[str]:
-        names = (submission.name.casefold() for submission in self._submissions)
-        return Counter(word for name in names for word in set(re.findall(_WORD, name)))
+    def source(self, text: str, lexer: Lexer | None) -> str:
+        return self._roster.blotter.mask(text, lexer, keeps_comments=self.shows_comments)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +52,8 @@ class CompareResult:
 
     Attributes:
         names: The submissions' names: the class's `n_current`, and then the archive's.
-        submissions: The same, each with its `name` and its `files` (`path` and `text`).
+        submissions: The same as given, each with its `name` and `files` (`path` and `text`).
+        key: With names hidden, the real name behind each of `names`. Otherwise empty.
         n_tokens: How many tokens each submission has, starter code apart.
         a: The index in `names` of each pair's first side.
         b: That of its second side. A submission from the archive is always this side.
@@ -83,20 +85,10 @@ class CompareResult:
         self.options, self.warnings = options, tuple(warnings)
         self.lexing_seconds, self.run = lexing_seconds, run
         self._corpus, self.n_tokens = corpus, corpus.n_tokens
-
-        # Names only order what is identical.
-        places = np.lexsort((np.array(self.names), corpus.ranks)).argsort()
-        sides = (places + len(places) * (np.arange(len(places)) >= n_current))[tally.pairs]
-        is_turned = sides[:, :1] > sides[:, 1:]
-        similarity, joint = tally.similarity(), tally.joint_shares()
-        tie_breaks = np.minimum(*sides.T) * 2 * len(places) + np.maximum(*sides.T)
-        order = np.lexsort((tie_breaks, -joint, -similarity))
-        (self.a, self.b), (self.share_a, self.share_b) = (
-            np.where(is_turned, both[:, ::-1], both)[order].T
-            for both in (tally.pairs, tally.shares())
-        )
-        self.similarity, self.joint_share = similarity[order], joint[order]
-        self.longest = tally.longest[order]
+        self.key: dict[str, str] = {}
+        self.similarity, self.joint_share = tally.similarity(), tally.joint_shares()
+        self.longest = tally.longest
+        self._arrange(tally.pairs, tally.shares())
         has_tokens = corpus.n_tokens > 0
         self.threshold = suggest_threshold(self.similarity[has_tokens[self.a] & has_tokens[self.b]])
 
@@ -145,6 +137,19 @@ class CompareResult:
             f"on {self.run.backend} ({self.run.adapter})>"
         )
 
+    def _arrange(self, pairs: NDArray[Any], shares: NDArray[Any]) -> None:
+        """Put the rows, and each one's sides, in order. Names only order what is identical."""
+        places = np.lexsort((np.array(self.names), self._corpus.ranks)).argsort()
+        sides = (places + len(places) * (np.arange(len(places)) >= self.n_current))[pairs]
+        is_turned = sides[:, :1] > sides[:, 1:]
+        tie_breaks = np.minimum(*sides.T) * 2 * len(places) + np.maximum(*sides.T)
+        order = np.lexsort((tie_breaks, -self.joint_share, -self.similarity))
+        (self.a, self.b), (self.share_a, self.share_b) = (
+            np.where(is_turned, both[:, ::-1], both)[order].T for both in (pairs, shares)
+        )
+        self.similarity, self.joint_share = self.similarity[order], self.joint_share[order]
+        self.longest = self.longest[order]
+
     async def _align(self, sides: Sequence[int], step: int) -> list[Any]:
         """Return each passage's start and stop on both sides. A `step` of -1 swaps their roles."""
         batches = []
@@ -166,6 +171,16 @@ class CompareResult:
         if self.options.scheme == "classic":
             table["scheme"] = np.full(len(self), "classic", object)
         return table
+
+
+def renamed(result: CompareResult, names: Sequence[str]) -> CompareResult:
+    """Return the result under other names, with no trace of the order of the old ones."""
+    other = copy(result)
+    other.names = tuple(names)
+    other._arrange(
+        np.column_stack([result.a, result.b]), np.column_stack([result.share_a, result.share_b])
+    )
+    return other
 
 
 def _passage(strands: Sequence[Strand], spans: Sequence[Sequence[int]]) -> Passage | None:

@@ -75,7 +75,9 @@ def tokenize(text: str, lexer: Lexer | None, keeps_members: bool) -> Tokens:
 
 def _code_symbols(text: str, lexer: Lexer, keeps_members: bool) -> list[_Symbol]:
     symbols: list[_Symbol] = []
-    for role, value, start in _lexemes(text, lexer):
+    for kind, value, start in lexemes(text, lexer):
+        if (role := _role(kind)) is _Role.DROPPED:
+            continue
         stop = start + len(value)
         if role is _Role.NAME or (role is _Role.UNKNOWN and value.isalnum()):
             before = symbols[-1] if symbols else ("", 0, 0)
@@ -97,15 +99,19 @@ def _code_symbols(text: str, lexer: Lexer, keeps_members: bool) -> list[_Symbol]
     return symbols
 
 
-def _lexemes(text: str, lexer: Lexer) -> Iterator[tuple[_Role, str, int]]:
-    """Yield what counts, trimmed, with its place. Nested lexers misreport places: look it up."""
+def lexemes(text: str, lexer: Lexer) -> Iterator[tuple[Any, str, int]]:
+    """Yield each token's type, trimmed text and place. Nested lexers misreport places."""
     cursor = 0
     for _, kind, padded in with_shortlists(lexer).get_tokens_unprocessed(text):
         value = padded.strip()
         if value and (start := text.find(value, cursor)) >= 0:
             cursor = start + len(value)
-            if (role := _role(kind)) is not _Role.DROPPED:
-                yield role, value, start
+            yield kind, value, start
+
+
+def is_comment(kind: Any) -> bool:
+    """Docstrings are comments too."""
+    return _role(kind) is _Role.DROPPED
 
 
 @cache

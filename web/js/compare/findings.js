@@ -6,9 +6,10 @@ import { virtualTable } from "../ui/virtual-table.js";
 import { overview } from "./overview.js";
 import { pairView } from "./pair-view.js";
 import { reviewBar } from "./review-bar.js";
+import { verdict } from "./verdict.js";
 
 /** A result's views, kept in step: the overview, the tornado diagram and the chosen pair. */
-export function findings({ onError }) {
+export function findings({ onHeading, onOpenReview, onError }) {
   let result = null;
   let chosen = null;
   // A null threshold is the suggested one; `member` stands for its cluster.
@@ -49,17 +50,19 @@ export function findings({ onError }) {
   listing.ariaLabel = "Show";
   table.element.firstChild.append(listing, ranking);
   const tornado = el("div.tornado", {}, table.element);
-  const pair = pairView({
+  const typing = verdict({
+    onEdit: () => review.expectChange(),
     onReviewed(found) {
-      review.describeChange(found);
+      review.describe(found);
       table.refresh();
     },
     onError,
   });
-  const review = reviewBar({ onOpened: refresh, onError });
+  const pair = pairView(typing);
+  const review = reviewBar({ resultId: () => result, typing, onOpen: onOpenReview, onError });
   const ranOn = el("footer.hint");
   const details = el("div", {}, tornado, pair.element, review.element, ranOn);
-  const element = el("div", {}, warnings.element, summary.element, details);
+  const element = el("div", {}, review.earlier, warnings.element, summary.element, details);
 
   function readView() {
     return { result, view: { ...view, ranking: ranking.value, listing: listing.value } };
@@ -95,6 +98,7 @@ export function findings({ onError }) {
       outdated = false;
       const found = await call("compare.describe_view", readView());
       if (outdated) continue;
+      onHeading(found.heading);
       summary.show(found);
       review.describe(found.review);
       warnings.clear();
@@ -104,13 +108,15 @@ export function findings({ onError }) {
   }
 
   function refresh() {
-    return Promise.all([update(), pair.show(result, chosen)]);
+    return Promise.all([pair.show(result, chosen), update()]);
   }
 
   return {
     element,
     readView,
     refresh,
+    commitNote: typing.commit,
+    backUpReview: review.backUp,
     chosenPair: () => chosen,
     clearGraph: summary.reset,
     showGrowing(graph) {

@@ -25,7 +25,8 @@ export function groupingView({ onLayout, onEdit }) {
     skipped,
   );
 
-  function makeRow(index) {
+  function makeRow() {
+    let index;
     const box = el("input", {
       type: "checkbox",
       onchange: () => onEdit({ index, included: box.checked }),
@@ -38,6 +39,7 @@ export function groupingView({ onLayout, onEdit }) {
     const files = el("span.hint.grow");
     const note = el("span.tag");
     function fill(row, locked) {
+      index = row.index;
       box.checked = row.included;
       box.ariaLabel = `Include ${row.label}`;
       name.ariaLabel = `Name of ${row.label}`;
@@ -58,7 +60,7 @@ export function groupingView({ onLayout, onEdit }) {
       layout.value = grouping.layout;
       tally.textContent = grouping.tally;
       if (rows.length !== grouping.rows.length) {
-        rows = grouping.rows.map((_, index) => makeRow(index));
+        rows = grouping.rows.map(makeRow);
         list.replaceChildren(...rows.map((row) => row.element));
       }
       for (const [index, row] of rows.entries()) row.fill(grouping.rows[index], grouping.locked);

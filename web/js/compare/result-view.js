@@ -1,6 +1,7 @@
 import { call } from "../python.js";
 import { downloadButton } from "../ui/download.js";
 import { el, idOf } from "../ui/element.js";
+import { isLocked } from "../ui/out-of-date.js";
 import { findings } from "./findings.js";
 
 const NO_DATA = [
@@ -9,6 +10,8 @@ const NO_DATA = [
     "compared on your own computer. New names, comments and layout do not hide a match.",
 ];
 const RUNNING = ["Comparing…", "The graph will grow here."];
+const WITHOUT_COMMENTS = "The class's names are blotted. Comments, prose and notes are left out.";
+const WITH_COMMENTS = "Comments may hold names that cannot be known, such as nicknames.";
 const REPORTS = {
   chosen: ["This pair", "The pair shown side by side."],
   follow_up: ["Pairs to follow up", "Those that you marked, with your notes."],
@@ -16,52 +19,86 @@ const REPORTS = {
 };
 
 /** The card on the right: what to do next, then the `grouping` element, then the findings. */
-export function resultView({ grouping, onHide, onError }) {
+export function resultView({ grouping, onHide, onOpenReview, onError }) {
   let shown = null;
   let filled = false;
   let running = false;
   let growing = false;
   let wantsGrouping = false;
+  let heading = { title: "", details: "" };
 
-  const found = findings({ onError });
-  const advice = el("div.placeholder");
-  const title = el("h2");
-  const swap = el("button.link", { type: "button", onclick: () => showGrouping(!wantsGrouping) });
-  const hide = el("input", {
-    type: "checkbox",
-    role: "switch",
-    onchange: () =>
-      onHide(hide.checked)
-        .then(() => shown && !running && found.refresh())
-        .catch(onError),
-  });
-  const csv = downloadButton("Download CSV", {
-    make: () => call("compare.download_csv", { result: shown.id }),
+  const found = findings({
+    onHeading(told) {
+      heading = told;
+      update();
+    },
+    onOpenReview,
     onError,
   });
+  const advice = el("div.placeholder");
+  const title = el("h2");
+  const origin = el("p.hint.origin");
+  const swap = el("button.link", { type: "button", onclick: () => showGrouping(!wantsGrouping) });
+  const hide = el("input", { type: "checkbox", role: "switch", onchange: changePrivacy });
+  const comments = el("input", { type: "checkbox", onchange: changePrivacy });
+  const [csv, key] = Object.entries({ "Download CSV": "csv", "Download key": "key" }).map(
+    ([label, kind]) =>
+      downloadButton(label, {
+        make: () => call(`compare.download_${kind}`, { result: shown.id }),
+        onError,
+      }),
+  );
+  const privacyWords = el("span.hint.grow");
+  const privacy = el(
+    "div.row.privacy",
+    {},
+    privacyWords,
+    el("label.check", {}, comments, "Show comments and notes"),
+    key,
+  );
   const reports = el(
     "div.card.menu",
     { popover: true },
     el("p", {}, "One HTML file with the code side by side. It opens offline and prints."),
     ...Object.entries(REPORTS).map(reportRow),
   );
-  const report = el("button.button", { type: "button", popovertarget: idOf(reports) }, "Report");
+  const report = el(
+    "button.button.export",
+    {
+      type: "button",
+      popovertarget: idOf(reports),
+      onclick: (event) => isLocked(report) && event.preventDefault(),
+    },
+    "Report",
+  );
   const element = el(
     "section.card",
     { "aria-label": "Results" },
     el(
       "div.row.result-head",
       {},
-      el("div.grow", {}, title, swap),
+      el("div.grow", {}, title, swap, origin),
       el("label.check", {}, hide, "Hide names"),
       csv,
       report,
     ),
+    privacy,
     reports,
     advice,
     grouping,
     found.element,
   );
+
+  async function changePrivacy() {
+    // Showing comments is chosen anew each time that names are hidden.
+    comments.checked &&= hide.checked;
+    update();
+    await onHide({ hidden: hide.checked, comments: comments.checked }).then(refresh).catch(onError);
+  }
+
+  function refresh() {
+    return shown && !running && found.refresh();
+  }
 
   function reportRow([which, [label, note]]) {
     const button = downloadButton(label, {
@@ -79,13 +116,17 @@ export function resultView({ grouping, onHide, onError }) {
   function update() {
     const isGrouping = !running && filled && (wantsGrouping || !shown);
     const isFinished = !running && !isGrouping && shown !== null;
-    const [heading, text] = running ? RUNNING : NO_DATA;
-    advice.replaceChildren(el("div.compare-sketch"), el("h3", {}, heading), el("p", {}, text));
+    const [advised, text] = running ? RUNNING : NO_DATA;
+    advice.replaceChildren(el("div.compare-sketch"), el("h3", {}, advised), el("p", {}, text));
     advice.hidden = isGrouping || isFinished || growing;
     grouping.hidden = !isGrouping;
     found.element.hidden = !isFinished && !growing;
-    csv.disabled = report.disabled = !isFinished;
-    title.textContent = isGrouping ? "Check the grouping" : "Results";
+    csv.disabled = key.disabled = report.disabled = !isFinished;
+    const results = isFinished && heading.title ? `Results for ${heading.title}` : "Results";
+    title.textContent = isGrouping ? "Check the grouping" : results;
+    origin.textContent = isFinished ? heading.details : "";
+    privacy.hidden = !hide.checked;
+    privacyWords.textContent = comments.checked ? WITH_COMMENTS : WITHOUT_COMMENTS;
     swap.textContent = isGrouping ? "Back to the last results" : "Show the grouping";
     swap.hidden = running || !shown || !filled;
   }
@@ -97,6 +138,7 @@ export function resultView({ grouping, onHide, onError }) {
 
   function show(result) {
     shown = result;
+    heading = { title: "", details: "" };
     running = growing = false;
     showGrouping(false);
     return found.show(result);
@@ -105,6 +147,9 @@ export function resultView({ grouping, onHide, onError }) {
   update();
   return {
     element,
+    refresh,
+    commitNote: found.commitNote,
+    backUpReview: found.backUpReview,
     shownId: () => shown?.id ?? null,
     showGrouping: () => showGrouping(true),
     clear() {

@@ -73,14 +73,27 @@ def recognise(items: Sequence[Item], otherwise: str) -> str:
     depth = _wrapper_depth(items)
     if any(_find("attempts", item.parts[depth : depth + 1]) for item in files):
         return "attempts"
-    return "classroom" if _assignment_prefix(items) else otherwise
+    return "classroom" if assignment_prefix(items) else otherwise
 
 
 def group(items: Sequence[Item], layout: str) -> list[Submission]:
     """Return the submissions in order of name. A student's identical files count once."""
+    return _submissions(_CLAIMS[layout](items))
+
+
+def group_by_top(items: Sequence[Item]) -> list[Submission]:
+    """Return a submission for each outermost file or folder, which is never a wrapper here."""
+    return _submissions(_at_depth(items, 0))
+
+
+def is_named_by_site(items: Sequence[Item], layout: str) -> bool:
+    return layout in _PATTERNS and all(_find(layout, x.parts) for x in items if x.source)
+
+
+def _submissions(claims: _Claims) -> list[Submission]:
     texts: dict[_Owner, dict[str, SourceFile]] = defaultdict(dict)
     incomplete = set()
-    for item, owner, inner in _CLAIMS[layout](items):
+    for item, owner, inner in claims:
         own = texts[owner]
         if item.source:
             path = "/".join(filter(None, inner)) or item.parts[-1]
@@ -126,7 +139,7 @@ def _wrapper_depth(items: Sequence[Item], depth: int = 0) -> int:
         depth += 1
 
 
-def _assignment_prefix(items: Sequence[Item]) -> str:
+def assignment_prefix(items: Sequence[Item]) -> str:
     """Return the "lab-1-" of lab-1-ann/ and lab-1-bob/, or else nothing."""
     depth = _wrapper_depth(items)
     folders = {item.parts[depth] for item in items if len(item.parts) > depth + 1}
@@ -155,7 +168,7 @@ def _children(items: Sequence[Item]) -> _Claims:
 
 
 def _classroom(items: Sequence[Item]) -> _Claims:
-    return _at_depth(items, _wrapper_depth(items), _assignment_prefix(items))
+    return _at_depth(items, _wrapper_depth(items), assignment_prefix(items))
 
 
 def _sections(items: Sequence[Item]) -> _Claims:

@@ -8,6 +8,7 @@ from tilewave.core.errors import InputError
 from tilewave.core.submissions import SourceFile
 from tilewave.formats.archives import ARCHIVE_SUFFIX, FOREIGN_ARCHIVE
 from tilewave.formats.notebooks import read_notebook
+from tilewave.formats.text import decode
 from tilewave.formats.word import read_docx
 from tilewave.similarity.languages import language_of
 
@@ -18,7 +19,7 @@ _MAX_KB = {".ipynb": 128 << 10, ".docx": 128 << 10, ".txt": 256, ".json": 64, ".
 _TOOLING = "Made by an editor, a build tool or the system."
 _LIBRARIES = "Installed libraries."
 _ENVIRONMENT = "A virtual environment."
-_BINARY = "Binary, or text saved as UTF-16. If it is text, save it as UTF-8."
+_BINARY = "A binary file. If it is text, save it as UTF-8."
 
 _FOLDERS = {
     **dict.fromkeys(("venv", ".venv", "virtualenv"), _ENVIRONMENT),
@@ -109,10 +110,8 @@ def source_file(path: str, data: bytes) -> SourceFile:
         text, language = read_notebook(data)
     elif _suffix(path) == ".docx":
         text, language = read_docx(data), "text"
-    elif b"\0" in data[:8000]:
+    elif "\0" in (text := decode(data))[:8000]:
         raise InputError(_BINARY)
-    else:
-        text = data.decode("utf-8-sig", "replace")
     _require_size(len(text), _MAX_SOURCE_KB)
     return SourceFile(path, text.replace("\r\n", "\n").replace("\r", "\n"), language)
 

@@ -19,18 +19,23 @@ class Upload:
 
     skipped: tuple[Skipped, ...]
     layout: str
-    _items: tuple[layouts.Item, ...] = field(repr=False)
+    items: tuple[layouts.Item, ...] = field(repr=False)
 
     @property
     def files(self) -> tuple[SourceFile, ...]:
         """Every readable file, whoever's it is."""
-        return tuple(item.source for item in self._items if item.source)
+        return tuple(item.source for item in self.items if item.source)
+
+    @property
+    def paths(self) -> list[str]:
+        """The whole path of everything that is somebody's, readable or not."""
+        return ["/".join(item.parts) for item in self.items if item.parts[-1]]
 
     def group(self, layout: str | None = None) -> list[Submission]:
         """Return uniquely named submissions. One with no files had nothing readable."""
         layout = layout or self.layout
         require_choice("layout", layout, layouts.LAYOUTS)
-        return layouts.group(self._items, layout)
+        return layouts.group(self.items, layout)
 
 
 async def read_upload(files: Sequence[tuple[str, UserFile]]) -> Upload:

@@ -12,6 +12,7 @@ from tilewave.formats.archives import LimitError
 from tilewave.similarity.intake import screening
 from tilewave.similarity.intake.layouts import Item, Parts
 from tilewave.similarity.intake.tree import File, Node, PathTree, Unreadable
+from tilewave.similarity.own_files import HEAD_BYTES, own_kind
 
 MAX_FILES = 200_000
 MAX_ARCHIVES = 20_000
@@ -21,6 +22,9 @@ MAX_READ_BYTES = 16 << 30
 MAX_INNER_ARCHIVE_BYTES = 512 << 20
 
 _SECONDS_BETWEEN_PAUSES = 0.05
+# A report or a table of ours may be too long to compare, or have the suffix of data.
+_OWN_SUFFIXES = (".html", ".htm", ".csv", ".tsv", ".json", ".txt", ".log", ".dat")
+_MAX_OWN_MEMBER_BYTES = 64 << 20
 
 
 class Walk:
@@ -30,11 +34,18 @@ class Walk:
         self._n_files = self._n_archives = 0
         self._given_bytes = self._read_bytes = self._text_bytes = 0
         self._paused = 0.0
+        self._own_files: list[Parts] = []
 
     async def read(self, top: dict[str, Node]) -> None:
         for parts, file in await self._find_files((), top):
             self._given_bytes += file.size
             await self._read_file(parts, file, 0)
+        # A folder that holds only our own files is no student either.
+        folders = {parts[:end] for parts in self._own_files for end in range(1, len(parts))}
+        if folders:
+            others = [item.parts for item in self.items if item.parts[-1]]
+            folders -= {parts[:end] for parts in others for end in range(1, len(parts))}
+            self.items = [x for x in self.items if x.parts[-1] or x.parts[:-1] not in folders]
 
     async def _find_files(self, base: Parts, top: dict[str, Node]) -> list[tuple[Parts, File]]:
         """Return the files that are not litter. They are all counted before any is read."""
@@ -69,10 +80,19 @@ class Walk:
         path = "/".join(parts)
         with self._skipping_faults(parts):
             if archives.ARCHIVE_SUFFIX.search(path):
-                await self._read_archive(parts, file, depth + 1)
+                if not self._set_aside_own(parts, self._head(path, file)):
+                    await self._read_archive(parts, file, depth + 1)
                 return
-            screening.require_readable(path, file.size)
-            source = screening.source_file(path, self._contents(file))
+            try:
+                screening.require_readable(path, file.size)
+            except InputError:
+                if self._set_aside_own(parts, self._head(path, file)):
+                    return
+                raise
+            data = self._contents(file)
+            if self._set_aside_own(parts, data):
+                return
+            source = screening.source_file(path, data)
             self._text_bytes += len(source.text)
             if self._text_bytes > MAX_TEXT_BYTES:
                 raise _too_much(f"{MAX_TEXT_BYTES >> 20} MB of text")
@@ -101,6 +121,27 @@ class Walk:
         archives.refuse_bomb(sum(inner.size for _, inner in files), file.size)
         for inner_parts, inner in files:
             await self._read_file(inner_parts, inner, depth)
+
+    def _head(self, path: str, file: File) -> bytes | None:
+        """Return the start of a file that is not to be compared, if it could be one of ours."""
+        if not path.lower().removesuffix(".gz").endswith(_OWN_SUFFIXES):
+            return None
+        if file.read_slice:
+            return file.read_slice(0, HEAD_BYTES)
+        return self._contents(file) if file.size <= _MAX_OWN_MEMBER_BYTES else None
+
+    def _set_aside_own(self, parts: Parts, data: bytes | None) -> bool:
+        # The shell makes the file of `> class/pairs.csv` before the class is read.
+        is_awaited = data == b"" and parts[-1].lower().endswith(".csv")
+        if is_awaited:
+            reason = "An empty table."
+        elif data and (kind := own_kind(data)):
+            reason = f"Set aside: a {kind} that Tilewave saved."
+        else:
+            return False
+        self.skipped.append(Skipped("/".join(parts), reason))
+        self._own_files.append(parts)
+        return True
 
     def _contents(self, file: File) -> bytes:
         self._read_bytes += file.size

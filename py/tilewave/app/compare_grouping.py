@@ -1,0 +1,68 @@
+"""A class by one layout, with the teacher's changes to it."""
+
+from dataclasses import dataclass, field, replace
+
+from tilewave.core.submissions import Submission
+from tilewave.similarity.intake.late import is_namesake
+
+
+@dataclass
+class Grouping:
+    """Submissions that are given one name become one."""
+
+    layout: str
+    found: list[Submission]
+    renamed: dict[int, str] = field(default_factory=dict)
+    left_out: set[int] = field(default_factory=set)
+
+    def edit(self, index: int, name: str | None, included: bool | None) -> None:
+        if name is not None:
+            self.renamed[index] = name.strip() or self.found[index].name
+        if included is not None:
+            (self.left_out.discard if included else self.left_out.add)(index)
+
+    def name(self, index: int) -> str:
+        return self.renamed.get(index, self.found[index].name)
+
+    def namesake(self, late: Submission) -> int | None:
+        """Return the place of the student who may have handed this in."""
+        names = [(x, n) for n, own in enumerate(self.found) for x in (own.name, self.name(n))]
+        same = (n for name, n in names if name == late.name)
+        return next(same, next((n for name, n in names if is_namesake(name, late.name)), None))
+
+    def holds(self, late: Submission) -> bool:
+        index = self.namesake(late)
+        return index is not None and _joined(self.found[index], late) == self.found[index]
+
+    def add(self, late: Submission, *, joins_namesake: bool) -> None:
+        if joins_namesake and (index := self.namesake(late)) is not None:
+            self.found[index] = _joined(self.found[index], late)
+            return
+        taken = {*(each.name for each in self.found), *self.renamed.values()}
+        while late.name in taken:
+            late = replace(late, name=f"{late.name}′")
+        self.found.append(late)
+
+    def members(self) -> dict[str, list[int]]:
+        """Return the places in `found` of each submission's parts, its namesake's first."""
+        merged: dict[str, list[int]] = {}
+        for index in range(len(self.found)):
+            if index not in self.left_out:
+                merged.setdefault(self.name(index), []).append(index)
+        return {
+            name: sorted(places, key=lambda index: self.found[index].name != name)
+            for name, places in merged.items()
+        }
+
+    def submissions(self) -> list[Submission]:
+        parts = {name: [self.found[n] for n in places] for name, places in self.members().items()}
+        return [
+            Submission(name, sum((s.files for s in own), ()), any(s.is_incomplete for s in own))
+            for name, own in parts.items()
+        ]
+
+
+def _joined(own: Submission, late: Submission) -> Submission:
+    texts = {file.text for file in own.files}
+    files = (*own.files, *(file for file in late.files if file.text not in texts))
+    return Submission(own.name, files, own.is_incomplete or late.is_incomplete)
