@@ -46,7 +46,7 @@ def _input(records: Sequence[Record]) -> tuple[str, str]:
         return names, PurePath(names.removesuffix(".gz")).stem
     # Pasted text and the example have no file's name to tell one from the next.
     if len(records) == 1 and first.name.casefold() not in names.casefold():
-        return f"{names} ({first.name})", first.name
+        return first.name, first.name
     return names, names
 
 
