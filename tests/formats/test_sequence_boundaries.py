@@ -82,7 +82,10 @@ def test_blank_lines_part_wrapped_sequences(read):
     assert read(text) == [("q_1", first), ("q_2", second)]
 
 
-@pytest.mark.parametrize("widths", [[50] * 3, [60, 60, 23, 60, 60, 5], [58, 61, 59, 20], [47, 41]])
+@pytest.mark.parametrize(
+    "widths",
+    [[50] * 3, [60, 60, 23, 60, 60, 5], [58, 61, 59, 20], [47, 41], [40, 22], [25, 25, 25, 14]],
+)
 def test_lines_that_could_be_either_are_refused(read, widths):
     with pytest.raises(InputError, match="one wrapped sequence, or several"):
         read("\n".join(lines_of(widths)))
@@ -109,6 +112,12 @@ def test_names_are_kept_apart_from_letters(read, form, one, two):
     assert read(form.format(one, two)) == [("fwd", one), ("rev", two)]
 
 
+def test_long_words_are_taken_as_lines(read):
+    assert read(f"{ONE} fwd\n{TWO} rev") == [("fwd", ONE), ("rev", TWO)]
+    assert read(f"{ONE} {TWO}") == [("q_1", ONE), ("q_2", TWO)]
+    assert read(" ".join(textwrap.wrap(invented(150), 60))) == [("q", invented(150))]
+
+
 def test_primers_as_papers_list_them(read):
     assert read(f"1 {ONE}\n2 {TWO}") == [("1", ONE), ("2", TWO)]
     assert read(f"27 F 5′-{ONE}-3′") == [("27_F", ONE)]
@@ -128,6 +137,10 @@ def test_primers_as_papers_list_them(read):
         ("# STOCKHOLM 1.0\na ACGT\n//", "Stockholm"),
         ("Hemoglobin alpha chain\nVLSPADKTNVKAAWGKV", "looks like a title"),
         (f"FORWARD\n{ONE}\nBACK\n{TWO}", "looks like a title"),
+        (f"clone {invented(60)}\n{ONE}", "one wrapped sequence, or several"),
+        (f"back\n{ONE}\n{TWO}", "looks like a title"),
+        ("alpha vlspadktnvk\nbeta tyfphfdlshg", "looks like a title"),
+        ("remember to order more primers", "not FASTA"),
         ("Met Ala Gly Lys", "three-letter"),
         ("barcode,cluster\nAAACCTGAGAAGGCCT-1,B cells", "not FASTA"),
     ],

@@ -45,7 +45,7 @@ def _input(records: Sequence[Record]) -> tuple[str, str]:
     if PurePath(names).suffix:
         return names, PurePath(names.removesuffix(".gz")).stem
     # Pasted text and the example have no file's name to tell one from the next.
-    if len(records) == 1 and first.name.casefold() not in names.casefold():
+    if len(records) == 1 and first.name.casefold() not in names.casefold().split():
         return first.name, first.name
     return names, names
 
@@ -68,7 +68,7 @@ def _choices(options: AlignOptions, result: AlignResult) -> list[tuple[str, str]
     if options.topology != "auto":
         choices.append((options.topology, options.topology))
     if options.alignments > 1:
-        choices.append((f"{options.alignments:,} alignments a pair", f"best{options.alignments}"))
+        choices.append((f"{options.alignments:,} per pair", f"best{options.alignments}"))
     if options.top:
         choices.append((f"top {options.top:,}", f"top{options.top}"))
     if options.evalue is not None:

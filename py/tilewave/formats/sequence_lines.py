@@ -14,6 +14,10 @@ NOT_SEQUENCES = (
     "This is not FASTA, FASTQ or GenBank, nor a list of sequences. Convert it to one of them, or "
     "set the alphabet to 'text' to align it as it is."
 )
+_UNCLEAR = (
+    "These lines could be one wrapped sequence, or several. Put a line such as '>name' above each "
+    "sequence."
+)
 # Programs wrap at the usual widths, and now and then at the others. Primers and peptides are
 # narrower than all of them.
 _USUAL_WIDTHS = {60, 70, 80}
@@ -40,6 +44,8 @@ def split_entries(text: str) -> list[Entry]:
     if "3'" in text or not text.isascii():
         text = _ENDS.sub("", text)
     rows = [line for line in text.split("\n") if not line.startswith(("#", "```"))]
+    if rows and rows[0].strip() == "ORIGIN":
+        del rows[0]
     lines = [line.strip() for line in rows]
     filled = list(filter(None, lines))
     if not filled:
@@ -53,7 +59,13 @@ def split_entries(text: str) -> list[Entry]:
         return _table(["\t".join(_name_and_letters(line)) for line in filled], "\t")
     if len(filled) > 1 and _SEQUENCE_HEADING.fullmatch(filled[0]):
         lines.remove(filled.pop(0))
-    _require_no_words(filled[:_SAMPLED_LINES])
+    *words, _ = filled[0].split()
+    if words and min(map(len, words)) >= _SHORTEST_PRIMER:
+        # Too long for blocks: these spaces part columns, or stand for line ends.
+        if len(filled) > 1:
+            return _table(["\t".join(line.split()) for line in filled], "\t")
+        lines = filled = filled[0].split()
+    _require_no_words(*filled[:2])
     paragraphs = [list(group) for is_filled, group in groupby(lines, bool) if is_filled]
     if len(paragraphs) == len(filled) or _is_even(_widths(filled)):
         paragraphs = [filled]
@@ -114,10 +126,7 @@ def _is_wrapped(lines: list[str]) -> bool:
     else:
         verdict = _judge_ragged(widths)
     if verdict is None:
-        raise InputError(
-            f"These {len(lines):,} lines could be one wrapped sequence, or several. Put a line "
-            "such as '>name' above each sequence."
-        )
+        raise InputError(_UNCLEAR)
     return verdict
 
 
@@ -128,11 +137,12 @@ def _judge_even(widths: list[int], is_dna: bool) -> bool | None:
         return True
     if last == width:
         return None if width in _OTHER_WIDTHS else False
-    if last < (_SHORTEST_PRIMER if is_dna else _SHORTEST_PEPTIDE) or width in _OTHER_WIDTHS:
+    if last < (_SHORTEST_PRIMER if is_dna else _SHORTEST_PEPTIDE) and 2 * last <= width:
         return True
     if width < NARROWEST_WRAP:
-        is_like_primers = len(widths) <= 4 and last >= 0.8 * width
-        return None if width % _BLOCK == 0 and len(widths) > 2 and not is_like_primers else False
+        is_round = width % _BLOCK == 0
+        is_cut = last < 0.8 * width and len(widths) > (2 if is_round else 3)
+        return None if is_cut or (is_round and len(widths) > 4) else False
     if len(widths) > 2:
         return True if width <= _WIDEST_WRAP else None
     return None if width <= _WIDEST_WRAP else False
@@ -149,20 +159,19 @@ def _judge_ragged(widths: list[int]) -> bool | None:
     return None if is_nearly_even and widths[-1] < 0.85 * narrowest else False
 
 
-def _require_no_words(lines: list[str]) -> None:
-    """Refuse a title or a name that would pass for amino acids."""
-    first, *others = lines
-    if _THREE_LETTER_CODES.fullmatch(first) and not _NUCLEOTIDES.fullmatch(first):
+def _require_no_words(first: str, second: str = "") -> None:
+    """Refuse a title, a name or prose that would pass for amino acids."""
+    is_iupac = bool(_NUCLEOTIDES.fullmatch(first))
+    if _THREE_LETTER_CODES.fullmatch(first) and not is_iupac:
         raise InputError("These look like three-letter amino acid codes. Give one-letter codes.")
-    if (
-        not others
-        or _NUCLEOTIDES.fullmatch(first)
-        or len(first) == len(others[0]) >= NARROWEST_WRAP
-    ):
+    is_prose = not is_iupac and not first.isupper() and not _is_even(list(map(len, first.split())))
+    if is_prose and not second:
+        raise InputError(NOT_SEQUENCES)
+    is_full_line = len(first) == len(second) >= NARROWEST_WRAP
+    if is_full_line or _looks_like_dna(first) or _BASES.fullmatch(first):
         return
-    is_above_dna = _BASES.fullmatch(others[0]) and len(others[0]) >= _SHORTEST_PRIMER
-    is_unlike = (others[0].isupper() and not first.isupper()) or is_above_dna
-    if is_unlike and not _looks_like_dna(first):
+    is_above_dna = not is_iupac and len(second) >= _SHORTEST_PRIMER and _BASES.fullmatch(second)
+    if is_prose or is_above_dna or (second.isupper() and not first.isupper()):
         raise InputError(f"The line {first[:40]!r} looks like a title. Put '>' before each title.")
 
 
@@ -206,9 +215,13 @@ def _has_names(lines: list[str]) -> bool:
         if _looks_like_dna(letters) and len(letters) >= _SHORTEST_PRIMER:
             return not _looks_like_dna(name) and not _BASES.fullmatch(name)
         is_short_word = " " not in name and len(name) < len(letters) and len(lines) > 1
-        return not _BASES.fullmatch(name) and (name.isupper() != letters.isupper() or is_short_word)
+        is_block = _BASES.fullmatch(name) or len(name.split()[0]) == _BLOCK >= len(letters)
+        return not is_block and (name.isupper() != letters.isupper() or is_short_word)
 
-    return 2 * sum(map(is_named, lines)) >= len(lines)
+    n_named = sum(map(is_named, lines))
+    if n_named and any(" " not in line and _looks_like_sequence(line) for line in lines):
+        raise InputError(_UNCLEAR)
+    return 2 * n_named >= len(lines)
 
 
 def _table(lines: list[str], separator: str) -> list[Entry]:
