@@ -81,3 +81,11 @@ def test_edits_and_numbers_outlast_late_work_and_late_work_a_new_layout(drop):
     setup.choose_layout("files")
     assert setup.people().aliases[0] == ann
     assert "aaron.py" in [each.name for each in setup.submissions()]
+
+
+def test_past_years_add_up_and_their_namesakes_stay_apart(drop):
+    setup = Setup()
+    for year in ("2024", "2025", "2025"):
+        drop([f"{year}/ann.py", f"{year}/bob.py"], "replace")
+        setup.add("archive", drop.setup.opened["submissions"][0])
+    assert [each.name for each in setup.archive()] == ["ann.py", "bob.py", "ann.py′", "bob.py′"]

@@ -103,9 +103,9 @@ def test_prose_goes_with_the_comments_and_an_essay_keeps_its_passages():
 
 
 def test_names_in_one_persons_file_names_and_bylines_are_known():
-    text = f"# Author: Pat Quinn\n{program(1)}class NickCave: print('Quinn')\n"
-    page = report({"s1001": {"Nick_Cave.py": text}, "s1002": {"main.py": program(1)}})
-    assert not re.search("Nick|Cave|Quinn|1001", page)
+    text = f"# Author: Pat Quinn\n{program(1)}class NickCave: print('Quinn, Zed')\n"
+    page = report({"s1001": {"Nick_Cave.py": text}, "s1002": {"zed/main.py": program(1)}})
+    assert not re.search("Nick|Cave|Quinn|Zed|1001", page)
 
 
 def test_numbers_are_distinct_and_tell_nothing_of_the_order_or_the_list_of_names():

@@ -51,7 +51,9 @@ def take_submissions(setup: Setup, opened: Opened, answer: str | None) -> dict[s
 def _class_or_late(
     late: Sequence[object], n_open: int, n_known: int, *, may_be_one: bool
 ) -> dict[str, Any]:
-    known = f" Those whose names it has ({n_known:,}) would be added to that student's work."
+    known = (
+        f" It already has {n_known:,} of their names. Adding joins the work of each such student."
+    )
     return _question(
         "Is this late work, or another class?",
         f"These files look like {counted(len(late), 'submission')}, and the class that is open has "

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from tilewave.core.submissions import Submission
-from tilewave.similarity.intake.late import is_namesake
+from tilewave.similarity.intake.late import short_name
 
 
 @dataclass
@@ -26,9 +26,15 @@ class Grouping:
 
     def namesake(self, late: Submission) -> int | None:
         """Return the place of the student who may have handed this in."""
-        names = [(x, n) for n, own in enumerate(self.found) for x in (own.name, self.name(n))]
-        same = (n for name, n in names if name == late.name)
-        return next(same, next((n for name, n in names if is_namesake(name, late.name)), None))
+        names = [*(own.name for own in self.found), *self.renamed.values()]
+        places = [*range(len(self.found)), *self.renamed]
+        for spelled, wanted in (
+            (names, late.name),
+            ([*map(short_name, names)], short_name(late.name)),
+        ):
+            if wanted in spelled:
+                return places[spelled.index(wanted)]
+        return None
 
     def holds(self, late: Submission) -> bool:
         index = self.namesake(late)

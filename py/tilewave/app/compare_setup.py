@@ -121,9 +121,10 @@ class Setup:
 
     def archive(self) -> list[Submission]:
         first, *later = [x.submissions for x in self.opened.get("archive", [])] or [[]]
-        years = Grouping("", list(first))
-        for each in (each for year in later for each in year):
-            years.add(each, joins_namesake=years.holds(each))
+        years, seen = Grouping("", list(first)), set(first)
+        for each in (each for year in later for each in year if each not in seen):
+            years.add(each, joins_namesake=False)
+            seen.add(each)
         return years.found
 
     def title(self, role: str) -> str:

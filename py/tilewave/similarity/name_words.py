@@ -154,7 +154,7 @@ class NameWords:
             words = [x for x in _words(phrase) if len(x) > 1 and x not in common]
             if len(words) > 1:
                 self.words.add("".join(words))
-                self.in_text.update(words)
+            self.in_text.update(words)
 
     def _add_name(self, words: list[str], person: Submission) -> None:
         self.words.update(word for word in words if len(word) > 1)

@@ -10,7 +10,7 @@ const NO_DATA = [
     "compared on your own computer. New names, comments and layout do not hide a match.",
 ];
 const RUNNING = ["Comparing…", "The graph will grow here."];
-const WITHOUT_COMMENTS = "The class's names are blotted. Comments, prose and notes are left out.";
+const WITHOUT_COMMENTS = "Names are blotted. Comments and notes are left out.";
 const WITH_COMMENTS = "Comments may hold names that cannot be known, such as nicknames.";
 const REPORTS = {
   chosen: ["This pair", "The pair shown side by side."],

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
+from functools import cache
 
 from tilewave.core.submissions import Submission
 from tilewave.similarity.intake import layouts
 from tilewave.similarity.intake.upload import Upload
+from tilewave.similarity.languages import language_of
 
 
 def group_late(late: Upload, first: Upload, known: Sequence[Submission]) -> list[Submission]:
@@ -33,10 +34,11 @@ def as_one_student(late: Upload) -> Submission | None:
     return layouts.group_by_top(late.items)[0]
 
 
-def is_namesake(name: str, other: str) -> bool:
-    """ann.py may be the student ann."""
-    name, other = name.casefold(), other.casefold()
-    return name in (other, PurePosixPath(other).stem) or other == PurePosixPath(name).stem
+@cache
+def short_name(name: str) -> str:
+    """ann.py may be the student Ann. Only a suffix of a known language is dropped."""
+    is_file = "." in name and (language_of(name) or name.lower().endswith((".ipynb", ".docx")))
+    return (name.rpartition(".")[0] if is_file else name).casefold()
 
 
 def _parts(submission: Submission) -> set[str]:
