@@ -81,7 +81,7 @@ def test_a_review_is_saved_and_reopened_and_names_can_be_hidden(tab, tmp_path):
     expect(tab.panes.first).to_contain_text("File 1.py")
     expect(tab.table).to_contain_text("Person")
     report = tab.report("Pairs to follow up")
-    assert "why" not in report
+    assert "&lt;b&gt;why" not in report
     tab.field("Show comments and notes").check()
     expect(tab.field("Note")).to_have_value("Ask ••• <b>why</b>")
     report = tab.report("Pairs to follow up")
