@@ -55,3 +55,10 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
     os.close(writer)
     assert done.returncode == 141
     assert "BrokenPipeError" not in done.stderr
+
+
+def test_a_file_name_that_is_not_utf8_is_spelled_out(tmp_path, capsys):
+    path = tmp_path / os.fsdecode(b"caf\xe9.txt")
+    path.write_text("GATTACAGATTACAGGCT")
+    assert main(["align", str(path), str(path), "--format", "tsv", "--backend", "cpu"]) == 0
+    assert capsys.readouterr().out.splitlines()[1].startswith("caf\\xe9\tcaf\\xe9\t+\t36")

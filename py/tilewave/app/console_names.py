@@ -31,7 +31,7 @@ def offered_names() -> dict[str, Name]:
 def _of_markers() -> Iterator[tuple[str, Name]]:
     source, result = markers.loaded()
     if source is not None:
-        info = source.matrices[0]
+        info = session.matrix or source.matrices[0]
         expression = source.expression(info)
         size = f"{counted(source.n_cells, 'cell')} × {counted(info.n_genes, 'gene')}"
         yield "X", Name(expression.matrix, f"Matrix {info.name} of {source.name}: {size}")

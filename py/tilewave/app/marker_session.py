@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from tilewave.app.marker_finding import Finding
 from tilewave.core.errors import InputError
 from tilewave.core.labels import Labels
-from tilewave.formats.expression import ExpressionFile, LabelColumn
+from tilewave.formats.expression import ExpressionFile, LabelColumn, MatrixInfo
 from tilewave.formats.label_table import JoinedLabels
 from tilewave.markers.subset import restrict
 
@@ -18,6 +18,8 @@ class Session:
     """The open file, its label tables, and results by the numbers that the page knows them by."""
 
     source: ExpressionFile | None = None
+    # The one that a run would test.
+    matrix: MatrixInfo | None = None
     tables: dict[str, JoinedLabels] = field(default_factory=dict)
     findings: dict[int, Finding] = field(default_factory=dict)
     # By the name that the page shows: a table, and its column's own name. A name is never reused.
@@ -32,6 +34,7 @@ class Session:
         if self.source is not None:
             self.source.close()
         self.source, self.tables, self.findings, self._origins = source, {}, {}, {}
+        self.matrix = None
 
     def add_table(self, joined: JoinedLabels) -> None:
         """Add a table's columns to the others. It replaces a table of the same name."""

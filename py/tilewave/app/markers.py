@@ -137,6 +137,7 @@ async def describe_matrix(
     """Say what a run would test. `matrix` is a name, or None to leave the choice to the run."""
     source, asked = session.opened(), MarkerOptions(**options)
     info, scale = await _choose_matrix(source, matrix, asked)
+    session.matrix = info
     with naming_file(source.name):
         treatment = treat(source.expression(info), scale, asked)
     return views.describe_matrix(source, info, scale, treatment)

@@ -51,13 +51,18 @@ UserFile = DiskFile | BrowserFile
 
 def from_path(path: str | os.PathLike[str]) -> UserFile:
     """Return the file at `path`, which must be an ordinary one."""
-    name = os.fspath(path)
+    name = printable(path)
     with _explaining_failure(name):
         status = Path(path).stat()
     if not stat.S_ISREG(status.st_mode):
         kind = "folder" if stat.S_ISDIR(status.st_mode) else "pipe or a device"
         raise InputError(f"{name}: This is a {kind}. Give the path of a file.")
     return DiskFile(name, status.st_size, Path(path))
+
+
+def printable(path: str | os.PathLike[str]) -> str:
+    """Return a file's name as text. Python keeps bytes that are not UTF-8 in a form that is not."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def from_browser(js_file: Any) -> UserFile:
