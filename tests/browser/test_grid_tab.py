@@ -8,6 +8,13 @@ from playwright.sync_api import expect
 import tilewave
 from support.grid_oracle import local_scores
 
+TOP_LEVEL_RULES = """() => {
+  const rules = (sheet) => [...sheet.cssRules].flatMap(
+    (rule) => (rule.styleSheet ? rules(rule.styleSheet) : [rule.selectorText]));
+  const linked = [...document.styleSheets].filter((sheet) => sheet.href);
+  return Object.fromEntries(linked.map((sheet) => [sheet.href.split("/").pop(), rules(sheet)]));
+}"""
+
 
 def trace(page, subject, *texts):
     page.get_by_role("tab", name="Grid").click()
@@ -77,6 +84,21 @@ def test_typed_markup_stays_text_and_the_limit_is_explained(cpu_app):
     expect(panel.get_by_role("alert")).to_contain_text("at most 64")
     expect(panel.get_by_text("Out of date")).to_be_visible()
     expect(panel.locator("b, img")).to_have_count(0)
+
+
+def test_no_tab_styles_another(cpu_app):
+    panel = trace(cpu_app, "gene", "3 0 2", "1 2 0")
+    table = panel.get_by_role("grid")
+    expect(table).to_have_class("stages")
+    before = table.bounding_box()
+    for tab in cpu_app.get_by_role("tab").all():
+        tab.click()
+        expect(cpu_app.get_by_role("tabpanel").locator(".job")).to_be_visible()
+    cpu_app.get_by_role("tab", name="Grid").click()
+    assert table.bounding_box() == before
+    sheets = cpu_app.evaluate(TOP_LEVEL_RULES)
+    for tab in ("markers", "align", "compare", "grid", "console", "benchmark"):
+        assert set(sheets[f"{tab}.css"]) == {f":where(#panel-{tab})"}
 
 
 def test_each_subject_is_read_back_from_the_chosen_backend(app, backend):

@@ -4,7 +4,8 @@ import { call, onCrash, start } from "./python.js";
 import { notices } from "./ui/notices.js";
 import { tabs } from "./ui/tabs.js";
 
-// A tab is one line here, js/<id>/tab.js exporting `mount(panel)`, and css/<id>.css.
+// A tab is one line here, js/<id>/tab.js exporting `mount(panel)`, and css/<id>.css, whose
+// rules all lie inside `:where(#panel-<id>)`, so that they cannot reach another tab.
 const TABS = [
   // In the order shown; the first opens by default.
   { id: "markers", label: "Markers" },
