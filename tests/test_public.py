@@ -80,7 +80,7 @@ def usage(*command):
 def flags():
     for command in re.findall(r"^    (\w+) ", usage(), re.MULTILINE):
         yield f"tilewave {command}"
-        for flag in re.findall(r"\[(?!-h)(-[\w-]+(?: \{.*?\})?)", usage(command)):
+        for flag in re.findall(r"(?:\[|\| )(?!-h\b)(-[\w-]+(?: \{.*?\})?)", usage(command)):
             yield f"tilewave {command} {flag}"
 
 

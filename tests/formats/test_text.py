@@ -28,4 +28,5 @@ def test_big_endian_and_empty_files():
 
 
 def test_any_bytes_keep_their_ascii():
+    assert decode(b"\xef\xbb\xbfx = 1  # \xe9") == "x = 1  # é"
     assert decode("x = 1  # 、合計".encode("shift_jis")).startswith("x = 1  # ")

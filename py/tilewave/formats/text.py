@@ -16,7 +16,7 @@ def decode(data: bytes) -> str:
     # The first encoding that fits all the bytes wins. Left to judge by how the text looks, the
     # library takes some valid UTF-8 for cp1252, so it is given only one character to look at.
     fits = from_bytes(
-        data,
+        data.removeprefix(codecs.BOM_UTF8),
         cp_isolation=_ENCODINGS,
         steps=1,
         chunk_size=1,

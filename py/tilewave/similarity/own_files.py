@@ -28,6 +28,5 @@ def own_kind(data: bytes) -> str | None:
     if data.startswith(b"\x1f\x8b"):
         with suppress(zlib.error):
             data = zlib.decompressobj(wbits=31).decompress(data[:HEAD_BYTES], HEAD_BYTES)
-    # A character may be cut in two, and then a byte-order mark is read as letters.
-    head = decode(data[:HEAD_BYTES]).removeprefix("ï»¿")
+    head = decode(data[:HEAD_BYTES])
     return next((kind for kind, x in _OPENINGS.items() if re.match(x, head, re.DOTALL)), None)
