@@ -11,7 +11,7 @@ def test_every_kind_of_texture_makes_the_round_trip(in_worker):
 
         rng = np.random.default_rng(0)
         async with borrow_context() as context:
-            for dtype in ("f4", "i4", "u4", "i2", "u2", "i1", "u1"):
+            for dtype in ("i4", "u4"):
                 for channels in (1, 2, 4):
                     array = rng.integers(-(2**31), 2**31, (5, 7, channels)).astype(dtype)
                     with context.arena() as arena:
@@ -37,16 +37,16 @@ async def draw(fault):
         uniform isampler2D numbers;
         uniform ivec2 scale;
         layout(location = 0) out int scaled;
-        layout(location = 1) out vec4 halved;
+        layout(location = 1) out uvec4 halved;
         void main() {
             scaled = item(numbers, own_index(3)).x * scale.x + scale.y;
-            halved = vec4(scaled) / 2.0;
+            halved = uvec4(scaled) / 2u;
         }"""
     code = load_program("shared/list").code + code + "}" * (fault == "syntax")
     try:
         async with borrow_context() as context:
             with context.arena() as arena:
-                targets = [arena.zeros(3, 2, np.int32, 1), arena.zeros(3, 2, np.float32)]
+                targets = [arena.zeros(3, 2, np.int32, 1), arena.zeros(3, 2, np.uint32)]
                 uniforms = {"numbers": arena.upload_list(np.arange(5), np.int32), "scale": (10, -1)}
                 if fault == "uniform":
                     del uniforms["scale"]
@@ -62,7 +62,7 @@ async def draw(fault):
 
 
 def test_a_program_draws_its_viewport_in_several_targets(in_worker):
-    assert in_worker(draw, fault=None) == [[[0, 9, 0], [0, 39, 0]], [[0, 4.5, 0], [0, 19.5, 0]]]
+    assert in_worker(draw, fault=None) == [[[0, 9, 0], [0, 39, 0]], [[0, 4, 0], [0, 19, 0]]]
 
 
 @pytest.mark.parametrize("fault", ["syntax", "uniform", "feedback", "lost"])

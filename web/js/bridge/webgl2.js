@@ -9,24 +9,14 @@ void main() {
   gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1);
 }`;
 const CHANNELS = { 1: ["R", "RED"], 2: ["RG", "RG"], 4: ["RGBA", "RGBA"] };
-const INTEGERS = { 8: "BYTE", 16: "SHORT", 32: "INT" };
+const INTEGERS = { int32: ["32I", "INT"], uint32: ["32UI", "UNSIGNED_INT"] };
 // Timers wait 4 ms at least, which is longer than most fences take.
 const EAGER_MS = 4;
 
-function formatOf(gl, kind, bits, channels) {
-  if (kind === "additive") return { internal: gl.RGBA8, isAdditive: true };
-  const [letters, layout] = CHANNELS[channels];
-  if (kind === "f") {
-    const internal = gl[`${letters}32F`];
-    return { internal, layout: gl[layout], type: gl.FLOAT, read: [gl.RGBA, gl.FLOAT] };
-  }
-  const [suffix, sign] = kind === "u" ? ["UI", "UNSIGNED_"] : ["I", ""];
-  return {
-    internal: gl[`${letters}${bits}${suffix}`],
-    layout: gl[`${layout}_INTEGER`],
-    type: gl[sign + INTEGERS[bits]],
-    read: [gl.RGBA_INTEGER, gl[`${sign}INT`]],
-  };
+function formatOf(gl, dtype, channels) {
+  if (dtype === "uint8") return { internal: gl.RGBA8, isAdditive: true };
+  const [[letters, layout], [suffix, type]] = [CHANNELS[channels], INTEGERS[dtype]];
+  return { internal: gl[letters + suffix], layout: gl[`${layout}_INTEGER`], type: gl[type] };
 }
 
 /** Returns the name of the call that sets each type of uniform other than a sampler. */
@@ -60,9 +50,6 @@ export class Bridge {
       return;
     }
     this.#gl = gl;
-    // Only drawing into float textures needs it.
-    gl.getExtension("EXT_color_buffer_float");
-    gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
     gl.disable(gl.DITHER);
     gl.blendFunc(gl.ONE, gl.ONE);
     const names = gl.getExtension("WEBGL_debug_renderer_info");
@@ -93,9 +80,9 @@ export class Bridge {
   }
 
   /** The layers of a stack take the handles after its own. */
-  allocate(width, height, kind, bits, channels, nLayers) {
+  allocate(width, height, dtype, channels, nLayers) {
     const gl = this.#gl;
-    const [texture, format] = [gl.createTexture(), formatOf(gl, kind, bits, channels)];
+    const [texture, format] = [gl.createTexture(), formatOf(gl, dtype, channels)];
     const target = nLayers ? gl.TEXTURE_2D_ARRAY : gl.TEXTURE_2D;
     gl.bindTexture(target, texture);
     if (nLayers) gl.texStorage3D(target, 1, format.internal, width, height, nLayers);
@@ -154,7 +141,9 @@ export class Bridge {
   read(handle, x, y, width, height, array) {
     const { format } = this.#textures.get(handle);
     this.#bindFramebuffer([handle]);
-    withView(array, (data) => this.#gl.readPixels(x, y, width, height, ...format.read, data));
+    withView(array, (data) =>
+      this.#gl.readPixels(x, y, width, height, this.#gl.RGBA_INTEGER, format.type, data),
+    );
     // On a lost context a read silently leaves its destination as it was.
     return this.#fault();
   }

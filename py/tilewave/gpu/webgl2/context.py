@@ -109,10 +109,10 @@ class GlContext:
         """Return texels as height x width x channels, once all earlier work is done."""
         x, y, width, height = texture.whole
         await self.finish()
-        # Only reads of four 32-bit channels work everywhere.
-        words = np.empty((height, width, 4), f"{texture.dtype.kind}4")
+        # Only reads of four channels work everywhere.
+        words = np.empty((height, width, 4), texture.dtype)
         _raise(self._bridge.read(texture.handle, x, y, width, height, words.reshape(-1)))
-        return np.ascontiguousarray(words[..., : texture.channels], texture.dtype)
+        return np.ascontiguousarray(words[..., : texture.channels])
 
     async def finish(self) -> None:
         """Wait for all queued work, without blocking the worker."""
@@ -144,7 +144,6 @@ class GlContext:
         height: int,
         dtype: np.dtype[Any],
         channels: int,
-        kind: str = "",
         n_layers: int = 0,
     ) -> Texture:
         if max(width, height) > self.max_texture_size:
@@ -152,8 +151,7 @@ class GlContext:
                 f"A texture of {width:,} x {height:,} passes this GPU's limit of "
                 f"{self.max_texture_size:,} a side. Choose another backend."
             )
-        bits = 8 * dtype.itemsize
-        handle = self._bridge.allocate(width, height, kind or dtype.kind, bits, channels, n_layers)
+        handle = self._bridge.allocate(width, height, dtype.name, channels, n_layers)
         texture = Texture(handle, width, height, dtype, channels, n_layers)
         self.bytes_in_use += texture.nbytes
         self.peak_bytes = max(self.peak_bytes, self.bytes_in_use)
@@ -195,7 +193,7 @@ class GlArena:
         Only programs can read it, as fractions of 255.
         """
         size = _list_size(length)
-        self.textures.append(self._context._allocate(*size, np.dtype(np.uint8), 4, "additive"))
+        self.textures.append(self._context._allocate(*size, np.dtype(np.uint8), 4))
         return self.textures[-1]
 
     def upload_list(self, items: NDArray[Any], dtype: DTypeLike | None = None) -> Texture:

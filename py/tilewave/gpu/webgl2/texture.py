@@ -19,7 +19,7 @@ class Rect(NamedTuple):
 class Texture:
     """A height x width x channels array in GPU memory.
 
-    It has 1, 2 or 4 channels, of float32 or of integers of 8, 16 or 32 bits. A stack has
+    It has 1, 2 or 4 channels, of int32 or uint32, unless it is an `additive_list`. A stack has
     `n_layers` such arrays: programs read it whole, and draw into its `layers`.
     """
 
