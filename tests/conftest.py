@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from support.dirty_buffers import take_dirty
+from tilewave.gpu.buffer_cache import BufferCache
+
 TESTS = Path(__file__).resolve().parent
 SHARED = TESTS.parents[1] / "shared"
 
@@ -24,6 +27,13 @@ def shared_data():
 def shared_case():
     """Find a small made-up input in ../shared/cases beside the checkout, or skip the test."""
     return partial(_find_shared, "cases")
+
+
+@pytest.fixture(autouse=True)
+def _dirty_buffers(request, monkeypatch):
+    """The kernels' own tests get dirty buffers. Those of the command and the page get real ones."""
+    if request.path.relative_to(TESTS).parts[0] in ("markers", "alignment", "similarity", "grid"):
+        monkeypatch.setattr(BufferCache, "take", take_dirty)
 
 
 def pytest_itemcollected(item):

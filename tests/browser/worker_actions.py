@@ -5,7 +5,11 @@ import linecache
 import traceback
 
 from support import wire
+from support.dirty_buffers import take_dirty
 from tilewave.app.worker import action
+from tilewave.gpu.buffer_cache import BufferCache
+
+BufferCache.take = take_dirty
 
 
 def _define(source):

@@ -1,27 +1,27 @@
-"""Large native buffers are reused as zeros, within the memory that was in use, and then let go."""
+"""Large buffers are reused as zeros, within the memory that was in use, and then let go."""
 
 import time
 
 import numpy as np
 import pytest
 
-from tilewave.gpu import native, spares
+from tilewave.gpu import buffer_cache, native
 from tilewave.gpu.device import Device
 from tilewave.runtime.blocking import wait
 
-N_WORDS = spares.WORTHWHILE_BYTES // 4 + 1000
+N_WORDS = buffer_cache.SMALLEST_KEPT_BYTES // 4 + 1000
 
 
 @pytest.fixture
 def device(monkeypatch):
-    monkeypatch.setattr(spares, "KEPT_SECONDS", 0.5)
+    monkeypatch.setattr(buffer_cache, "KEPT_SECONDS", 0.5)
     device = Device(wait(native.open_binding()))
     yield device
     device.close()
 
 
 def kept_bytes(device):
-    return device._binding._spares.n_bytes
+    return device._cache.bytes_kept
 
 
 def test_a_reused_buffer_holds_only_what_was_written_since(device):
@@ -35,7 +35,18 @@ def test_a_reused_buffer_holds_only_what_was_written_since(device):
     assert (words[:6].tolist(), words.sum()) == ([0, 0, 0, 1, 2, 0], 3)
 
 
-def test_spares_never_raise_the_peak_and_are_soon_freed(device):
+def test_one_buffer_serves_smaller_sizes_only_within_their_room(device):
+    with device.arena() as arena:
+        first = arena.upload(np.full(3 * N_WORDS, 7, np.uint32))
+    for room, is_reused in [(12 * N_WORDS, True), (8 * N_WORDS, False)]:
+        with device.arena() as arena:
+            later = arena.empty(N_WORDS, np.uint32, at_most=room)
+            assert (later.region.buffer is first.region.buffer) == is_reused
+            assert device.bytes_in_use <= room
+            assert wait(device.read(later))[-1] == 7 * is_reused
+
+
+def test_kept_buffers_never_raise_the_peak_and_are_soon_freed(device):
     for n_words in (3 * N_WORDS, N_WORDS, 2 * N_WORDS):
         with device.arena() as arena:
             arena.zeros(n_words)

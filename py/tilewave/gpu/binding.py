@@ -70,7 +70,12 @@ class Copy:
     target: Region
 
 
-Command = Dispatch | Copy
+@dataclass(frozen=True)
+class Clear:
+    region: Region
+
+
+Command = Dispatch | Copy | Clear
 
 
 class Binding(Protocol):

@@ -14,6 +14,7 @@ from tilewave.gpu import binding
 from tilewave.gpu.binding import (
     Adapter,
     Bytes,
+    Clear,
     Command,
     Copy,
     Dispatch,
@@ -109,6 +110,8 @@ class BrowserBinding:
                         encoder.copyBufferToBuffer(
                             source.buffer, source.offset, target.buffer, target.offset, source.size
                         )
+                    case Clear(region):
+                        encoder.clearBuffer(region.buffer, region.offset, region.size)
             if compute is not None:
                 compute.end()
         self._queue.submit(to_js([encoder.finish()]))

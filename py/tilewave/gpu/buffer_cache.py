@@ -1,80 +1,79 @@
-"""Large native buffers, kept for a moment after use in case the same size is wanted again.
+"""Keeps large buffers for a moment after use, in case the same size is wanted again.
 
-A driver takes about as long to allocate and free a buffer as we take to fill it. Spares never
-raise the memory held above the most that was lately in use at once.
+A driver takes about as long to allocate and free a buffer as we take to fill it. The cache never
+raises the memory held above the most that was lately in use at once.
 """
 
 import atexit
 import threading
 import time
 
-from tilewave.gpu.binding import Handle
+from tilewave.gpu.binding import Binding, Region, Usage
+from tilewave.host.threads import Timer, call_later
 
-WORTHWHILE_BYTES = 4 << 20
+SMALLEST_KEPT_BYTES = 4 << 20
 KEPT_SECONDS = 1.0
-# How much larger than is asked for a spare may be.
-_TOLERANCE = 1.06
 
 
-class Spares:
-    def __init__(self) -> None:
+class BufferCache:
+    """Hands out whole storage buffers."""
+
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+        self.bytes_in_use = self._most_in_use = 0
+        self._kept: list[tuple[Region, float]] = []
+        # Natively, the timer runs on another thread.
         self._lock = threading.Lock()
-        self._expiries: dict[Handle, float] = {}
-        self._timer: threading.Timer | None = None
-        self._in_use = self._most_in_use = 0
+        self._timer: Timer | None = None
         atexit.register(self.close)
 
     @property
-    def n_bytes(self) -> int:
-        return sum(buffer.size for buffer in list(self._expiries))
+    def bytes_kept(self) -> int:
+        return sum(buffer.size for buffer, _ in self._kept)
 
-    def take(self, size: int) -> Handle | None:
-        """Return a spare with whatever it holds, or else make room for a new buffer."""
+    def take(self, least: int, most: float) -> Region | None:
+        """Return a kept buffer of a size in this range, with whatever it holds."""
         with self._lock:
-            by_size = sorted(self._expiries, key=lambda buffer: buffer.size)
-            for buffer in by_size:
-                if size <= buffer.size <= size * _TOLERANCE:
-                    del self._expiries[buffer]
-                    self._count(buffer.size)
+            for index, (buffer, _) in enumerate(self._kept):
+                if least <= buffer.size <= most:
+                    del self._kept[index]
+                    self.bytes_in_use += buffer.size
                     return buffer
-            self._count(size)
-            while self._in_use + self.n_bytes > self._most_in_use:
-                self._destroy(by_size.pop(0))
-            return None
+        return None
 
-    def keep(self, buffer: Handle) -> None:
+    def allocate(self, size: int) -> Region:
+        """Return a new buffer of zeros, after making room for it."""
         with self._lock:
-            self._in_use -= buffer.size
-            self._expiries[buffer] = time.monotonic() + KEPT_SECONDS
-            if self._timer is None:
-                self._look_later()
+            in_use = self.bytes_in_use + size
+            while self._kept and in_use + self.bytes_kept > self._most_in_use:
+                self._binding.free(self._kept.pop(0)[0].buffer)
+            handle = self._binding.allocate(size, Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST)
+            self.bytes_in_use, self._most_in_use = in_use, max(self._most_in_use, in_use)
+        return Region(handle, 0, size)
+
+    def give_back(self, buffer: Region) -> None:
+        with self._lock:
+            self.bytes_in_use -= buffer.size
+            if buffer.size < SMALLEST_KEPT_BYTES:
+                self._binding.free(buffer.buffer)
+                return
+            self._kept.append((buffer, time.monotonic() + KEPT_SECONDS))
+            self._kept.sort(key=lambda kept: kept[0].size)
+            self._timer = self._timer or call_later(KEPT_SECONDS, self._expire)
 
     def close(self) -> None:
         atexit.unregister(self.close)
         with self._lock:
             if self._timer is not None:
                 self._timer.cancel()
-            self._expiries.clear()
-
-    def _count(self, size: int) -> None:
-        self._in_use += size
-        self._most_in_use = max(self._most_in_use, self._in_use)
-
-    def _destroy(self, buffer: Handle) -> None:
-        del self._expiries[buffer]
-        buffer.destroy()
-
-    def _look_later(self) -> None:
-        self._timer = threading.Timer(KEPT_SECONDS, self._expire)
-        self._timer.daemon = True
-        self._timer.start()
+            self._kept.clear()
 
     def _expire(self) -> None:
         with self._lock:
             now = time.monotonic()
-            for buffer in [each for each, expiry in self._expiries.items() if expiry <= now]:
-                self._destroy(buffer)
-                self._most_in_use = self._in_use + self.n_bytes
-            self._timer = None
-            if self._expiries:
-                self._look_later()
+            expired = [buffer for buffer, expiry in self._kept if expiry <= now]
+            self._kept = [(buffer, expiry) for buffer, expiry in self._kept if expiry > now]
+            for buffer in expired:
+                self._binding.free(buffer.buffer)
+                self._most_in_use = self.bytes_in_use + self.bytes_kept
+            self._timer = call_later(KEPT_SECONDS, self._expire) if self._kept else None

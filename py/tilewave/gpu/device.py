@@ -15,6 +15,7 @@ from tilewave.gpu.binding import (
     DEFAULT_LIMITS,
     Binding,
     Bytes,
+    Clear,
     Command,
     Copy,
     Dispatch,
@@ -24,6 +25,7 @@ from tilewave.gpu.binding import (
     Region,
     Usage,
 )
+from tilewave.gpu.buffer_cache import BufferCache
 from tilewave.gpu.shader import Shader
 from tilewave.host.threads import map_in_order
 
@@ -37,6 +39,8 @@ _MIN_BUFFER_BYTES = 64
 # Shaders index with 32-bit integers, which some drivers treat as signed byte offsets.
 _MAX_BUFFER_BYTES = (1 << 31) - 256
 _READ_PIECE_BYTES = 16 << 20
+# How much larger than is asked for a reused buffer may be.
+_REUSE_TOLERANCE = 1.06
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class Device:
         self._binding = binding
         self.adapter = binding.adapter
         self.max_buffer_bytes = min(binding.max_buffer_bytes, _MAX_BUFFER_BYTES)
-        self.bytes_in_use = 0
+        self._cache = BufferCache(binding)
         self.peak_bytes = 0
         self._pipelines: dict[tuple[str, str], Handle] = {}
         self._bind_groups: dict[object, Handle] = {}
@@ -81,6 +85,10 @@ class Device:
         # An idle GPU gets its first dispatches in small batches.
         self._batch_size = 1
 
+    @property
+    def bytes_in_use(self) -> int:
+        return self._cache.bytes_in_use
+
     @contextmanager
     def arena(self) -> Iterator["Arena"]:
         """Lend an allocator whose buffers last until the block ends."""
@@ -91,9 +99,8 @@ class Device:
         finally:
             self._commands, self._n_params = [], 0
             self._bind_groups.clear()
-            for buffer in arena.buffers:
-                self._binding.free(buffer.region.buffer)
-                self.bytes_in_use -= buffer.region.size
+            for whole in arena.held:
+                self._cache.give_back(whole)
 
     def compile(self, *shaders: Shader) -> None:
         """Compile these kernels side by side, which is quicker than each at its first dispatch."""
@@ -180,14 +187,23 @@ class Device:
         self._batch_size = 1
 
     def close(self) -> None:
+        self._cache.close()
         self._binding.close()
 
-    def _allocate(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Buffer:
-        size = max(int(prod(shape)) * dtype.itemsize, _MIN_BUFFER_BYTES)
-        handle = self._binding.allocate(size, Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST)
-        self.bytes_in_use += size
+    def _allocate(self, size: int, at_most: float | None, *, clear: bool) -> Region:
+        """Return a whole buffer of `size` bytes or more."""
+        most = size * _REUSE_TOLERANCE if at_most is None else max(at_most, size)
+        if whole := self._cache.take(size, most):
+            if clear:
+                self._commands.append(Clear(Region(whole.buffer, 0, size)))
+        elif at_most is None:
+            whole = self._cache.allocate(size)
+        else:
+            # A little extra, because the next use is often a little larger.
+            roomy = min(size * 9 / 8, (size + most) / 2, self.max_buffer_bytes)
+            whole = self._cache.allocate(max(size, int(roomy) // 4 * 4))
         self.peak_bytes = max(self.peak_bytes, self.bytes_in_use)
-        return Buffer(Region(handle, 0, size), shape, dtype)
+        return whole
 
     def _pipeline(self, kernel: tuple[Shader, str]) -> Handle:
         shader, entry_point = kernel
@@ -255,17 +271,32 @@ class Arena:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self.buffers: list[Buffer] = []
+        self.held: list[Region] = []
 
     def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint32) -> Buffer:
-        dimensions = shape if isinstance(shape, tuple) else (shape,)
-        self.buffers.append(self._device._allocate(dimensions, np.dtype(dtype)))
-        return self.buffers[-1]
+        return self._allocate(shape, dtype, None, clear=True)
+
+    def empty(
+        self, shape: int | tuple[int, ...], dtype: DTypeLike, at_most: float | None = None
+    ) -> Buffer:
+        """Return a buffer with whatever its last user left in it.
+
+        With `at_most`, it may take up that many bytes, so that one buffer serves many sizes.
+        """
+        return self._allocate(shape, dtype, at_most, clear=False)
 
     def upload(self, array: NDArray[Any], dtype: DTypeLike | None = None) -> Buffer:
-        buffer = self.zeros(array.shape, array.dtype if dtype is None else dtype)
+        buffer = self.empty(array.shape, array.dtype if dtype is None else dtype)
         self._device.write(buffer, array)
         return buffer
+
+    def _allocate(
+        self, shape: int | tuple[int, ...], dtype: DTypeLike, at_most: float | None, *, clear: bool
+    ) -> Buffer:
+        shape, dtype = shape if isinstance(shape, tuple) else (shape,), np.dtype(dtype)
+        size = max(int(prod(shape)) * dtype.itemsize, _MIN_BUFFER_BYTES)
+        self.held.append(self._device._allocate(size, at_most, clear=clear))
+        return Buffer(Region(self.held[-1].buffer, 0, size), shape, dtype)
 
 
 def _as_bytes(array: NDArray[Any]) -> Bytes:

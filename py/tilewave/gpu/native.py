@@ -11,10 +11,11 @@ import numpy as np
 import wgpu
 
 from tilewave.core.errors import DeviceLostError, GpuMemoryError, GpuValidationError
-from tilewave.gpu import spares, staging
+from tilewave.gpu import staging
 from tilewave.gpu.binding import (
     Adapter,
     Bytes,
+    Clear,
     Command,
     Copy,
     Dispatch,
@@ -62,38 +63,26 @@ class NativeBinding:
     def __init__(self, device: Any, adapter: Adapter) -> None:
         self._device, self.adapter = device, adapter
         self._staging = staging.Staging(device, self.submit)
-        self._spares = spares.Spares()
-        # Spares that are in use again, and that the next submission fills with zeros.
-        self._uncleared: list[Handle] = []
         self.max_buffer_bytes: int = min(
             device.limits["max-buffer-size"], device.limits["max-storage-buffer-binding-size"]
         )
 
     @_translated()
     def allocate(self, size: int, usage: Usage) -> Handle:
-        if _is_worth_keeping(size, usage) and (spare := self._spares.take(size)) is not None:
-            self._uncleared.append(spare)
-            return spare
         return self._device.create_buffer(size=size, usage=int(usage))
 
     def free(self, buffer: Handle) -> None:
-        if buffer in self._uncleared:
-            self._uncleared.remove(buffer)
-        if _is_worth_keeping(buffer.size, buffer.usage):
-            self._spares.keep(buffer)
-        else:
-            # `destroy` would wait for the GPU while any fence is open.
-            buffer._release()
+        # `destroy` waits for the GPU, so most buffers are left to go with their last reference.
+        if buffer.size >= staging.WORTHWHILE_BYTES and buffer.usage & Usage.STORAGE:
+            buffer.destroy()
 
     @_translated()
     @_outside_event_loop()
     def write(self, buffer: Handle, offset: int, data: Bytes) -> None:
         if len(data) >= staging.WORTHWHILE_BYTES:
             self._staging.fill(Region(buffer, offset, len(data)), _copier(data))
-            return
-        if buffer in self._uncleared:
-            self.submit([])
-        self._device.queue.write_buffer(buffer, offset, data)
+        else:
+            self._device.queue.write_buffer(buffer, offset, data)
 
     @_translated()
     @_outside_event_loop()
@@ -120,8 +109,6 @@ class NativeBinding:
     @_translated()
     def submit(self, commands: Sequence[Command]) -> None:
         encoder = self._device.create_command_encoder()
-        while self._uncleared:
-            encoder.clear_buffer(self._uncleared.pop())
         for kind, run in groupby(commands, type):
             compute: Any = encoder.begin_compute_pass() if kind is Dispatch else None
             for command in run:
@@ -134,6 +121,8 @@ class NativeBinding:
                         encoder.copy_buffer_to_buffer(
                             source.buffer, source.offset, target.buffer, target.offset, source.size
                         )
+                    case Clear(region):
+                        encoder.clear_buffer(region.buffer, region.offset, region.size)
             if compute is not None:
                 compute.end()
         self._device.queue.submit([encoder.finish()])
@@ -170,12 +159,7 @@ class NativeBinding:
 
     def close(self) -> None:
         self._staging.close()
-        self._spares.close()
         self._device.destroy()
-
-
-def _is_worth_keeping(size: int, usage: int) -> bool:
-    return size >= spares.WORTHWHILE_BYTES and bool(usage & Usage.STORAGE)
 
 
 def _copier(source: Bytes) -> Filler:

@@ -1,7 +1,9 @@
 """Uses threads where the host has them. A page has none."""
 
+import asyncio
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +11,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Timer = threading.Timer | asyncio.TimerHandle
 
 HAS_THREADS = sys.platform != "emscripten"
 _N_CORES = (os.cpu_count() or 1) if HAS_THREADS else 1
@@ -30,3 +33,13 @@ def map_in_order(
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
+
+
+def call_later(seconds: float, function: Callable[[], None]) -> Timer:
+    """Call on another thread, or in the page on its event loop, which never ends."""
+    if not HAS_THREADS:
+        return asyncio.get_event_loop().call_later(seconds, function)
+    timer = threading.Timer(seconds, function)
+    timer.daemon = True
+    timer.start()
+    return timer

@@ -1,7 +1,7 @@
 """Takes a matrix to its sums on one backend. The unit of work is a chunk of genes."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -162,6 +162,4 @@ class SummingJob:
                 )
         else:
             with session.device.arena() as arena:
-                engine = WebGpuEngine(session.device, arena, self._contrast, self._options.sort)
-                with closing(engine):
-                    yield engine
+                yield WebGpuEngine(session.device, arena, self._contrast, self._options.sort)

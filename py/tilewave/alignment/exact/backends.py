@@ -7,7 +7,6 @@ from tilewave.alignment.exact.cpu.engine import CpuEngine
 from tilewave.alignment.exact.engine import Engine, Setup
 from tilewave.alignment.exact.webgl2.engine import WebGl2Engine
 from tilewave.alignment.exact.webgpu.engine import WebGpuEngine
-from tilewave.gpu.scratch import Scratch
 from tilewave.gpu.webgl2.context import GlContext
 from tilewave.runtime.session import Session
 
@@ -19,5 +18,4 @@ def open_engine(session: Session, setup: Setup) -> Iterator[Engine]:
     elif isinstance(session.device, GlContext):
         yield WebGl2Engine(setup, session.device)
     else:
-        with Scratch(session.device) as scratch:
-            yield WebGpuEngine(setup, session.device, scratch)
+        yield WebGpuEngine(setup, session.device)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from tilewave.core.matrix import Block
 from tilewave.gpu.binding import Bytes
 from tilewave.gpu.device import Arena, Buffer, Device, Reading
-from tilewave.gpu.scratch import Scratch
 from tilewave.gpu.shader import load_shader
 from tilewave.markers.contrast import Contrast
 from tilewave.markers.engine import Chunk, Counts, Footprint, IrregularError, NotFiniteError
@@ -20,8 +19,8 @@ from tilewave.markers.sums import RECORD, Sums
 from tilewave.markers.webgpu.stages import (
     BYTES_PER_ENTRY,
     BYTES_PER_SEGMENT,
-    ENTRY,
     TILE,
+    allocate_entries,
     reduce_chunk,
     segment_starts,
 )
@@ -49,7 +48,6 @@ class WebGpuEngine:
     def __init__(self, device: Device, arena: Arena, contrast: Contrast, sort: str) -> None:
         self.device, self.contrast = device, contrast
         self._cell_groups = arena.upload(contrast.cell_groups)
-        self._first_entries, self.spare = Scratch(device), Scratch(device)
         self._has_uploaded = False
         self.row_sizes = arena.upload(contrast.row_sizes, np.uint32)
         automatic = "radix" if len(contrast.cell_groups) >= _RADIX_FROM_CELLS else "bitonic"
@@ -66,10 +64,6 @@ class WebGpuEngine:
         )
         stages = "transpose", f"sort_{self.sort}", "rank", "rank_sum", "fold_change"
         device.compile(*(load_shader(f"markers/{stage}") for stage in stages))
-
-    def close(self) -> None:
-        self._first_entries.release()
-        self.spare.release()
 
     @contextmanager
     def load(self, block: Block) -> Iterator[GpuBlock]:
@@ -119,21 +113,19 @@ class WebGpuEngine:
                 raise IrregularError
             np.copyto(part.view(dtype)[: len(own)], own, "unsafe")
 
-        buffer = arena.zeros(-(-len(indices) * dtype.itemsize // 4))
+        buffer = arena.empty(-(-len(indices) * dtype.itemsize // 4), np.uint32)
         self.device.fill(buffer, narrow)
         return buffer
 
     @contextmanager
     def counter(self, genes: range) -> Iterator["_Counter"]:
-        self.close()
         with self.device.arena() as arena:
             yield _Counter(self, arena, genes)
 
     @contextmanager
     def gatherer(self, chunks: Sequence[Chunk]) -> Iterator["_Gatherer"]:
-        entries = [_take(self._first_entries, chunks[0])]
         with self.device.arena() as arena:
-            entries += [arena.zeros(int(chunk.counts.sum()), ENTRY) for chunk in chunks[1:]]
+            entries = [allocate_entries(arena, int(chunk.counts.sum())) for chunk in chunks]
             with closing(_Gatherer(self, arena, chunks, entries)) as gatherer:
                 yield gatherer
 
@@ -157,12 +149,6 @@ class WebGpuEngine:
 
 def _index_type(width: int) -> np.dtype[Any]:
     return np.dtype(np.uint16 if width <= _NARROW_WIDTH else np.uint32)
-
-
-def _take(scratch: Scratch, chunk: Chunk, planned_bytes: int = 0) -> Buffer:
-    """Full chunks are all but equal in size, so one buffer serves each in turn."""
-    n_bytes = int(chunk.counts.sum()) * ENTRY.itemsize
-    return scratch.take(n_bytes, at_most=max(n_bytes * 1.02, planned_bytes))
 
 
 class _Counter:
@@ -228,7 +214,6 @@ class _Gatherer:
             engine.device,
             self._chunks[index],
             self._entries[index],
-            _take(engine.spare, self._chunks[index], engine.spare.n_bytes),
             engine.contrast,
             engine.row_sizes,
             engine.sort,

@@ -42,19 +42,23 @@ def segment_starts(chunk: Chunk) -> NDArray[np.uint32]:
     return np.concatenate([[0], chunk.counts.cumsum()]).astype(np.uint32)
 
 
+def allocate_entries(arena: Arena, count: int) -> Buffer:
+    """Full chunks are all but equal in size, so a little slack lets one buffer serve each."""
+    return arena.empty(count, ENTRY, at_most=count * ENTRY.itemsize * 1.02)
+
+
 @asynccontextmanager
 async def reduce_chunk(
     device: Device,
     chunk: Chunk,
     entries: Buffer,
-    spare: Buffer,
     contrast: Contrast,
     row_sizes: Buffer,
     sort: str,
 ) -> AsyncIterator[Buffer]:
     """Queue the stages, and lend the buffer that will hold the sums."""
     with device.arena() as arena:
-        segments = lay_out(arena, chunk)
+        segments, spare = lay_out(arena, chunk), allocate_entries(arena, entries.shape[0])
         if sort == "bitonic":
             await _sort_bitonic(device, segments, entries)
         else:

@@ -34,7 +34,6 @@ from tilewave.alignment.exact.windows import (
     unpack_moves,
 )
 from tilewave.gpu.device import BINDING_ALIGNMENT, Arena, Buffer, Device
-from tilewave.gpu.scratch import Scratch
 from tilewave.gpu.shader import load_shader
 from tilewave.runtime.batches import split
 from tilewave.runtime.pacing import Pacer
@@ -61,12 +60,11 @@ class GpuBoard(Board):
         engine: Engine,
         device: Device,
         pacer: Pacer,
-        scratch: Scratch,
         switches: dict[str, int],
         arguments: dict[str, Buffer | int],
     ) -> None:
         self._engine, self._device, self._pacer = engine, device, pacer
-        self._scratch, self._switches, self._arguments = scratch, switches, arguments
+        self._switches, self._arguments = switches, arguments
 
     async def score(
         self,
@@ -107,8 +105,8 @@ class GpuBoard(Board):
         windows = copied(windows)
         n_edges = _allot(windows, "edges_start", _edge_counts(windows, tiling, borders))
         others = windows.nbytes + 4 * plot_words.stop
-        edges = replace(self._take_scratch(n_edges * EDGE.itemsize, others), dtype=EDGE)
         with self._device.arena() as arena:
+            edges = arena.empty(n_edges, EDGE, self._room_beside(others))
             arguments = self._prepare(arena, windows, edges, tiling, [borders])
             # After the best cells comes the plot or, without one, the record that pruning goes by.
             results = arguments["results"] = arena.zeros(plot_words.stop + 1, np.int32)
@@ -202,9 +200,10 @@ class GpuBoard(Board):
         # A weighing takes as much room as a cursor.
         others = windows.nbytes + 2 * start.nbytes + 4 * n_words
         edge_bytes = n_edges * EDGE.itemsize
-        scratch = self._take_scratch(edge_bytes + BINDING_ALIGNMENT + 8 * n_vectors, others)
-        edges, directions = scratch.cut(edge_bytes)
+        n_shared_words = (edge_bytes + BINDING_ALIGNMENT) // 4 + 2 * n_vectors
         with self._device.arena() as arena:
+            shared = arena.empty(n_shared_words, np.uint32, self._room_beside(others))
+            edges, directions = shared.cut(edge_bytes)
             arguments = self._prepare(arena, windows, replace(edges, dtype=EDGE), tiling, borders)
             arguments |= {"directions": directions, "results": arena.zeros(0)}
             async for _ in self._wave(windows, tiling, arguments, DIRECTIONS=1):
@@ -220,8 +219,8 @@ class GpuBoard(Board):
                 )
             yield arena, buffers
 
-    def _take_scratch(self, n_bytes: int, others: int) -> Buffer:
-        return self._scratch.take(n_bytes, self._engine.room - others - _SMALL_BUFFERS_BYTES)
+    def _room_beside(self, other_bytes: int) -> int:
+        return self._engine.room - other_bytes - _SMALL_BUFFERS_BYTES
 
     def _tiling(self, windows: Windows, divides: tuple[int, int]) -> Tiling:
         return choose_tiling(len(windows), *_extent(windows), self._engine.setup.tile, divides)

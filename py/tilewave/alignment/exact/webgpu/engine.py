@@ -26,7 +26,6 @@ from tilewave.alignment.exact.windows import (
     whole_windows,
 )
 from tilewave.gpu.device import Arena, Buffer, Device, Reading
-from tilewave.gpu.scratch import Scratch
 from tilewave.gpu.shader import load_shader
 from tilewave.runtime.pacing import Pacer
 
@@ -44,9 +43,9 @@ class WebGpuEngine(Engine):
     spliced_token_bytes = 4
     bytes_per_direction = CELL["CELL_BITS"] / 8
 
-    def __init__(self, setup: Setup, device: Device, scratch: Scratch) -> None:
+    def __init__(self, setup: Setup, device: Device) -> None:
         super().__init__(setup)
-        self._device, self._scratch = device, scratch
+        self._device = device
         self._pacer = Pacer(device.keep_pace, _LEAST_QUOTA, lags=True)
         self.max_buffer_bytes = device.max_buffer_bytes
         is_narrow = setup.costs.lowest >= -128 and setup.costs.highest < 128
@@ -55,12 +54,7 @@ class WebGpuEngine(Engine):
 
     @property
     def room(self) -> int:
-        return self.setup.budget - self._device.bytes_in_use + self._scratch.n_bytes
-
-    def require_room(self, n_bytes: float, in_one_buffer: float = 0) -> None:
-        super().require_room(n_bytes, in_one_buffer)
-        if n_bytes + self._scratch.n_bytes > self.room:
-            self._scratch.release()
+        return self.setup.budget - self._device.bytes_in_use
 
     def board_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int:
         costs = self.setup.costs
@@ -127,7 +121,7 @@ class WebGpuEngine(Engine):
             "free_ends": mode != "global",
             "transposed": transposed,
         }
-        return GpuBoard(self, self._device, self._pacer, self._scratch, switches, arguments)
+        return GpuBoard(self, self._device, self._pacer, switches, arguments)
 
     def _build_profile(
         self, arena: Arena, lines: NDArray[np.int32], tokens: Buffer, words_per_letter: int
@@ -200,10 +194,10 @@ class WebGpuEngine(Engine):
         other_bytes, _ = sweep_bytes(queries.lengths, targets.lengths)
         room = min(self.room - other_bytes, self.max_buffer_bytes)
         bands = sweep.bands(room)
-        borders = self._scratch.take((len(bands) - 1) * sweep.border_bytes, room)
         costs, tokens = self.setup.costs, sweep.row_tokens
         assert costs.table is not None
         with self._device.arena() as arena:
+            borders = arena.empty((len(bands) - 1) * sweep.border_bytes // 4, np.uint32, room)
             lines = padded_table(costs.table).T
             return await sweep.run(
                 self._device,
