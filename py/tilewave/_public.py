@@ -8,7 +8,7 @@ import tilewave.tl as tl
 from tilewave.alignment.result import AlignResult
 from tilewave.core.errors import BackendError, InputError, TilewaveError, TilewaveWarning
 from tilewave.core.hits import Hit
-from tilewave.markers.chunked import ChunkedMatrix
+from tilewave.markers.input.chunked import ChunkedMatrix
 from tilewave.markers.result import MarkerResult
 from tilewave.runtime.blocking import blocking as _blocking
 from tilewave.similarity.result import CompareResult

@@ -10,7 +10,7 @@ from tilewave.core.errors import InputError, require_choice
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.run import Progress, RunOptions
-from tilewave.markers.arrays import as_mask, as_matrix, spell_names
+from tilewave.markers.input.arrays import as_mask, as_matrix, spell_names
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import REST, MarkerOptions
 from tilewave.markers.result import MarkerResult, all_tables

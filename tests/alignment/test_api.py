@@ -13,7 +13,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 import tilewave
-from tilewave.alignment.matrices import built_in_matrix, matrix_names
+from tilewave.alignment.scoring.matrices import built_in_matrix, matrix_names
 from tilewave.core.hits import Columns
 
 DNA = "GATTACAGGCTTAACCGATGCATTGCAAGTCC"

@@ -8,8 +8,8 @@ import pytest
 
 import tilewave
 from support.rescoring import rescore
-from tilewave.alignment.matrices import built_in_matrix
-from tilewave.formats.sequences import read_sequences
+from tilewave.alignment.scoring.matrices import built_in_matrix
+from tilewave.formats.sequences.records import read_sequences
 from tilewave.host.files import from_path
 from tilewave.runtime.backends import open_backend
 

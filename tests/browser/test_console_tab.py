@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from support.hosting import build_release
 from support.job_tab import JobTab
 from support.wheels import real_wheels
-from tilewave.app.marker_example import Example
+from tilewave.app.markers.example import Example
 
 
 class ConsoleTab(JobTab):

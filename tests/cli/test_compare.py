@@ -84,7 +84,7 @@ def test_no_output_replaces_a_submission(compare, flag, target):
 def test_our_own_files_among_the_class_are_set_aside(compare, folder, table):
     expected = compare("class")[1]
     Path(folder).mkdir(exist_ok=True)
-    review = Path(__file__).parents[1] / "similarity/review-v1.json"
+    review = Path(__file__).parents[1] / "similarity/review/review-v1.json"
     Path(folder, "marks.json").write_bytes(review.read_bytes())
     flags = ["--report", f"{folder}/r.html", "-o", f"{folder}/{table}", "--key", f"{folder}/k.csv"]
     assert [compare("class", "--hide-names", *flags)[0] for _ in range(2)] == [0, 0]

@@ -13,7 +13,7 @@ import tilewave
 from support import marker_cases as cases
 from support import marker_oracles as oracles
 from tilewave import InputError
-from tilewave.markers.arrays import as_matrix
+from tilewave.markers.input.arrays import as_matrix
 
 DENSE = np.abs(cases.seeded_case(1)[0])
 LABELS = np.array(list("abc") * 85)

@@ -8,7 +8,7 @@ from tilewave.bench.suite import WORKLOADS
 from tilewave.bench.timing import Outcome, Workload, measure
 from tilewave.core.errors import WrongAnswerError
 from tilewave.core.run import RunOptions
-from tilewave.formats.expression import open_expression
+from tilewave.formats.expression.opening import open_expression
 from tilewave.markers.options import REST
 
 # Long enough for a warm run to follow a first one that misses its target.

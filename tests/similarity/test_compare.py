@@ -19,8 +19,8 @@ from tilewave.alignment.exact.records import WALL, Costs
 from tilewave.core.run import RunOptions
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.runtime.blocking import wait
-from tilewave.similarity.clusters import connect, suggest_threshold
 from tilewave.similarity.job import compare_submissions
+from tilewave.similarity.measure.clusters import connect, suggest_threshold
 from tilewave.similarity.options import CompareOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::tilewave.TilewaveWarning")

@@ -10,9 +10,9 @@ from scipy.stats import mannwhitneyu
 
 import tilewave
 from support.compare_cases import by_names, disguised, function, program
-from tilewave.similarity.languages import guess_language, language_of, lexer_named
-from tilewave.similarity.shortlists import with_shortlists
-from tilewave.similarity.tokens import tokenize
+from tilewave.similarity.reading.languages import guess_language, language_of, lexer_named
+from tilewave.similarity.reading.shortlists import with_shortlists
+from tilewave.similarity.reading.tokens import tokenize
 
 pytestmark = pytest.mark.filterwarnings("ignore::tilewave.TilewaveWarning")
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from tilewave.alignment.exact.backends import open_engine
 from tilewave.alignment.exact.engine import Setup
-from tilewave.alignment.exact.passages import find_passages
+from tilewave.alignment.exact.passages.job import find_passages
 from tilewave.alignment.exact.records import WALL, Costs, SearchOptions
-from tilewave.alignment.exact.search import search
+from tilewave.alignment.exact.search.job import search
 from tilewave.alignment.exact.sequences import Ready
 from tilewave.core.run import RunOptions
 from tilewave.runtime.backends import open_backend

@@ -2,7 +2,7 @@
 
 from support.h5ad_snapshot import densify, digest
 from tilewave.core.errors import InputError
-from tilewave.formats.expression import open_expression
+from tilewave.formats.expression.opening import open_expression
 
 
 async def read_or_refusal(files):

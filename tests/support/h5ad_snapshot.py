@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from tilewave.core.errors import InputError
-from tilewave.formats.expression import open_expression
+from tilewave.formats.expression.opening import open_expression
 
 
 def digest(dense):

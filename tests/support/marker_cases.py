@@ -9,7 +9,7 @@ from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import DenseMatrix, SparseMatrix
 from tilewave.core.run import RunOptions
-from tilewave.markers.chunked import ChunkedMatrix, ChunkReader
+from tilewave.markers.input.chunked import ChunkedMatrix, ChunkReader
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from tilewave.alignment.inputs import as_records
+from tilewave.alignment.input.arguments import as_records
 from tilewave.alignment.job import align_records
-from tilewave.alignment.matrices import name_or_file
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult
+from tilewave.alignment.scoring.matrices import name_or_file
 from tilewave.core.run import Progress, RunOptions
 from tilewave.runtime.blocking import warn_caller
 

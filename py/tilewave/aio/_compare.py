@@ -60,10 +60,10 @@ async def compare(
         [1.0]
     """
     # These load Pygments, which the other jobs should not wait for.
-    from tilewave.similarity.hiding import hidden_names, in_order_of_alias, with_names_hidden
-    from tilewave.similarity.inputs import as_files, as_submissions, language_of_nameless
+    from tilewave.similarity.intake.arguments import as_files, as_submissions, language_of_nameless
     from tilewave.similarity.job import compare_submissions
-    from tilewave.similarity.roster import CLASS, PAST, Roster
+    from tilewave.similarity.review.hiding import hidden_names, in_order_of_alias, with_names_hidden
+    from tilewave.similarity.review.roster import CLASS, PAST, Roster
 
     options = CompareOptions(preset, scheme, language)
     run = RunOptions(backend, max_memory_mb, progress, client)

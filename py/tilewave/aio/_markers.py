@@ -6,8 +6,8 @@ from typing import Any
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.run import Progress, RunOptions
-from tilewave.markers.arrays import as_mask, as_matrix, spell_names
-from tilewave.markers.chunked import ChunkedMatrix, ChunkReader
+from tilewave.markers.input.arrays import as_mask, as_matrix, spell_names
+from tilewave.markers.input.chunked import ChunkedMatrix, ChunkReader
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.result import MarkerResult

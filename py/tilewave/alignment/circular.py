@@ -24,9 +24,9 @@ from tilewave.alignment.exact.records import (
     SearchOptions,
     TilePlot,
 )
-from tilewave.alignment.exact.search import best_first, search
+from tilewave.alignment.exact.search.job import best_first, search
 from tilewave.alignment.exact.sequences import Ready, Sequences
-from tilewave.alignment.path_columns import PathColumns, Searched
+from tilewave.alignment.hits.path_columns import PathColumns, Searched
 from tilewave.core.hits import around
 from tilewave.core.run import Progress, RunInfo, RunOptions
 from tilewave.core.sequences import Record

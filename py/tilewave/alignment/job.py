@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tilewave.alignment.circular import Circles, CircularSearch
 from tilewave.alignment.classic.ranked import require_records_fit, search_classic
-from tilewave.alignment.encoding import encode, other_strand
 from tilewave.alignment.exact.records import TilePlot
-from tilewave.alignment.exact.search import search
+from tilewave.alignment.exact.search.job import search
 from tilewave.alignment.exact.sequences import Ready
-from tilewave.alignment.hits import HitMaker, Side
+from tilewave.alignment.hits.from_paths import HitMaker, Side
+from tilewave.alignment.hits.path_columns import Searched
+from tilewave.alignment.input.encoding import encode, other_strand
 from tilewave.alignment.options import AlignOptions
-from tilewave.alignment.path_columns import Searched
 from tilewave.alignment.result import AlignResult, Notes
-from tilewave.alignment.scoring import Scoring, choose_scoring
-from tilewave.alignment.significance import Significance
+from tilewave.alignment.scoring.scores import Scoring, choose_scoring
+from tilewave.alignment.scoring.significance import Significance
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.run import RunOptions
 from tilewave.core.sequences import Record

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, overload
 
 from tilewave.alignment.options import FORMATS
-from tilewave.alignment.scoring import Scoring
+from tilewave.alignment.scoring.scores import Scoring
 from tilewave.core.errors import InputError, require_choice
 from tilewave.core.hits import Hit
 from tilewave.core.plurals import counted
 from tilewave.core.run import RunInfo
 from tilewave.core.sequences import Record
-from tilewave.formats import hit_tables
-from tilewave.formats.emboss import PairHeader, pair_chunks
-from tilewave.formats.sam import sam_chunks
+from tilewave.formats.alignments import tables as hit_tables
+from tilewave.formats.alignments.emboss import PairHeader, pair_chunks
+from tilewave.formats.alignments.sam import sam_chunks
 
 if TYPE_CHECKING:
     import pandas as pd

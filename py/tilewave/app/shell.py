@@ -8,7 +8,7 @@ from tilewave.app.worker import Call, action
 from tilewave.core.run import BACKENDS
 
 # Slow to import, and first needed by a click. The other tabs call Python as soon as they are shown.
-_NEEDED_SOON = ["tilewave.app.markers", "numpy.random"]
+_NEEDED_SOON = ["tilewave.app.markers.actions", "numpy.random"]
 
 
 @action

@@ -95,8 +95,12 @@ class Dispatcher:
 
 
 def _find_action(name: str) -> Callable[..., Awaitable[object]]:
-    module, _, function_name = name.rpartition(".")
-    function = getattr(importlib.import_module(f"tilewave.app.{module}"), function_name)
+    """In "markers.run", the first name is a module, or a tab's folder with an `actions.py`."""
+    place, _, function_name = name.rpartition(".")
+    module = importlib.import_module(f"tilewave.app.{place}")
+    if hasattr(module, "__path__"):
+        module = importlib.import_module(f"{module.__name__}.actions")
+    function = getattr(module, function_name)
     if function not in _actions:
         raise LookupError(f"{name} is not an action.")
     return cast(Callable[..., Awaitable[object]], function)

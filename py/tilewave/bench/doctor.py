@@ -10,7 +10,7 @@ from tilewave.core.run import MEBIBYTE
 from tilewave.gpu.binding import DEFAULT_LIMITS
 from tilewave.gpu.device import Device
 from tilewave.gpu.pool import GPU_BACKENDS
-from tilewave.markers.known_answer import ranks_genes
+from tilewave.markers.sums.known_answer import ranks_genes
 from tilewave.runtime.backends import TITLES, Backend, open_backend
 from tilewave.runtime.trust import require_known_answer
 

@@ -105,9 +105,9 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from tilewave.alignment.job import align_records
     from tilewave.alignment.result import require_writable
-    from tilewave.alignment.scoring import choose_scoring
-    from tilewave.formats.hit_wording import summary
-    from tilewave.formats.sequences import read_sequences
+    from tilewave.alignment.scoring.scores import choose_scoring
+    from tilewave.formats.alignments.wording import summary
+    from tilewave.formats.sequences.records import read_sequences
     from tilewave.host.files import from_path
     from tilewave.runtime.blocking import wait
 
@@ -141,7 +141,7 @@ def _format(asked: str | None, suffix: str) -> str:
 
 
 def _options(arguments: argparse.Namespace) -> AlignOptions:
-    from tilewave.alignment.matrices import name_or_file
+    from tilewave.alignment.scoring.matrices import name_or_file
 
     chosen = {field.name: getattr(arguments, field.name) for field in fields(AlignOptions)}
     chosen["matrix"] = name_or_file(arguments.matrix)

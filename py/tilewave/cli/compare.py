@@ -14,14 +14,14 @@ from tilewave.core.plurals import counted
 from tilewave.core.submissions import Submission
 from tilewave.formats.text import decode
 from tilewave.runtime.blocking import wait
+from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
 from tilewave.similarity.options import PRESETS, CompareOptions
-from tilewave.similarity.own_files import HEAD_BYTES, own_kind
 from tilewave.similarity.result import CompareResult, renamed
 
 if TYPE_CHECKING:
     from tilewave.similarity.intake import Upload
-    from tilewave.similarity.report_names import Names
-    from tilewave.similarity.roster import Roster
+    from tilewave.similarity.review.names import Names
+    from tilewave.similarity.review.roster import Roster
 
 _FEWEST_REPORTED, _MOST_REPORTED = 5, 100
 
@@ -82,10 +82,10 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tilewave.similarity.hiding import hidden_names
     from tilewave.similarity.job import compare_submissions
-    from tilewave.similarity.report_names import Names
-    from tilewave.similarity.roster import Roster, key_chunks
+    from tilewave.similarity.review.hiding import hidden_names
+    from tilewave.similarity.review.names import Names
+    from tilewave.similarity.review.roster import Roster, key_chunks
 
     options = CompareOptions(arguments.preset, arguments.scheme)
     if (arguments.key or arguments.keep_comments) and not arguments.hide_names:
@@ -183,8 +183,8 @@ def _submissions(title: str, upload: "Upload | None") -> list[Submission]:
 def _report_page(
     result: CompareResult, n_similar: int, names: "Names", arguments: argparse.Namespace
 ) -> list[str]:
-    from tilewave.similarity.report import report_chunks
-    from tilewave.similarity.report_names import Origin, title_of
+    from tilewave.similarity.review.names import Origin, title_of
+    from tilewave.similarity.review.report import report_chunks
 
     given = (arguments.paths, arguments.starter, arguments.archive)
     origin = Origin(*(title_of([Path(os.path.abspath(x)).name for x in each]) for each in given))

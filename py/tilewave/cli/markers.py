@@ -6,7 +6,7 @@ from typing import Any
 from tilewave.cli.options import add_job_flags, describe_run, run_options
 from tilewave.cli.output import Output, report
 from tilewave.core.errors import InputError, list_names
-from tilewave.formats.expression_file import MOST_COLUMNS_LISTED, ORIENTATIONS
+from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ORIENTATIONS
 from tilewave.markers.options import (
     CORRECTIONS,
     DIRECTIONS,
@@ -189,14 +189,14 @@ def _no_column_named(file_name: str, choices: list[str]) -> InputError:
 
 
 async def _write_markers(arguments: argparse.Namespace) -> None:
-    from tilewave.formats.expression import files_at, open_expression
-    from tilewave.formats.label_table import label_choices, label_reader, read_label_table
+    from tilewave.formats.expression.opening import files_at, open_expression
+    from tilewave.formats.tables.label_table import label_choices, label_reader, read_label_table
     from tilewave.host.files import DiskFile, from_path, naming_file
+    from tilewave.markers.input.matrix_choice import choose_matrix
+    from tilewave.markers.input.treatment import treat
     from tilewave.markers.job import find_markers
-    from tilewave.markers.matrix_choice import choose_matrix
     from tilewave.markers.result import statistics_of
-    from tilewave.markers.subset import restrict
-    from tilewave.markers.treatment import treat
+    from tilewave.markers.selection import restrict
 
     options = MarkerOptions(
         groups=None if arguments.groups is None else tuple(arguments.groups),

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunOptions
 from tilewave.grid.film import SETTLED, SETTLING, UNTOUCHED, Explanation, Facts, Film, Frame, spell
-from tilewave.markers.contrast import MIN_GROUP_SIZE
-from tilewave.markers.readbacks import PADDING, Readback
-from tilewave.markers.sums import tie_terms
-from tilewave.markers.trace import GeneTrace, trace_gene
+from tilewave.markers.sums.contrast import MIN_GROUP_SIZE
+from tilewave.markers.sums.readbacks import PADDING, Readback
+from tilewave.markers.sums.record import tie_terms
+from tilewave.markers.sums.trace import GeneTrace, trace_gene
 
 MAX_VALUES = 16
 _SMALLEST, _LARGEST = 1e-30, 1e30

@@ -7,18 +7,18 @@ from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.run import RunInfo, RunOptions
-from tilewave.markers.chunked import ChunkReader
-from tilewave.markers.contrast import Contrast, make_contrast
-from tilewave.markers.known_answer import ranks_genes
+from tilewave.markers.input.chunked import ChunkReader
+from tilewave.markers.input.reader import Source
+from tilewave.markers.input.scale import Scale, scale_of
+from tilewave.markers.input.treatment import treat
 from tilewave.markers.options import MarkerOptions
-from tilewave.markers.plan import check_size
 from tilewave.markers.result import MarkerResult
-from tilewave.markers.scale import Scale, scale_of
-from tilewave.markers.source import Source
-from tilewave.markers.spread import scale_on_worker, spread_genes
-from tilewave.markers.statistics import Statistics
-from tilewave.markers.summing import Ranked, SummingJob, empty_sums
-from tilewave.markers.treatment import treat
+from tilewave.markers.sums.cluster_parts import scale_on_worker, spread_genes
+from tilewave.markers.sums.contrast import Contrast, make_contrast
+from tilewave.markers.sums.known_answer import ranks_genes
+from tilewave.markers.sums.plan import check_size
+from tilewave.markers.sums.summing import Ranked, SummingJob, empty_sums
+from tilewave.markers.table.builder import Statistics
 from tilewave.runtime.runner import run_job
 
 _NEGATIVE_WARNING = (

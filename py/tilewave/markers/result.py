@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from tilewave.core.errors import require_choice
 from tilewave.core.plurals import counted
 from tilewave.core.run import RunInfo
-from tilewave.formats.tables import csv_chunks
-from tilewave.markers.statistics import STATISTICS, Statistics, Tables
+from tilewave.formats.tables.csv_writer import csv_chunks
+from tilewave.markers.table.builder import STATISTICS, Statistics, Tables
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.classic import limits as classic_limits
-from tilewave.alignment.exact.passages import Passages
+from tilewave.alignment.exact.passages.job import Passages
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.run import Progress, RunOptions
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.runtime.session import Session
 from tilewave.similarity import limits
-from tilewave.similarity.corpus import read_corpus
-from tilewave.similarity.matching import match_pairs
+from tilewave.similarity.measure.corpus import read_corpus
+from tilewave.similarity.measure.matching import match_pairs
+from tilewave.similarity.measure.tally import Tally
 from tilewave.similarity.options import MATCH, CompareOptions, recipe_of
 from tilewave.similarity.result import CompareResult
-from tilewave.similarity.tally import Tally
 
 _LEXING_SHARE = 0.2
 _LIVE_BATCH_SECONDS = 0.5

@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 from tilewave.core.plurals import counted
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.core.submissions import Submission
-from tilewave.formats.tables import csv_chunks
-from tilewave.similarity.clusters import connect, suggest_threshold
-from tilewave.similarity.matching import match_pairs
+from tilewave.formats.tables.csv_writer import csv_chunks
+from tilewave.similarity.measure.clusters import connect, suggest_threshold
+from tilewave.similarity.measure.matching import match_pairs
 from tilewave.similarity.options import CompareOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
     # Importing these would load Pygments with `tilewave` itself.
-    from tilewave.similarity.corpus import Corpus, Strand
-    from tilewave.similarity.tally import Tally
+    from tilewave.similarity.measure.corpus import Corpus, Strand
+    from tilewave.similarity.measure.tally import Tally
 
 _FIGURES = ("similarity", "share_a", "share_b", "longest", "joint_share")
 _CSV_DECIMALS = 6

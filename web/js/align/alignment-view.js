@@ -98,7 +98,7 @@ export function alignmentView({ onPlace, onError }) {
 
   return {
     element,
-    /** `fetch({start, count, width})` resolves to blocks (see app/align_text.py). */
+    /** `fetch({start, count, width})` resolves to blocks (see app/align/text.py). */
     show({ n_columns, digits, kinds }, fetch) {
       shown = { n_columns, digits, fetch };
       marked = null;

@@ -11,7 +11,7 @@ const ZOOM_KEYS = { "+": 2, "=": 2, "-": 0.5 };
 
 /**
  * The matrix, with the target across and the query down: tile scores on a canvas, and paths over
- * them. Python supplies everything in sequence positions (see app/align_plot.py).
+ * them. Python supplies everything in sequence positions (see app/align/plot.py).
  */
 export function dotPlot({ label, onChoose }) {
   let axes = null;

@@ -1,4 +1,4 @@
-// The Align tab: joins the sequences, the options and the result to Python's app/align.py.
+// The Align tab: joins the sequences, the options and the result to Python's app/align/actions.py.
 import { chosenBackend } from "../backend.js";
 import { call, onCrash, remember } from "../python.js";
 import { el } from "../ui/element.js";

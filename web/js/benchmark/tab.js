@@ -1,4 +1,4 @@
-// The Benchmark tab: joins its form, its results and the machine's report to app/benchmark.py.
+// The Benchmark tab: joins its form, its results and the machine's report to app/benchmark/actions.py.
 import { chosenBackend, onBackendChange } from "../backend.js";
 import { call, onCrash } from "../python.js";
 import { el } from "../ui/element.js";

@@ -13,7 +13,7 @@ const TONES = ["accent", "unfinished", "line-strong", "text", "surface"];
 
 /**
  * Submissions as dots, pulled together by their similar pairs. `show` takes what
- * app/compare_graph.py describes; dots keep their places from one call to the next.
+ * app/compare/graph.py describes; dots keep their places from one call to the next.
  */
 export function graph({ onChoose }) {
   let nodes = [];

@@ -1,4 +1,4 @@
-// The Compare tab: joins the class, its grouping and the result to Python's app/compare.py.
+// The Compare tab: joins the class, its grouping and the result to Python's app/compare/actions.py.
 import { chosenBackend } from "../backend.js";
 import { call, onCrash, remember } from "../python.js";
 import { el } from "../ui/element.js";

@@ -1,4 +1,4 @@
-// The Console tab: joins the editor, the log and the wheels to Python's app/console.py.
+// The Console tab: joins the editor, the log and the wheels to Python's app/console/actions.py.
 import { call, onCrash, remember, restartPython } from "../python.js";
 import { el } from "../ui/element.js";
 import { notices } from "../ui/notices.js";

@@ -1,4 +1,4 @@
-// The Grid tab: traces whatever the form holds with Python's app/grid.py, and shows the film.
+// The Grid tab: traces whatever the form holds with Python's app/grid/actions.py, and shows the film.
 import { chosenBackend, onBackendChange } from "../backend.js";
 import { call, onCrash } from "../python.js";
 import { el } from "../ui/element.js";

@@ -33,7 +33,7 @@ export function figureView({ controls, onGene, onError }) {
   const saves = Object.entries({
     SVG: () => saved("svg", svgBlob),
     PNG: () => saved("png", pngBlob),
-    CSV: () => call("marker_plots.download_csv", request),
+    CSV: () => call("markers.figure_actions.download_csv", request),
   }).map(([format, make]) => {
     const button = downloadButton(format, { make, onError });
     button.ariaLabel = `Save figure as ${format}`;
@@ -94,7 +94,7 @@ export function figureView({ controls, onGene, onError }) {
     }
     try {
       const [data, { draw: drawFigure }, frame] = await Promise.all([
-        call("marker_plots.figure", request, { signal: mine.signal, onProgress }),
+        call("markers.figure_actions.figure", request, { signal: mine.signal, onProgress }),
         import(`./figures/${request.kind}.js`),
         import("./figures/frame.js"),
       ]);

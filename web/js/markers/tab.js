@@ -1,4 +1,4 @@
-// The Markers tab: joins the data, the options and the result to Python's app/markers.py.
+// The Markers tab: joins the data, the options and the result to Python's app/markers/actions.py.
 import { chosenBackend } from "../backend.js";
 import { call, onCrash } from "../python.js";
 import { el } from "../ui/element.js";

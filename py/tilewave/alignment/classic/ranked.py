@@ -9,7 +9,7 @@ from tilewave.alignment.classic.limits import require_pair_fits, require_run_fit
 from tilewave.alignment.classic.records import UNMATCHED, ClassicSettings, Tokens
 from tilewave.alignment.classic.search import find_chains
 from tilewave.alignment.exact.records import Costs, Found, Path, SearchOptions
-from tilewave.alignment.exact.search import best_first
+from tilewave.alignment.exact.search.job import best_first
 from tilewave.alignment.exact.sequences import Sequences
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunInfo, RunOptions

@@ -23,7 +23,7 @@ MATCH, TERMINUS, DIRECTION, SCORE = range(4)
 # A link of the chain texture has its peak's place in red and green, and its peak's score in alpha.
 PEAK_ROW, PEAK_COLUMN = range(2)
 
-_CODES = load_shader("alignment/classic").constants
+_CODES = load_shader("alignment/classic/cell").constants
 NULL = _CODES["NO_PARENT"]
 NORTH, WEST, NORTH_WEST = _CODES["NORTH"], _CODES["WEST"], _CODES["NORTH_WEST"]
 # The rows and columns between a cell and its parent.

@@ -25,7 +25,7 @@ class WebGl2Sheet:
         self._context.write(texture, np.resize(cells, (texture.height, texture.width, 4)))
 
     def run(self, kernel: Kernel, result: Plane, **sources: Plane) -> None:
-        program, target = load_program(f"alignment/{kernel}"), self._planes[result]
+        program, target = load_program(f"alignment/classic/{kernel}"), self._planes[result]
         textures = {name: self._planes[plane] for name, plane in sources.items()}
         self._context.run(program, target, result_width=target.width, **textures, **self._params)
 

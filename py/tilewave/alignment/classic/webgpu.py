@@ -20,7 +20,7 @@ class WebGpuSheet:
         self._device.write(self._planes[plane], cells)
 
     def run(self, kernel: Kernel, result: Plane, **sources: Plane) -> None:
-        shader = load_shader(f"alignment/{kernel}")
+        shader = load_shader(f"alignment/classic/{kernel}")
         buffers = {name: self._planes[plane] for name, plane in sources.items()}
         n_workgroups = -(-self._n_cells // shader.constants["WORKGROUP_SIZE"])
         self._device.run(

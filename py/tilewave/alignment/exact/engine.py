@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.checkpoints import FRESH, Borders, Checkpoints
+from tilewave.alignment.exact.passages.splicing import HostSplicer, Splicer
+from tilewave.alignment.exact.passages.weighing import Weighings, weigh_paths
 from tilewave.alignment.exact.records import DIAGONAL, Costs
 from tilewave.alignment.exact.sequences import Sequences
-from tilewave.alignment.exact.splicing import HostSplicer, Splicer
-from tilewave.alignment.exact.weighing import Weighings, weigh_paths
+from tilewave.alignment.exact.traceback.checkpoints import FRESH, Borders, Checkpoints
 from tilewave.alignment.exact.windows import (
     END,
     Ends,

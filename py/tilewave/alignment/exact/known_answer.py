@@ -8,7 +8,7 @@ from tilewave.alignment.exact.backends import open_engine
 from tilewave.alignment.exact.engine import Setup
 from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.exact.sequences import Ready
-from tilewave.alignment.exact.traceback import Tracer
+from tilewave.alignment.exact.traceback.tracer import Tracer
 from tilewave.alignment.exact.windows import Packed, whole_windows
 from tilewave.runtime.meter import Meter
 from tilewave.runtime.session import Session

@@ -13,7 +13,7 @@ MODES = ("local", "global", "semiglobal")
 MAX_ALIGNMENTS = 100
 
 # The moves of a path. A deletion consumes only the target, and an insertion only the query.
-_MOVES = load_shader("alignment/window").constants
+_MOVES = load_shader("alignment/exact/window").constants
 DIAGONAL, DELETION, INSERTION = _MOVES["DIAGONAL"], _MOVES["DELETION"], _MOVES["INSERTION"]
 
 # Without a table, this token equals nothing, and no alignment crosses it, even with a gap.

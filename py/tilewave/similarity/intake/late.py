@@ -8,7 +8,7 @@ from functools import cache
 from tilewave.core.submissions import Submission
 from tilewave.similarity.intake import layouts
 from tilewave.similarity.intake.upload import Upload
-from tilewave.similarity.languages import language_of
+from tilewave.similarity.reading.languages import language_of
 
 
 def group_late(late: Upload, first: Upload, known: Sequence[Submission]) -> list[Submission]:

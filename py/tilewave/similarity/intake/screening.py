@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 from tilewave.core.errors import InputError
 from tilewave.core.submissions import SourceFile
 from tilewave.formats.archives import ARCHIVE_SUFFIX, FOREIGN_ARCHIVE
-from tilewave.formats.notebooks import read_notebook
+from tilewave.formats.submissions.notebooks import read_notebook
+from tilewave.formats.submissions.word import read_docx
 from tilewave.formats.text import decode
-from tilewave.formats.word import read_docx
-from tilewave.similarity.languages import language_of
+from tilewave.similarity.reading.languages import language_of
 
 _MAX_SOURCE_KB = 1024
 # Notebooks and documents are mostly pictures. Long files of the other kinds are data.

@@ -11,8 +11,8 @@ from tilewave.formats import archives
 from tilewave.formats.archives import LimitError
 from tilewave.similarity.intake import screening
 from tilewave.similarity.intake.layouts import Item, Parts
+from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
 from tilewave.similarity.intake.tree import File, Node, PathTree, Unreadable
-from tilewave.similarity.own_files import HEAD_BYTES, own_kind
 
 MAX_FILES = 200_000
 MAX_ARCHIVES = 20_000

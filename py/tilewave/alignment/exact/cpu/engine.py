@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.checkpoints import FRESH, Borders, Checkpoints
 from tilewave.alignment.exact.cpu import diagonals
 from tilewave.alignment.exact.cpu.rows import Cells, Rows
 from tilewave.alignment.exact.engine import NO_BLOCKS, Board, Engine, Plotting, Setup, Walks
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION
+from tilewave.alignment.exact.traceback.checkpoints import FRESH, Borders, Checkpoints
 from tilewave.alignment.exact.windows import (
     CELL,
     END,

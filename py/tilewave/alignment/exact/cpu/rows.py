@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.checkpoints import Borders, Line
 from tilewave.alignment.exact.engine import Setup
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, WALL
+from tilewave.alignment.exact.traceback.checkpoints import Borders, Line
 from tilewave.alignment.exact.windows import CELL, Packed, Windows, pad_token, padded_table
 
 Cells = NDArray[Any]

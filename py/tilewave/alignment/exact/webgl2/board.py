@@ -7,8 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.checkpoints import BYTES_PER_CELL, FRESH, Borders, Checkpoints
 from tilewave.alignment.exact.engine import Board, Plotting, Walks
+from tilewave.alignment.exact.traceback.checkpoints import (
+    BYTES_PER_CELL,
+    FRESH,
+    Borders,
+    Checkpoints,
+)
 from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, STRIP_BYTES
 from tilewave.alignment.exact.webgl2.lines import TEXEL_BYTES
 from tilewave.alignment.exact.webgl2.taps import CheckpointsTap, EndsTap, PlotTap, Tap
@@ -72,7 +77,7 @@ class GlBoard(Board):
     ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Return where the walks end, and a row of packed moves for each."""
         lines, count, pieces = self._lines, len(cursors), []
-        program = load_program("alignment/walk", **self._block.constants)
+        program = load_program("alignment/exact/walk", **self._block.constants)
         targets = [lines.zeros(arena, count) for _ in range(N_TARGETS)]
         shifts = lines.upload(arena, wave.shifts)
         lists = {"windows": wave.windows, "directions": directions, "shifts": shifts}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import NO_BLOCKS, Board, Engine, Setup
-from tilewave.alignment.exact.inputs import MAX_LENGTH
+from tilewave.alignment.exact.search.inputs import MAX_LENGTH
 from tilewave.alignment.exact.webgl2.blocks import STRIP_BYTES, Block
 from tilewave.alignment.exact.webgl2.board import GlBoard
 from tilewave.alignment.exact.webgl2.lines import TEXEL_BYTES, Lines

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.checkpoints import Borders, Line
 from tilewave.alignment.exact.engine import Engine, Plotting
+from tilewave.alignment.exact.traceback.checkpoints import Borders, Line
 from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, Block
 from tilewave.alignment.exact.webgl2.lines import TEXEL_BYTES, Lines
 from tilewave.alignment.exact.webgl2.taps import PEAKS, Tap
@@ -141,7 +141,7 @@ class Wave:
         constants = self._kernel.block.constants | self._kernel.switches | {output: 1}
         start, stop = (first + shift) * n_texels, (end + shift) * n_texels
         place = {"diagonal": diagonal, "first": first, "end": end, "shift": shift}
-        program = load_program("alignment/block", **constants)
+        program = load_program("alignment/exact/block", **constants)
         uniforms = {**place, **_named(self._last), **self._uniforms}
         self._lines.run(program, targets, start, stop, **uniforms)
 
@@ -174,7 +174,9 @@ class _Picks:
             sources = [written[source] for source in self._tap.sources] * N_TARGETS
             uniforms = {"first": first, "end": end, "strips": self._listed}
             uniforms |= _named(sources[:N_TARGETS])
-            self._lines.run(load_program("alignment/pick"), self._copies, first, end, **uniforms)
+            self._lines.run(
+                load_program("alignment/exact/pick"), self._copies, first, end, **uniforms
+            )
 
     async def deliver(self) -> None:
         if len(self._strips):

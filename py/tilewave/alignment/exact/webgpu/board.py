@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.checkpoints import (
+from tilewave.alignment.exact.engine import Board, Engine, Plotting, Walks
+from tilewave.alignment.exact.passages.weighing import Weighings
+from tilewave.alignment.exact.records import DIAGONAL, Costs
+from tilewave.alignment.exact.traceback.checkpoints import (
     BYTES_PER_CELL,
     FRESH,
     MAX_TILE,
     Borders,
     Checkpoints,
 )
-from tilewave.alignment.exact.engine import Board, Engine, Plotting, Walks
-from tilewave.alignment.exact.records import DIAGONAL, Costs
 from tilewave.alignment.exact.webgpu.tiling import THREADS, Tiling, choose_tiling
-from tilewave.alignment.exact.weighing import Weighings
 from tilewave.alignment.exact.windows import (
     CELL,
     END,
@@ -41,8 +41,8 @@ from tilewave.runtime.pacing import Pacer
 EDGE_CELLS = 4
 EDGE = np.dtype(f"V{EDGE_CELLS * BYTES_PER_CELL}")
 
-_WALK = load_shader("alignment/walk")
-_WEIGH = load_shader("alignment/weigh")
+_WALK = load_shader("alignment/exact/walk")
+_WEIGH = load_shader("alignment/exact/weigh")
 _CURSOR = np.dtype([(field, np.int32) for field in _WALK.fields("Cursor")])
 _MOVES_PER_WORD = 32 // CELL["MOVE_BITS"]
 # How much longer a cell takes when its directions are kept.
@@ -266,7 +266,7 @@ class GpuBoard(Board):
         **switches: int,
     ) -> AsyncIterator[None]:
         """Dispatch every anti-diagonal, pausing after each batch and at the end."""
-        shader = load_shader("alignment/tile", **switches, **self._switches)
+        shader = load_shader("alignment/exact/tile", **switches, **self._switches)
         teams_per_workgroup = THREADS // tiling.lanes
         team_work = tiling.height * tiling.steps * CELL["COLUMNS"]
         team_work *= _DIRECTIONS_COST if switches.get("DIRECTIONS") else 1

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import NO_BLOCKS, Batch, Board, Engine, Setup
+from tilewave.alignment.exact.passages.splicing import Splicer
 from tilewave.alignment.exact.records import WALL
 from tilewave.alignment.exact.sequences import Sequences
-from tilewave.alignment.exact.splicing import Splicer
 from tilewave.alignment.exact.webgpu.board import EDGE, EDGE_CELLS, GpuBoard
 from tilewave.alignment.exact.webgpu.streams import Sweep, suits_streams, sweep_bytes
 from tilewave.alignment.exact.windows import (
@@ -126,7 +126,7 @@ class WebGpuEngine(Engine):
     def _build_profile(
         self, arena: Arena, lines: NDArray[np.int32], tokens: Buffer, words_per_letter: int
     ) -> Buffer:
-        shader = load_shader("alignment/profile", SCORE_BITS=8 * self._score_bytes)
+        shader = load_shader("alignment/exact/profile", SCORE_BITS=8 * self._score_bytes)
         n_words = len(lines) * words_per_letter
         profile = arena.zeros(n_words)
         self._device.run(
@@ -221,7 +221,7 @@ class _GpuSplicer:
         with self.device.arena() as arena:
             buffers = {"runs": arena.upload(runs), "tokens": self.tokens}
             self.device.run(
-                load_shader("alignment/splice"), "splice", len(runs), wall=WALL, **buffers
+                load_shader("alignment/exact/splice"), "splice", len(runs), wall=WALL, **buffers
             )
 
     def board(self) -> nullcontext[Board]:

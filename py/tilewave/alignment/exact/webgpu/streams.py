@@ -15,7 +15,7 @@ from tilewave.gpu.device import Buffer, Device, Reading
 from tilewave.gpu.shader import load_shader
 from tilewave.runtime.pacing import Pacer
 
-_SHADER = load_shader("alignment/stream")
+_SHADER = load_shader("alignment/exact/stream")
 _LETTERS, _LANES, _GAP_BITS = (_SHADER.constants[name] for name in ("LETTERS", "LANES", "GAP_BITS"))
 _COLUMNS = CELL["COLUMNS"]
 _PLACES = ALIGN * _COLUMNS

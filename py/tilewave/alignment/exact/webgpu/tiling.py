@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from math import ceil
 
-from tilewave.alignment.exact.checkpoints import MAX_TILE
+from tilewave.alignment.exact.traceback.checkpoints import MAX_TILE
 from tilewave.alignment.exact.windows import CELL
 from tilewave.gpu.shader import load_shader
 
-THREADS = load_shader("alignment/tile").constants["THREADS"]
+THREADS = load_shader("alignment/exact/tile").constants["THREADS"]
 _ROWS, _COLUMNS = CELL["ROWS"], CELL["COLUMNS"]
 
 # The threads that fill a large GPU. A smaller one loses little to tiles chosen for this many.

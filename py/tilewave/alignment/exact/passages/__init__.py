@@ -1,0 +1,1 @@
+"""Finds all the passages that pairs of token sequences share, for Compare."""

@@ -1,0 +1,47 @@
+"""Token storage that is rearranged between rounds of alignment."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.alignment.exact.records import WALL
+from tilewave.alignment.exact.windows import Packed
+from tilewave.gpu.shader import load_shader
+
+# See splice.wgsl.
+RUN = np.dtype([(field, np.int32) for field in load_shader("alignment/exact/splice").fields("Run")])
+B = TypeVar("B", covariant=True)
+
+
+class Splicer(Protocol[B]):
+    """Holds the original sequences, followed by room for copies of them."""
+
+    def move(self, runs: NDArray[Any]) -> None: ...
+
+    def board(self) -> AbstractContextManager[B]:
+        """Lend a board whose rows and columns are both the tokens as they now stand."""
+
+
+class HostSplicer(Generic[B]):
+    """The twin of splice.wgsl, for engines that load the tokens anew for each round."""
+
+    def __init__(
+        self,
+        originals: Packed,
+        n_tokens: int,
+        load: Callable[[Packed, Packed], AbstractContextManager[B]],
+    ) -> None:
+        tokens = np.pad(originals.tokens, (0, n_tokens - len(originals.tokens)))
+        self._packed, self._load = Packed(tokens, originals.starts, originals.lengths), load
+
+    def move(self, runs: NDArray[Any]) -> None:
+        tokens = self._packed.tokens
+        for source, landing, count, _ in runs.tolist():
+            tokens[landing : landing + count] = tokens[source : source + count]
+        tokens[runs["landing"][runs["is_walled"] == 1] - 1] = WALL
+
+    def board(self) -> AbstractContextManager[B]:
+        return self._load(self._packed, self._packed)

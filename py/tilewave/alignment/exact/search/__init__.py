@@ -1,0 +1,1 @@
+"""Finds the best alignments of every query with every target."""

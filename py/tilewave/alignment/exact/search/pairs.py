@@ -1,0 +1,155 @@
+"""Finds the alignments of chosen pairs, one after another, each blocked by those before it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.alignment.exact.engine import NO_BLOCKS, Board, Engine, Plotting
+from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Found, Path
+from tilewave.alignment.exact.search.inputs import Inputs
+from tilewave.alignment.exact.traceback.rescore import require_rescoring
+from tilewave.alignment.exact.traceback.tracer import Tracer
+from tilewave.alignment.exact.windows import (
+    END,
+    Packed,
+    Windows,
+    padded,
+    whole_windows,
+)
+
+End = tuple[int, int, int]
+NO_END = (0, 0, 0)
+
+
+@dataclass(slots=True)
+class Matrix:
+    """One strand of a pair. `end` is its next best cell, or None until it has been scored."""
+
+    query: int
+    strand: int
+    target: int
+    end: End | None = None
+    # The path to `end`, if it is known already.
+    path: Path | None = None
+    taken: list[Path] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Pair:
+    matrices: list[Matrix]
+    found: list[Found] = field(default_factory=list)
+
+    def leader(self) -> Matrix | None:
+        """Return the strand with the best end; the earlier one wins a tie."""
+        scored = [(m.end[0], m) for m in self.matrices if m.end is not None and m.end != NO_END]
+        return max(scored, key=lambda entry: entry[0])[1] if scored else None
+
+
+class PairAligner:
+    """Each step leaves its outcome in the pairs, so a restart repeats only the unfinished one."""
+
+    def __init__(self, engine: Engine, inputs: Inputs, n_alignments: int) -> None:
+        self._engine, self._inputs, self._n_alignments = engine, inputs, n_alignments
+
+    async def align_together(self, pairs: list[Pair]) -> None:
+        """Score many matrices to a dispatch, then trace the winners likewise."""
+        while pairs := [pair for pair in pairs if len(pair.found) < self._n_alignments]:
+            await self._score([m for pair in pairs for m in pair.matrices if m.end is None])
+            leaders = [(pair, leader) for pair in pairs if (leader := pair.leader())]
+            await self._trace([leader for _, leader in leaders])
+            self._take(leaders)
+            pairs = [pair for pair, _ in leaders]
+
+    async def align_alone(self, pair: Pair, plot: Callable[[Matrix], Plotting | None]) -> None:
+        """Trace each matrix from the checkpoints of its scoring, so that it is filled in once."""
+        while len(pair.found) < self._n_alignments:
+            for matrix in pair.matrices:
+                if matrix.end is None:
+                    await self._score_and_trace(pair, matrix, None if pair.found else plot(matrix))
+            if (leader := pair.leader()) is None:
+                return
+            self._take([(pair, leader)])
+
+    def _take(self, leaders: Sequence[tuple[Pair, Matrix]]) -> None:
+        """Check the matrices' paths, and make them their pairs' next alignments."""
+        inputs = self._inputs
+        paths = [matrix.path for _, matrix in leaders if matrix.path is not None]
+        queries = [inputs.queries[matrix.strand][matrix.query] for _, matrix in leaders]
+        targets = [inputs.targets[matrix.target] for _, matrix in leaders]
+        require_rescoring(paths, queries, targets, self._engine.setup.costs)
+        for (pair, matrix), path in zip(leaders, paths, strict=True):
+            pair.found.append(Found(matrix.query, matrix.strand, matrix.target, path))
+            matrix.taken.append(path)
+            matrix.end = matrix.path = None
+
+    async def _score_and_trace(self, pair: Pair, matrix: Matrix, plotting: Plotting | None) -> None:
+        rival = pair.leader() if len(pair.found) + 1 == self._n_alignments else None
+
+        def is_wanted(end: Any) -> bool:
+            is_beaten = rival is not None and rival.end is not None and end["score"] < rival.end[0]
+            return bool(self._inputs.is_hit(end["score"])) and not is_beaten
+
+        with self._load([matrix]) as (board, window):
+            path = await Tracer(self._engine, board).score_and_trace(window, is_wanted, plotting)
+        matrix.path = path
+        matrix.end = (path.score, path.query_span.stop, path.target_span.stop) if path else NO_END
+
+    async def _score(self, matrices: list[Matrix]) -> None:
+        if not matrices:
+            return
+        with self._load(matrices) as (board, windows):
+            ends = await board.score_any(windows)
+        ends[~self._inputs.is_hit(ends["score"])] = NO_END
+        for matrix, end in zip(matrices, ends.tolist(), strict=True):
+            matrix.end = end
+
+    async def _trace(self, matrices: list[Matrix]) -> None:
+        if not matrices:
+            return
+        ends = np.array([matrix.end for matrix in matrices], END)
+        with self._load(matrices) as (board, windows):
+            paths = await Tracer(self._engine, board).trace(windows, ends)
+        for matrix, path in zip(matrices, paths, strict=True):
+            matrix.path = path
+
+    @contextmanager
+    def _load(self, matrices: Sequence[Matrix]) -> Iterator[tuple[Board, Windows]]:
+        inputs, costs = self._inputs, self._engine.setup.costs
+        queries, row_ix = _numbered([(matrix.strand, matrix.query) for matrix in matrices])
+        targets, column_ix = _numbered([matrix.target for matrix in matrices])
+        rows = Packed.of([inputs.queries[strand][query] for strand, query in queries], costs)
+        columns = Packed.of([inputs.targets[target] for target in targets], costs)
+        windows = whole_windows(rows, columns, row_ix, column_ix)
+        strides = windows["blocked_stride"] = padded(windows["n_rows"])
+        windows["n_blocked"] = [len(matrix.taken) for matrix in matrices]
+        sizes = strides * windows["n_blocked"]
+        windows["blocked_start"] = sizes.cumsum() - sizes
+        paired = [
+            _paired_columns(path, stride)
+            for matrix, stride in zip(matrices, strides.tolist(), strict=True)
+            for path in matrix.taken
+        ]
+        with self._engine.board(rows, columns, np.concatenate([NO_BLOCKS, *paired])) as board:
+            yield board, windows
+
+
+def _numbered(keys: list[Any]) -> tuple[list[Any], list[int]]:
+    """Return the distinct keys, and each key's place among them."""
+    places: dict[Any, int] = {}
+    indices = [places.setdefault(key, len(places)) for key in keys]
+    return list(places), indices
+
+
+def _paired_columns(path: Path, n_rows: int) -> NDArray[np.int32]:
+    """Return the column that the path pairs with each row, or -1."""
+    columns = path.target_span.start - 1 + np.cumsum(path.moves != INSERTION, dtype=np.int32)
+    paired = np.full(n_rows, -1, np.int32)
+    span = path.query_span
+    paired[span.start : span.stop] = np.where(path.moves == DIAGONAL, columns, -1)[
+        path.moves != DELETION
+    ]
+    return paired

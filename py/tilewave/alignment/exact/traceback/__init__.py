@@ -1,0 +1,1 @@
+"""From an alignment's last cell to its whole path."""

@@ -1,0 +1,1 @@
+"""From either scheme's paths to the hits that the user sees."""

@@ -1,0 +1,130 @@
+"""Turns records' letters into tokens, and refuses letters that have no score."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from operator import attrgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.alignment.exact.sequences import Ready, Sequences
+from tilewave.alignment.input.alphabets import DNA, LETTERED, PROTEIN, Alphabet
+from tilewave.alignment.scoring.scores import Scoring
+from tilewave.core.errors import InputError
+from tilewave.core.hits import code_points
+from tilewave.core.sequences import Record, reverse_complement
+
+# So many are encoded in a moment. More are left until the GPU has some to work on.
+_LETTERS_AT_ONCE = 1 << 24
+_letters = attrgetter("letters")
+
+
+def encode(records: Sequence[Record], scoring: Scoring) -> tuple[NDArray[np.intp], Sequences]:
+    """Return the places of the records that have letters, and their tokens."""
+    lengths = np.fromiter(map(len, map(_letters, records)), np.int64, len(records))
+    places = np.flatnonzero(lengths)
+    if scoring.alphabet == "text":
+        texts = filter(None, map(_letters, records))
+        return places, Ready([code_points(text).tobytes() for text in texts], scoring.costs)
+    codebook = _Codebook(records, LETTERED[scoring.alphabet], scoring.letters)
+    if lengths.sum() <= _LETTERS_AT_ONCE:
+        return places, Ready(list(map(codebook.tokens, places.tolist())), scoring.costs)
+    return places, _Spelled(codebook, places, lengths[places])
+
+
+def require_sequence_letters(records: Sequence[Record]) -> None:
+    """Refuse a file's records if they are all empty, or start with letters of neither alphabet."""
+    if not any(map(_letters, records)):
+        raise InputError(f"{records[0].source}: There are titles but no letters. Give a sequence.")
+    either = replace(PROTEIN, title="DNA or protein")
+    _Codebook(records, either, either.letters).check_more()
+
+
+def other_strand(encoded: Iterable[bytes]) -> list[bytes]:
+    """Return the reverse complement of each string of DNA codes."""
+    complements = reverse_complement(DNA.letters)[::-1]
+    table = bytes([0, *(DNA.letters.index(letter) + 1 for letter in complements)]).ljust(256, b"\0")
+    return [tokens.translate(table)[::-1] for tokens in encoded]
+
+
+class _Codebook:
+    """Encodes the records of one input. A letter that is not `scored` has the code 0."""
+
+    def __init__(self, records: Sequence[Record], alphabet: Alphabet, scored: str) -> None:
+        self.records, self._alphabet = records, alphabet
+        codes = bytearray(256)
+        for letter in scored:
+            codes[ord(letter)] = self._alphabet.letters.index(letter) + 1
+        if alphabet is DNA:
+            # Repeat and vector maskers write X.
+            codes[ord("U")], codes[ord("X")] = codes[ord("T")], codes[ord("N")]
+        self._codes = bytes(codes)
+        self._encoded: dict[int, bytes] = {}
+        self._unchecked = iter(records)
+
+    def translate(self, letters: str) -> bytes:
+        return letters.encode("ascii", "replace").translate(self._codes)
+
+    def tokens(self, place: int) -> bytes:
+        if (tokens := self._encoded.get(place)) is None:
+            tokens = self.translate(self.records[place].letters)
+            if 0 in tokens:
+                self.refuse()
+            self._encoded[place] = tokens
+        return tokens
+
+    def check_more(self) -> None:
+        n_letters = 0
+        while n_letters < _LETTERS_AT_ONCE and (record := next(self._unchecked, None)):
+            self._check(record)
+            n_letters += len(record.letters)
+
+    def refuse(self) -> None:
+        """Name the input's first stray letter, whichever one was come upon."""
+        for record in self.records:
+            self._check(record)
+
+    def _check(self, record: Record) -> None:
+        if (index := self.translate(record.letters).find(0)) >= 0:
+            raise _stray_letter(record, index, self._alphabet)
+
+
+class _Spelled(Sequences):
+    """Some of an input's records, encoded when they are asked for."""
+
+    def __init__(
+        self, codebook: _Codebook, places: NDArray[np.intp], lengths: NDArray[np.int64]
+    ) -> None:
+        self._codebook, self._places, self.lengths = codebook, places, lengths
+
+    def __getitem__(self, index: int) -> bytes:
+        return self._codebook.tokens(self._places.item(index))
+
+    def take(self, indices: NDArray[np.intp]) -> "_Spelled":
+        return _Spelled(self._codebook, self._places[indices], self.lengths[indices])
+
+    def check_more(self) -> None:
+        self._codebook.check_more()
+
+    def joined(self, gap: int) -> bytes:
+        records, zeros = self._codebook.records, "\0" * gap
+        letters = [records[place].letters for place in self._places.tolist()]
+        letters.append(zeros)
+        tokens = self._codebook.translate(zeros.join(letters))
+        if np.count_nonzero(np.frombuffer(tokens, np.uint8)) < self.lengths.sum():
+            self._codebook.refuse()
+        return tokens
+
+
+def _stray_letter(record: Record, index: int, alphabet: Alphabet) -> InputError:
+    letter = record.letters[index]
+    if letter in alphabet.letters:
+        cause = "the matrix has no scores for. Choose another matrix"
+    elif letter in "-.":
+        cause = "marks a gap. Remove the gaps first"
+    else:
+        cause = f"is not a {alphabet.title} letter. Correct it, or set another alphabet"
+    source = f"{record.source}: " if record.source else ""
+    return InputError(
+        f"{source}Record {record.name!r} has {letter!r} at position {index + 1:,}, which {cause}."
+    )

@@ -1,0 +1,1 @@
+"""What letters and gaps score, and what a score is worth."""

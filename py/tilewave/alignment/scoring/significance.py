@@ -1,0 +1,138 @@
+"""E-values and bit scores, for the scorings whose parameters BLAST publishes."""
+
+import math
+from bisect import bisect_left
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tilewave.alignment.hits.path_columns import PathColumns
+from tilewave.alignment.options import AlignOptions
+from tilewave.alignment.scoring.composition import Composition
+from tilewave.alignment.scoring.scores import CLASSIC_LABEL, Scoring, choose_scoring
+from tilewave.core.errors import InputError
+
+# The parameters of these schemes hold for even scores, so an odd one is rounded down.
+_EVEN_SCORES_ONLY = ("2/-3", "2/-5", "2/-7", "3/-4")
+# Every read of a file has this chance of a false hit, so it is small.
+_CHANCE_EVALUE = 1e-4
+# A primer is too short to reach that, but chance seldom matches nearly all of a query.
+_WHOLE_QUERY, _WHOLE_QUERY_EVALUE = 0.9, 0.01
+
+
+class _Parameters(NamedTuple):
+    """A chance alignment that scores S is about `alpha * S + beta` letters long."""
+
+    lambda_: float
+    k: float
+    alpha: float
+    beta: float
+
+
+class Significance:
+    """Karlin-Altschul statistics of a search through targets of the given total size.
+
+    `note` says why there are none, and is otherwise empty. Chance is then told by rescoring each
+    path under the alphabet's default scoring: its best stretch is a local alignment, and scores no
+    more than the best one would. Text has no such scoring.
+    """
+
+    def __init__(
+        self, scoring: Scoring, options: AlignOptions, n_targets: int, target_letters: int
+    ) -> None:
+        self._parameters = _parameters(scoring) if options.mode == "local" else None
+        self.note = "" if self._parameters else f"No E-values: {_why_not(scoring, options.mode)}."
+        if self.note and options.evalue is not None:
+            raise InputError(f"{self.note} Leave out the E-value limit, or use the defaults.")
+        if self.note and scoring.alphabet != "text":
+            scoring = choose_scoring([], [], AlignOptions(alphabet=scoring.alphabet))
+            self._parameters = _parameters(scoring)
+        if self._parameters:
+            self._composition = Composition(scoring.costs, scoring.alphabet)
+        scheme, unit = _lowest_terms(scoring)
+        self._unit, self._limit = unit * scoring.scale, options.evalue
+        self._score_step = 2 if scheme in _EVEN_SCORES_ONLY else 1
+        self._n_targets, self._target_letters = n_targets, target_letters
+        self._search_space = cache(self._effective_search_space)
+
+    def worths(self, columns: PathColumns) -> list[float]:
+        """Return each path's score as the statistics take it, allowing for composition."""
+        if self._parameters is None:
+            return [0.0] * len(columns.starts)
+        worths: list[float] = (self._composition.adjusted_scores(columns) / self._unit).tolist()
+        return worths
+
+    def of(
+        self, worth: float, matches: int, query_length: int
+    ) -> tuple[float | None, float | None, bool]:
+        """Return a hit's E-value and bit score, and whether chance could explain it."""
+        known = self._parameters
+        if known is None:
+            return None, None, False
+        rounded = worth if self._score_step == 1 else worth - worth % self._score_step
+        space = self._search_space(known, query_length)
+        evalue = known.k * space * math.exp(-known.lambda_ * rounded)
+        is_whole = matches >= _WHOLE_QUERY * query_length
+        by_chance = evalue > (self._limit or (_WHOLE_QUERY_EVALUE if is_whole else _CHANCE_EVALUE))
+        if self.note:
+            return None, None, by_chance
+        return evalue, (known.lambda_ * worth - math.log(known.k)) / math.log(2), by_chance
+
+    def _effective_search_space(self, known: _Parameters, query_length: int) -> int:
+        """Leave out each sequence's end, where a chance alignment has no room (Altschul, Gish)."""
+
+        def space(margin: int) -> int:
+            return (query_length - margin) * (self._target_letters - self._n_targets * margin)
+
+        def chance_length(chances: float) -> float:
+            return known.alpha / known.lambda_ * math.log(chances) + known.beta
+
+        def is_too_wide(margin: int) -> bool:
+            chances = known.k * space(margin)
+            return chances < max(query_length, self._target_letters) or margin > chance_length(
+                chances
+            )
+
+        # No margin is wider than the whole space's, and for a long query it is that wide.
+        widest = max(min(int(chance_length(known.k * space(0))), query_length - 1), 0)
+        if is_too_wide(widest):
+            widest = max(bisect_left(range(widest), True, key=is_too_wide) - 1, 0)
+        return space(widest)
+
+
+def _parameters(scoring: Scoring) -> _Parameters | None:
+    if scoring.gap_open is None or scoring.gap_extend is None:
+        return None
+    scheme, unit = _lowest_terms(scoring)
+    return _published().get((scheme, scoring.gap_open / unit, scoring.gap_extend / unit))
+
+
+def _lowest_terms(scoring: Scoring) -> tuple[str | None, float]:
+    """Return the scoring's name in the table, and how many points make one of the table's."""
+    if scoring.matrix is not None:
+        return (scoring.matrix if scoring.is_built_in else None), 1
+    if scoring.alphabet != "dna":
+        return None, 1
+    match, mismatch = scoring.costs.match, scoring.costs.mismatch
+    divisor = math.gcd(match, mismatch)
+    return f"{match // divisor}/{mismatch // divisor}", divisor / scoring.scale
+
+
+def _why_not(scoring: Scoring, mode: str) -> str:
+    if scoring.classic:
+        return f"they are not defined for the {CLASSIC_LABEL}"
+    if mode != "local":
+        return "they are defined for local alignments only"
+    if scoring.matrix == "BLOSUM80":
+        return "BLAST's parameters are for a BLOSUM80 on another scale"
+    return f"no parameters are published for {scoring}"
+
+
+@cache
+def _published() -> dict[tuple[str | None, float, float], _Parameters]:
+    lines = Path(__file__).with_name("significance.txt").read_text().splitlines()
+    rows = (line.split() for line in lines if not line.startswith("#"))
+    return {
+        (scheme, float(gap_open), float(gap_extend)): _Parameters(*map(float, numbers))
+        for scheme, gap_open, gap_extend, *numbers in rows
+    }

@@ -1,0 +1,151 @@
+"""The Align tab's form: the files that it has opened, and what its fields come to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tilewave.alignment.input.alphabets import UnclearAlphabetError, recognise
+from tilewave.alignment.input.encoding import require_sequence_letters
+from tilewave.alignment.options import AlignOptions
+from tilewave.alignment.scoring.matrices import matrix_names
+from tilewave.alignment.scoring.scores import DEFAULT_MATCH, choose_scoring
+from tilewave.app.align.origin import ALPHABET_TITLES
+from tilewave.app.align.views import describe_records
+from tilewave.app.wording import labelled_choices
+from tilewave.core.errors import InputError
+from tilewave.core.sequences import Record
+from tilewave.formats.sequences.records import MAX_BYTES, parse_sequences, read_sequences
+from tilewave.formats.sequences.score_matrix import read_score_matrix
+from tilewave.host.files import UserFile, naming_file
+
+SIDES = ("query", "target")
+# Choices of the "Matrix" select, beside the built-in names.
+MATRIX_FILE, NO_MATRIX = "file", "none"
+_SCORES = ("match", "mismatch", "gap_open", "gap_extend", "skip", "terminus")
+
+
+@dataclass
+class Opened:
+    """Records, their files, and whether those were read as plain text. The example has no file."""
+
+    records: list[Record]
+    files: Sequence[UserFile] = ()
+    as_text: bool = False
+
+
+@dataclass(frozen=True)
+class Form:
+    """The fields, None where empty or automatic. `pasted` is None for a side that uses its file."""
+
+    pasted: dict[str, str | None]
+    alphabet: str | None
+    matrix: str | None
+    match: float | None = None
+    mismatch: float | None = None
+    gap_open: float | None = None
+    gap_extend: float | None = None
+    scheme: str = "exact"
+    skip: float | None = None
+    terminus: float | None = None
+
+
+class Setup:
+    def __init__(self) -> None:
+        self.opened: dict[str, Opened] = {}
+        self.described: list[list[Record]] = []
+        self._matrix: UserFile | None = None
+
+    def open(self, side: str, files: Sequence[UserFile], alphabet: str | None) -> None:
+        if sum(file.size for file in files) > MAX_BYTES and len(files) > 1:
+            raise InputError(f"These files hold more than {MAX_BYTES >> 20} MB. Drop fewer.")
+        records = []
+        for file in files:
+            found = read_sequences(file, alphabet)
+            if alphabet != "text":
+                require_sequence_letters(found)
+            records += found
+        self.opened[side] = Opened(records, tuple(files), alphabet == "text")
+
+    def open_matrix(self, file: UserFile) -> None:
+        read_score_matrix(file)
+        self._matrix = file
+
+    def records(self, side: str, form: Form) -> list[Record]:
+        """Return one side's records, or none if it is still empty."""
+        if (text := form.pasted[side]) is not None:
+            source = f"Pasted {side}"
+            with naming_file(source):
+                found = parse_sequences(text, side, form.alphabet) if text.strip() else []
+            return [replace(record, source=source) for record in found]
+        if side not in self.opened:
+            return []
+        opened = self.opened[side]
+        if opened.files and opened.as_text != (form.alphabet == "text"):
+            self.open(side, opened.files, form.alphabet)
+        return self.opened[side].records
+
+    def options(self, form: Form, queries: list[Record], targets: list[Record]) -> AlignOptions:
+        """Return the scoring that the form shows: hidden fields do not count."""
+        if form.scheme == "classic":
+            return AlignOptions(
+                alphabet=form.alphabet,
+                match=form.match,
+                mismatch=form.mismatch,
+                scheme=form.scheme,
+                skip=form.skip,
+                terminus=form.terminus,
+            )
+        shared = AlignOptions(
+            alphabet=form.alphabet, gap_open=form.gap_open, gap_extend=form.gap_extend
+        )
+        if form.matrix not in (None, NO_MATRIX):
+            return replace(
+                shared, matrix=self._matrix if form.matrix == MATRIX_FILE else form.matrix
+            )
+        if form.matrix is None and (form.alphabet or recognise(queries, targets)) == "protein":
+            return shared
+        match = DEFAULT_MATCH if form.match is None else form.match
+        return replace(shared, match=match, mismatch=form.mismatch)
+
+    def describe(self, form: Form) -> dict[str, Any]:
+        """Say what was read and how it would be scored, or what stands in the way."""
+        sides: dict[str, Any] = {}
+        records: list[list[Record]] = []
+        for side in SIDES:
+            try:
+                records.append(self.records(side, form))
+                sides[side] = describe_records(records[-1]) if records[-1] else {}
+            except InputError as error:
+                records.append([])
+                sides[side] = {"problem": str(error)}
+        self.described = records
+        return {**sides, "scoring": self._describe_scoring(form, *records)}
+
+    def _describe_scoring(
+        self, form: Form, queries: list[Record], targets: list[Record]
+    ) -> dict[str, Any]:
+        matrices = {"": "Automatic", NO_MATRIX: "None: match and mismatch"}
+        if self._matrix:
+            matrices[MATRIX_FILE] = self._matrix.name
+        found: dict[str, Any] = {
+            "alphabets": labelled_choices({"": "Automatic", **ALPHABET_TITLES}),
+            "matrices": labelled_choices(matrices | {name: name for name in matrix_names()}),
+        }
+        try:
+            blank = Form(form.pasted, form.alphabet, form.matrix, scheme=form.scheme)
+            usual = choose_scoring(queries, targets, self.options(blank, queries, targets))
+            found["defaults"] = {key: getattr(usual, key) for key in _SCORES}
+            used = choose_scoring(queries, targets, self.options(form, queries, targets))
+        except UnclearAlphabetError as error:
+            return {**found, "question": error.doubt if queries and targets else ""}
+        except InputError as error:
+            return {**found, "problem": str(error)}
+        if used.classic:
+            return {
+                **found,
+                "in_use": f"{used.label}, skip {used.skip:g}, terminus {used.terminus:g}",
+            }
+        if not (queries or targets or form.alphabet or form.matrix):
+            return {**found, "in_use": "follows the sequences"}
+        gaps = f"gaps {used.gap_open:g}/{used.gap_extend:g}"
+        return {**found, "in_use": f"{ALPHABET_TITLES[used.alphabet]}, {used.label}, {gaps}"}

@@ -1,0 +1,104 @@
+"""One hit's letters, a few blocks at a time, and the list of its differences."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tilewave.app.align.plot import points_at
+from tilewave.app.table import Column, Table
+from tilewave.core.hits import DELETED, DIFFERENT, INSERTED, Columns, Hit
+
+_KINDS = {"|": "match", ":": "similar", ".": "mismatch", " ": "gap", "?": "unread"}
+_DIFFERENCES = {DIFFERENT: "Mismatch", INSERTED: "Insertion", DELETED: "Deletion"}
+_RUN = re.compile(r"(.)\1*")
+_MOST_LETTERS_SHOWN = 4
+# In plain text, these would break the columns.
+_VISIBLE = str.maketrans("\n\t", "¶»")
+
+
+class HitText:
+    """`similar` holds the pairs of letters that score above 0, such as "KR"."""
+
+    def __init__(self, hit: Hit, similar: frozenset[str]) -> None:
+        self._hit, self._similar = hit, {pair for pair in similar if pair[0] != pair[1]}
+        self._columns = Columns(hit)
+
+    def layout(self) -> dict[str, Any]:
+        hit = self._hit
+        occurs = {"similar": bool(self._similar), "unread": hit.unread > 0}
+        kinds = [kind for kind in _KINDS.values() if occurs.get(kind, True)]
+        return {
+            "n_columns": hit.length,
+            "digits": len(f"{max(hit.query_end, hit.target_end):,}"),
+            "kinds": [[kind, kind.capitalize()] for kind in kinds],
+        }
+
+    def blocks(self, start: int, count: int, width: int) -> list[dict[str, Any]]:
+        """Return `count` blocks of `width` columns. Each is numbered by its first letters."""
+        hit = self._hit
+        firsts = np.arange(start * width, min((start + count) * width, hit.length), width)
+        on_query, on_target = self._columns.positions(firsts)
+        places = points_at(hit, self._columns, firsts)
+        blocks = []
+        for index, first in enumerate(firsts.tolist()):
+            rows = self._columns.rows(first, first + width)
+            marks = "".join(map(self._mark, *rows))
+            blocks.append(
+                {
+                    "query": rows.query.translate(_VISIBLE),
+                    "target": rows.target.translate(_VISIBLE),
+                    "marks": marks,
+                    "runs": [[_KINDS[run[1]], *run.span()] for run in _RUN.finditer(marks)],
+                    "query_start": f"{on_query[index]:,}" if rows.operations.strip("D") else "",
+                    "target_start": f"{on_target[index]:,}" if rows.operations.strip("I") else "",
+                    "place": places[index],
+                }
+            )
+        return blocks
+
+    def _mark(self, query: str, target: str, operation: str) -> str:
+        if operation == "X":
+            return ":" if query + target in self._similar else "."
+        return {"=": "|", "?": "?"}.get(operation, " ")
+
+    @cached_property
+    def differences(self) -> Table:
+        columns = self._columns
+        runs = columns.difference_runs
+        on_query, on_target = columns.positions(columns.starts[runs])
+        kinds = np.empty(len(runs), object)
+        for operation, name in _DIFFERENCES.items():
+            kinds[columns.operations[runs] == operation] = name
+        spell = "{:,}".format
+        where = "Position in the {}; in a gap, that of the next letter".format
+        change = Column(
+            "change",
+            "Change",
+            np.arange(len(runs)),
+            self._spell_change,
+            about="From the target to the query, along the target. Sorts by length",
+            largest_first=True,
+            sort_by=columns.lengths[runs],
+        )
+        table = [
+            Column("target", "Target", on_target, spell, about=where("target"), is_position=True),
+            Column("query", "Query", on_query, spell, about=where("query"), is_position=True),
+            Column("kind", "Kind", kinds, kind="text", about="An insertion is in the query alone"),
+            change,
+        ]
+        return Table(table, "difference")
+
+    def columns_of(self, difference: int) -> range:
+        [found] = self._columns.differences(difference, difference + 1)
+        return range(found.column, found.column + found.length)
+
+    def _spell_change(self, difference: int) -> str:
+        span = self.columns_of(difference)
+        rows = self._columns.rows(span.start, min(span.stop, span.start + _MOST_LETTERS_SHOWN))
+        operation, is_long = rows.operations[0], len(span) > _MOST_LETTERS_SHOWN
+        if operation == "X":
+            return f"{len(span):,} letters" if is_long else f"{rows.target}→{rows.query}"
+        sign, letters = ("+", rows.query) if operation == "I" else ("−", rows.target)
+        return f"{sign}{len(span):,}" if is_long else sign + letters

@@ -1,0 +1,320 @@
+"""The Compare tab's actions, and what it keeps between them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import count
+from typing import Any
+
+from tilewave.alignment.scoring.scores import CLASSIC_LABEL
+from tilewave.app.compare.drops import is_review, take_submissions
+from tilewave.app.compare.example import EXAMPLE_TITLE, example_uploads
+from tilewave.app.compare.findings import Findings
+from tilewave.app.compare.graph import GrowingGraph
+from tilewave.app.compare.reviews import Reviews, read_review_file
+from tilewave.app.compare.setup import Opened, Privacy, Setup
+from tilewave.app.compare.views import LISTINGS, RANKINGS, View
+from tilewave.app.table import Query
+from tilewave.app.wording import file_name, label_of, labelled_choices, ran_on
+from tilewave.app.worker import Call, Download, action
+from tilewave.core.errors import InputError
+from tilewave.core.plurals import counted
+from tilewave.core.run import RunOptions
+from tilewave.core.submissions import Submission
+from tilewave.similarity import limits
+from tilewave.similarity.intake import read_upload
+from tilewave.similarity.job import PairUpdate, compare_submissions
+from tilewave.similarity.options import CompareOptions
+from tilewave.similarity.result import CompareResult, renamed
+from tilewave.similarity.review.listing import list_pair
+from tilewave.similarity.review.marks import Verdict
+from tilewave.similarity.review.names import Names, title_of
+from tilewave.similarity.review.report import report_chunks
+from tilewave.similarity.review.roster import key_chunks
+
+_METHOD = {
+    "preset": {
+        "default": "For most assignments.",
+        "short": "For exercises of a few dozen lines.",
+    },
+    "scheme": {
+        "exact": "Smith-Waterman on the code's tokens.",
+        "classic": f"The {CLASSIC_LABEL}. Small classes only.",
+    },
+}
+_REPORTS = {"chosen": "report-pair", "follow_up": "report-follow-up", "above": "report-similar"}
+
+
+@dataclass
+class _Tab:
+    setup: Setup = field(default_factory=Setup)
+    reviews: Reviews = field(default_factory=Reviews)
+    results: dict[int, Findings] = field(default_factory=dict)
+    privacy: Privacy = field(default_factory=Privacy)
+
+    def describe(self) -> dict[str, Any]:
+        return self.setup.describe(self.privacy)
+
+    def attach_review(self) -> None:
+        for found in self.results.values():
+            found.attach_review()
+
+
+_tab = _Tab()
+_result_numbers = count(1)
+
+
+def loaded() -> tuple[list[Submission], CompareResult | None]:
+    """Return the class and the last result, for the Console."""
+    last = _tab.results[max(_tab.results)].result if _tab.results else None
+    named = None if last is None else renamed(last, Names(last.submissions).shown)
+    return _tab.setup.submissions(), named
+
+
+@action
+async def describe_method(call: Call) -> dict[str, Any]:
+    return {
+        option: [{"value": x, "label": label_of(x), "about": about} for x, about in each.items()]
+        for option, each in _METHOD.items()
+    }
+
+
+@action
+async def open_files(
+    call: Call, *, role: str, paths: list[str], answer: str | None = None
+) -> dict[str, Any]:
+    """Take files for what they are. If they are refused, or there is a `question`, nothing changes.
+
+    `role` is where they were dropped, and `answer` the teacher's to that question.
+    """
+    dropped = list(zip(paths, call.files, strict=True))
+    with _without_file_names():
+        reviews = {
+            path: read_review_file(file)
+            for path, file in dropped
+            if role == "review" or is_review(path, file, is_alone=len(dropped) == 1)
+        }
+        others = [(path, file) for path, file in dropped if path not in reviews]
+        upload = await read_upload(others) if others or not reviews else None
+    if upload:
+        opened = Opened(upload, title_of(sorted({path.partition("/")[0] for path, _ in others})))
+        if role != "submissions":
+            _tab.setup.add(role, opened)
+        elif question := take_submissions(_tab.setup, opened, answer):
+            return {"question": question}
+    described = _tab.describe()
+    opened_reviews = [_tab.reviews.take(review, _tab.setup) for review in reviews.values()]
+    _tab.attach_review()
+    return {**described, "reviews": opened_reviews, "has_work": upload is not None}
+
+
+@action
+async def open_example(call: Call) -> dict[str, Any]:
+    submissions, starter = (Opened(upload, EXAMPLE_TITLE) for upload in example_uploads())
+    for role in ("archive", "starter"):
+        _tab.setup.remove(role)
+    _tab.setup.open_class(submissions)
+    _tab.setup.add("starter", starter)
+    return _tab.describe()
+
+
+@action
+async def remove_files(call: Call, *, role: str) -> dict[str, Any]:
+    _tab.setup.remove(role)
+    return _tab.describe()
+
+
+@action
+async def choose_layout(call: Call, *, layout: str) -> dict[str, Any]:
+    _tab.setup.choose_layout(layout)
+    return _tab.describe()
+
+
+@action
+async def edit_submission(
+    call: Call, *, index: int, name: str | None = None, included: bool | None = None
+) -> dict[str, Any]:
+    if _tab.setup.grouping:
+        _tab.setup.grouping.edit(index, name, included)
+    return _tab.describe()
+
+
+@action
+async def hide_names(call: Call, *, hidden: bool, comments: bool) -> dict[str, Any]:
+    _tab.privacy = Privacy(hidden, comments)
+    return _tab.describe()
+
+
+@action
+async def run(
+    call: Call, *, preset: str, scheme: str, backend: str, shown: int | None
+) -> dict[str, Any]:
+    """Compare. The result `shown` is kept too: a late Cancel leaves the page showing it."""
+    setup = _tab.setup
+    current, archive = setup.submissions(), setup.archive()
+    people, course, origin = setup.people(), setup.course, setup.origin()
+    everyone, names = people.submissions, cache(people.names)
+
+    def show(update: PairUpdate) -> None:
+        graph.add(update)
+        call.send({"graph": graph.describe(names(_tab.privacy).shown)})
+
+    with _discreet(lambda: names(_tab.privacy)):
+        limits.require_class_fits(everyone, limits.count_pairs(len(current), len(archive)))
+        graph = GrowingGraph(len(current), len(everyone))
+        options, how = CompareOptions(preset, scheme), RunOptions(backend, None, call.progress)
+        result = await compare_submissions(
+            current, options, how, starter=setup.starter(), archive=archive, on_pairs=show
+        )
+    number = next(_result_numbers)
+    _tab.results = {n: each for n, each in _tab.results.items() if n == shown}
+    _tab.results[number] = Findings(result, _tab.reviews.review, course, people, origin)
+    _tab.reviews.remember(course)
+    details = [counted(len(everyone), "submission"), f"{preset} preset"]
+    details.append(CLASSIC_LABEL if scheme == "classic" else "exact scheme")
+    return {
+        "id": number,
+        "rankings": labelled_choices(
+            {key: f"By {title.lower()}" for key, title in RANKINGS.items()}
+        ),
+        "listings": labelled_choices(LISTINGS),
+        "ran_on": ran_on(result.run, f"lexing took {result.lexing_seconds:.2f} s more", *details),
+    }
+
+
+@action
+async def describe_view(call: Call, *, result: int, view: dict[str, Any]) -> dict[str, Any]:
+    found, wanted = _tab.results[result], View(**view)
+    names = found.names(_tab.privacy)
+    return {
+        "heading": found.heading(_tab.privacy),
+        **found.ranking(wanted.ranking).overview(wanted, names),
+        "review": _tab.reviews.describe(found),
+        "warnings": [names.prose(warning) for warning in found.result.warnings],
+    }
+
+
+@action
+async def table_page(
+    call: Call, *, result: int, view: dict[str, Any], query: dict[str, Any]
+) -> dict[str, Any]:
+    return _tab.results[result].table(View(**view), _tab.privacy).page(Query(**query))
+
+
+@action
+async def describe_pair(call: Call, *, result: int, pair: int) -> dict[str, Any]:
+    found = _tab.results[result]
+    names = found.names(_tab.privacy)
+    listing = await list_pair(found.result, pair, names)
+    verdict = found.verdicts.get(pair, Verdict())
+    note = names.note(verdict.note)
+    return {
+        "facts": listing.facts,
+        "sides": [vars(side) for side in listing.sides],
+        "passages": [counted(tokens, "token") for tokens in listing.tokens],
+        "mark": verdict.mark,
+        "note": note,
+        "note_is_masked": note != verdict.note,
+    }
+
+
+@action
+async def review_pair(call: Call, *, result: int, pair: int, **changes: str) -> dict[str, Any]:
+    found = _tab.results[result]
+    found.record(pair, changes)
+    # A note may be left just as the next result comes.
+    for other in _tab.results.values():
+        if other is not found and result != max(_tab.results):
+            other.attach_review()
+    return _tab.reviews.describe(found)
+
+
+@action
+async def describe_review(call: Call, *, result: int) -> dict[str, Any]:
+    return _tab.reviews.describe(_tab.results[result])
+
+
+@action
+async def save_review(call: Call, *, result: int) -> Download:
+    found = _tab.results[result]
+    chunks = _tab.reviews.save(found.course, with_names=not _tab.privacy.hidden)
+    return Download(found.file_name("review", _tab.privacy, ".json"), "application/json", chunks)
+
+
+@action
+async def save_earlier_review(call: Call, *, result: int) -> Download:
+    """Save the review of a class that was open before this result's."""
+    course, hidden = _tab.reviews.earlier(_tab.results[result].course), _tab.privacy.hidden
+    assert course
+    name = file_name("review", "earlier-class" if hidden else course.title, suffix=".json")
+    return Download(name, "application/json", _tab.reviews.save(course, with_names=not hidden))
+
+
+@action
+async def discard_earlier_review(call: Call, *, result: int) -> None:
+    _tab.reviews.discard_earlier(_tab.results[result].course)
+
+
+@action
+async def back_up_review(call: Call) -> Download:
+    """Every class's verdicts, for `restore_review` after a crash."""
+    review = _tab.reviews.review
+    return Download("backup.json", "application/json", review.json_chunks(review, with_names=True))
+
+
+@action
+async def restore_review(call: Call, *, unsaved: bool) -> None:
+    _tab.reviews.restore(read_review_file(call.files[0]), unsaved=unsaved)
+
+
+@action
+async def download_csv(call: Call, *, result: int) -> Download:
+    found = _tab.results[result]
+    table = renamed(found.result, found.names(_tab.privacy).shown).csv_chunks()
+    return Download(found.file_name("similarity", _tab.privacy, ".csv"), "text/csv", table)
+
+
+@action
+async def download_key(call: Call, *, result: int) -> Download:
+    found = _tab.results[result]
+    key = key_chunks(found.result.names, found.names(Privacy()).shown, found.result.n_current)
+    return Download(found.file_name("key", _tab.privacy, ".csv"), "text/csv", key)
+
+
+@action
+async def download_report(
+    call: Call, *, result: int, view: dict[str, Any], which: str, pair: int
+) -> Download:
+    found, privacy = _tab.results[result], _tab.privacy
+    pairs, selection = found.report_pairs(which, View(**view), pair)
+    chunks = await report_chunks(
+        found.result,
+        pairs,
+        names=found.names(privacy),
+        origin=found.origin,
+        verdicts=found.verdicts,
+        selection=selection,
+    )
+    return Download(found.file_name(_REPORTS[which], privacy, ".html"), "text/html", chunks)
+
+
+@contextmanager
+def _discreet(names: Callable[[], Names]) -> Iterator[None]:
+    """Keep hidden names out of a refusal."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(names().prose(str(error))) from error
+
+
+@contextmanager
+def _without_file_names() -> Iterator[None]:
+    """The people in a file that is refused are not known, and so cannot be blotted."""
+    try:
+        yield
+    except InputError as error:
+        if not _tab.privacy.hidden:
+            raise
+        cause = str(error).split(": ", 1)[-1]
+        raise InputError(f"A file whose name is hidden: {cause}") from error

@@ -1,0 +1,70 @@
+"""What files that are dropped on the Compare tab are taken for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tilewave.app.compare.example import EXAMPLE_TITLE
+from tilewave.app.compare.setup import Opened, Setup
+from tilewave.app.wording import labelled_choices
+from tilewave.core.plurals import counted
+from tilewave.host.files import UserFile
+from tilewave.similarity.intake.late import as_one_student, group_late
+from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
+
+
+def is_review(path: str, file: UserFile, *, is_alone: bool) -> bool:
+    """One inside a folder is only set aside. One that is damaged is known by its name."""
+    name = path.lower()
+    return "/" not in path and (
+        (is_alone and name.startswith("review") and name.endswith(".json"))
+        or own_kind(file.read(0, HEAD_BYTES)) == "review"
+    )
+
+
+def take_submissions(setup: Setup, opened: Opened, answer: str | None) -> dict[str, Any] | None:
+    """Open a class or add to it. Where that is unclear, change nothing and return a question."""
+    grouping = setup.grouping
+    if grouping is None or answer == "replace":
+        setup.open_class(opened)
+        return None
+    late = group_late(opened.upload, setup.opened["submissions"][0].upload, grouping.found)
+    one = as_one_student(opened.upload)
+    if answer == "one" and one:
+        late = [one]
+    elif answer is None and len(late) > 1 and setup.title("submissions") == EXAMPLE_TITLE:
+        setup.open_class(opened)
+        return None
+    elif answer is None and not all(map(grouping.holds, late)):
+        n_known = sum(grouping.namesake(each) is not None for each in late)
+        if len(late) > 1:
+            return _class_or_late(late, len(grouping.found), n_known, may_be_one=bool(one))
+        if n_known:
+            return _question(
+                "The class already has a student of this name.",
+                "Is this more of their work, or somebody else's?",
+                {"add": "Add to their work", "apart": "Add as another student"},
+            )
+    setup.add_to_class(opened, late, joins_namesakes=answer != "apart")
+    return None
+
+
+def _class_or_late(
+    late: Sequence[object], n_open: int, n_known: int, *, may_be_one: bool
+) -> dict[str, Any]:
+    known = (
+        f" It already has {n_known:,} of their names. Adding joins the work of each such student."
+    )
+    return _question(
+        "Is this late work, or another class?",
+        f"These files look like {counted(len(late), 'submission')}, and the class that is open has "
+        f"{n_open:,}.{known * bool(n_known)}",
+        {
+            "add": "Add to the class",
+            **({"one": "Add as one student"} if may_be_one else {}),
+            "replace": "Replace the class",
+        },
+    )
+
+
+def _question(title: str, text: str, answers: dict[str, str]) -> dict[str, Any]:
+    return {"title": title, "text": text, "answers": labelled_choices(answers)}

@@ -1,0 +1,252 @@
+"""The Markers tab's actions, but for its figures."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import lru_cache
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.app.markers import views
+from tilewave.app.markers.example import Example
+from tilewave.app.markers.finding import Finding, Origin
+from tilewave.app.markers.methods import methods_line
+from tilewave.app.markers.state import session
+from tilewave.app.table import Query, Table
+from tilewave.app.worker import Call, Download, action
+from tilewave.core.errors import InputError
+from tilewave.core.run import Progress, RunOptions
+from tilewave.formats.expression.opening import (
+    AmbiguousOrientationError,
+    ExpressionFile,
+    MatrixInfo,
+    open_expression,
+)
+from tilewave.formats.expression.text.table_kind import is_label_table
+from tilewave.formats.tables.csv_writer import csv_chunks
+from tilewave.formats.tables.label_table import read_label_table
+from tilewave.host.files import UserFile, naming_file
+from tilewave.markers.input.matrix_choice import choose_matrix
+from tilewave.markers.input.scale import Scale
+from tilewave.markers.input.treatment import treat
+from tilewave.markers.job import find_markers
+from tilewave.markers.options import MarkerOptions
+from tilewave.markers.result import COLUMNS, MarkerResult
+
+_MOST_LABEL_COLUMNS = 100
+_MOST_BYTES_PER_LABEL_ROW = 500
+_result_numbers = count(1)
+
+
+def loaded() -> tuple[ExpressionFile | None, MarkerResult | None]:
+    """Return the open file and the last result, for the Console."""
+    results = (finding.result for finding in reversed(session.findings.values()))
+    return session.source, next(results, None)
+
+
+@action
+async def sort_files(call: Call) -> list[str]:
+    """Say of each file whether it holds "labels" or "data", or that this is "unclear"."""
+    source = session.source
+    cells = () if source is None else source.cell_names
+    kinds = ["labels" if is_label_table(file, cells) else "data" for file in call.files]
+    if kinds == ["data"] and source is not None and _could_label(call.files[0], source):
+        return ["unclear"]
+    return kinds
+
+
+def _could_label(file: UserFile, source: ExpressionFile) -> bool:
+    """Whether what looks like a matrix of a few genes would also label the open data."""
+    if file.name == source.name or file.size > _MOST_BYTES_PER_LABEL_ROW * (source.n_cells + 1):
+        return False
+    try:
+        table = read_label_table(file)
+        table.join(source.cell_names)
+    except InputError:
+        return False
+    return len(table.columns) <= _MOST_LABEL_COLUMNS
+
+
+@action
+async def check_tables(call: Call) -> None:
+    """Refuse what is no label table, before it is kept for data that is still to come."""
+    for file in call.files:
+        read_label_table(file)
+
+
+@action
+async def open_files(
+    call: Call, *, folder: str, orientation: str | None, n_tables: int
+) -> dict[str, Any]:
+    """Open the user's data, or return a `question`. Until then, the file before stays open.
+
+    The last `n_tables` files are label tables, whose barcodes show which way a text matrix lies.
+    """
+    n_files = len(call.files) - n_tables
+    barcodes: list[str] = []
+    for file in call.files[n_files:]:
+        # What is wrong with a table is said when it is joined, and does not keep the data out.
+        with suppress(InputError):
+            barcodes += read_label_table(file).barcodes
+    try:
+        source = await open_expression(
+            call.files[:n_files], orientation=orientation, barcodes=barcodes
+        )
+    except AmbiguousOrientationError as doubt:
+        return {"question": views.describe_doubt(call.files[0].name, doubt)}
+    if folder:
+        # Every sample's 10x matrix has the same name.
+        source.name = f"{folder}/{source.name}"
+    with ExitStack() as on_failure:
+        summary = views.describe_source(on_failure.enter_context(source))
+        on_failure.pop_all()
+    session.adopt(source)
+    return summary
+
+
+@action
+async def open_example(call: Call) -> dict[str, Any]:
+    session.adopt(Example())
+    return views.describe_source(session.opened())
+
+
+@action
+async def open_labels(call: Call) -> dict[str, Any]:
+    """Join one label table. `replaced` are the columns of an earlier table of the same name."""
+    [file], source = call.files, session.opened()
+    table = read_label_table(file)
+    replaced = session.columns_from(table.name)
+    session.add_table(table.join(source.cell_names))
+    added = session.table_columns()
+    own = [added[name] for name in session.columns_from(table.name) if name in added]
+    return {
+        "matched": [joined.summary for joined in session.tables.values()],
+        "replaced": replaced,
+        "columns": views.column_options([*added.values(), *source.label_columns]),
+        "likely_column": views.likely_column(own),
+    }
+
+
+@action
+async def describe_matrix(
+    call: Call, *, matrix: str | None, options: dict[str, Any]
+) -> dict[str, Any]:
+    """Say what a run would test. `matrix` is a name, or None to leave the choice to the run."""
+    source, asked = session.opened(), MarkerOptions(**options)
+    info, scale = await _choose_matrix(source, matrix, asked)
+    session.matrix = info
+    with naming_file(source.name):
+        treatment = treat(source.expression(info), scale, asked)
+    return views.describe_matrix(source, info, scale, treatment)
+
+
+async def _choose_matrix(
+    source: ExpressionFile, name: str | None, options: MarkerOptions
+) -> tuple[MatrixInfo, Scale]:
+    named = None if name is None else {info.name: info for info in source.matrices}[name]
+    return await choose_matrix(source, options, named)
+
+
+@action
+async def list_groups(call: Call, *, column: str, subset: list[str] | None) -> dict[str, Any]:
+    return views.describe_groups(session.labels(column), session.labels_within(column, subset))
+
+
+@action
+async def run(
+    call: Call,
+    *,
+    matrix: str | None,
+    gene_names: str | None,
+    column: str,
+    subset: list[str] | None,
+    groups: list[str] | None,
+    options: dict[str, Any],
+    backend: str,
+    max_memory_mb: float | None,
+    shown: int | None,
+) -> dict[str, Any]:
+    """Find markers. The result `shown` is kept too: a late Cancel leaves the page showing it."""
+    if groups == []:
+        raise InputError("No group is ticked. Tick at least one under “Groups to test”.")
+    source = session.opened()
+    labels = session.labels_within(column, subset)
+    asked = MarkerOptions(groups=None if groups is None else tuple(groups), **options)
+    how = RunOptions(backend, max_memory_mb, call.progress)
+    session.findings = {key: kept for key, kept in session.findings.items() if key == shown}
+    info, scale = await _choose_matrix(source, matrix, asked)
+    with naming_file(source.name):
+        expression = source.expression(info, gene_names)
+        result = await find_markers(expression, labels, asked, how, scale)
+    number = next(_result_numbers)
+    tables = session.tables_behind([column, *(subset or [])[:1]])
+    origin = Origin(source.name, info.name, column, subset, asked.reference, tables)
+    finding = Finding(source, expression, column, labels, asked, result, origin)
+    session.findings[number] = finding
+    return {
+        "id": number,
+        "subject": str(origin),
+        "methods": methods_line(finding),
+        **views.describe_result(finding),
+    }
+
+
+@action
+async def release_others(call: Call, *, result: int) -> None:
+    """Free what the page no longer shows: thousands of groups take hundreds of MB."""
+    session.findings = {result: session.findings[result]}
+
+
+@action
+async def table_page(
+    call: Call, *, result: int, group: str, query: dict[str, Any]
+) -> dict[str, Any]:
+    return _gene_table(result, group).page(Query(**query))
+
+
+@action
+async def find_gene(
+    call: Call, *, result: int, group: str, row: int = 0, gene: int | None = None
+) -> dict[str, Any]:
+    """Return a gene's number, its name, and its row in the table unless it was filtered out."""
+    finding = session.findings[result]
+    genes, _ = finding.ranked(group)
+    if gene is None:
+        gene = int(genes[row] if len(genes) else finding.unfiltered(group)[0][0])
+    rows = np.flatnonzero(genes == gene).tolist()
+    return {"gene": gene, "name": finding.result.gene_names[gene], "row": next(iter(rows), None)}
+
+
+@action
+async def gene_list(
+    call: Call, *, result: int, group: str, query: dict[str, Any], count: int | None
+) -> str:
+    """Return the table's first genes as it is sorted and searched, one a line."""
+    found = session.findings[result].result
+    wanted = replace(Query(**query), start=0, count=count or len(found.gene_names))
+    rows = _gene_table(result, group).page(wanted)["ids"]
+    return "\n".join(found.table(group)["names"][rows])
+
+
+@action
+async def download_csv(call: Call, *, result: int) -> Download:
+    name = session.findings[result].origin.file_name("markers", suffix=".csv")
+    tables = _counted_tables(session.findings[result].result, call)
+    return Download(name, "text/csv", csv_chunks(COLUMNS, tables))
+
+
+def _counted_tables(result: MarkerResult, call: Call) -> Iterator[dict[str, NDArray[Any]]]:
+    """Progress goes by groups, since with filters the number of rows is known only at the end."""
+    for done, group in enumerate(result.groups):
+        call.progress(Progress("Writing the CSV", done / len(result.groups)))
+        table = result.table(group)
+        yield {"group": np.full(len(table["names"]), group, object), **table}
+
+
+@lru_cache(maxsize=1)
+def _gene_table(result: int, group: str) -> Table:
+    found = session.findings[result].result
+    return views.gene_table(found.table(group), found.gene_names)

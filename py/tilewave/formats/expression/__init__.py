@@ -1,0 +1,1 @@
+"""Readers of expression matrices. `opening.py` chooses among them."""

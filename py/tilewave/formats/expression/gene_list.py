@@ -1,0 +1,78 @@
+"""A file's list of genes, less the entries that are not genes."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.core.errors import list_names
+from tilewave.core.matrix import Block, Matrix
+from tilewave.formats.expression.excel_dates import describe_dates
+from tilewave.formats.expression.gene_names import GeneColumns, default_first
+from tilewave.formats.expression.non_genes import is_neither_gene_nor_cell
+
+
+class GeneList:
+    """`columns` name the genes that remain, and `notes` are what the user should hear of them."""
+
+    def __init__(self, columns: GeneColumns) -> None:
+        index = next(iter(columns.values()))
+        kept = [not is_neither_gene_nor_cell(name) for name in index]
+        self.columns, self.n_genes, self.notes = columns, len(index), []
+        self._kept: NDArray[np.bool_] | None = None
+        if any(kept) and not all(kept):
+            self._kept, self.n_genes = np.array(kept), sum(kept)
+            self.columns = {name: list(compress(text, kept)) for name, text in columns.items()}
+            self.notes.append(describe_set_aside(list(compress(index, ~self._kept))))
+        self.notes += describe_dates(self.columns[default_first(self.columns)[0]])
+
+    def narrow(self, matrix: Matrix) -> Matrix:
+        """Return the genes of a matrix that has a line or a place for every entry."""
+        return matrix if self._kept is None else _SomeGenes(matrix, self._kept)
+
+
+def describe_set_aside(names: Sequence[str]) -> str:
+    return f"Set aside as neither genes nor cells: {list_names(names)}."
+
+
+class _SomeGenes(Matrix):
+    def __init__(self, whole: Matrix, kept: NDArray[np.bool_]) -> None:
+        self._whole, self._kept, self._genes = whole, kept, np.flatnonzero(kept)
+        self._new_index = np.cumsum(kept, dtype=np.int32) - 1
+        self.n_cells, self.n_genes = whole.n_cells, len(self._genes)
+        self.by_gene, self.is_in_file = whole.by_gene, whole.is_in_file
+
+    def line_starts(self) -> NDArray[np.int64]:
+        """By cell these are the whole's, which is what a read holds before it is narrowed."""
+        starts = self._whole.line_starts()
+        return _pointers(np.diff(starts)[self._kept]) if self.by_gene else starts
+
+    async def read(self, lines: range) -> Block:
+        if self.by_gene:
+            return await self._read_genes(lines)
+        block = await self._whole.read(lines)
+        if block.indices is None or block.pointers is None:
+            values = block.values.reshape(len(lines), len(self._kept))[:, self._kept]
+            return Block(*self._extent(lines), False, values.flatten())
+        block.require_indices_inside()
+        places = np.flatnonzero(self._kept[block.indices])
+        indices = self._new_index[block.indices[places]]
+        pointers = places.searchsorted(block.pointers).astype(np.int64)
+        return Block(*self._extent(lines), False, block.values[places], indices, pointers)
+
+    async def _read_genes(self, lines: range) -> Block:
+        genes = self._genes[lines.start : lines.stop].tolist()
+        span = range(genes[0], genes[-1] + 1) if genes else range(0)
+        block, kept = await self._whole.read(span), self._kept[span.start : span.stop]
+        if block.indices is None or block.pointers is None:
+            values = block.values.reshape(len(span), self.n_cells)[kept]
+            return Block(*self._extent(lines), True, values.reshape(-1))
+        lengths = np.diff(block.pointers)
+        places = np.repeat(kept, lengths.astype(np.intp))
+        values, indices = block.values[places], block.indices[places]
+        return Block(*self._extent(lines), True, values, indices, _pointers(lengths[kept]))
+
+
+def _pointers(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]).astype(np.int64)

@@ -1,0 +1,132 @@
+"""An HDF5 file with tables about its cells and genes: what .h5ad and Loom share."""
+
+import math
+from abc import abstractmethod
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.core.errors import InputError, list_names
+from tilewave.core.labels import Labels
+from tilewave.core.matrix import as_float32
+from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ExpressionFile, LabelColumn
+from tilewave.formats.expression.hdf5.h5ad_frame import Column
+from tilewave.host.hdf5 import Dataset, Hdf5File
+
+# A column whose first cells all differ is taken for an identifier, and read no further.
+_IDENTIFIER_SAMPLE = slice(20_000)
+_ROWS_PER_READ = 65_536
+
+
+class Table(Protocol):
+    column_names: list[str]
+
+    def column(self, name: str) -> Column | None: ...
+
+
+class AnnotatedFile(ExpressionFile):
+    def __init__(self, file: Hdf5File, obs: Table, n_cells: int) -> None:
+        self._file, self._obs, self.name, self.n_cells = file, obs, file.name, n_cells
+
+    @cached_property
+    def label_columns(self) -> tuple[LabelColumn, ...]:
+        columns = [
+            (name, column)
+            for name in self._obs.column_names
+            if (column := self._obs.column(name)) is not None and _is_discrete(column)
+        ]
+        # Plain integers are more often counts than clusters.
+        columns.sort(key=lambda item: item[1].categories is None and _kind(item[1]) in "iu")
+        return tuple(
+            LabelColumn(name, n_groups)
+            for name, column in columns
+            if (n_groups := _count_groups(column))
+        )
+
+    def labels(self, column: str) -> Labels:
+        stored = self._obs.column(column)
+        if stored is None:
+            problem = f"There is no label column {column!r}."
+        elif not _is_discrete(stored):
+            problem = f"Column {column!r} holds measurements, not labels."
+        elif _forms_groups(labels := stored.labels()):
+            return labels
+        else:
+            problem = f"No two cells share a label in column {column!r}."
+        choices = [choice.name for choice in self.label_columns]
+        remedy = (
+            f"Choose from {list_names(choices, MOST_COLUMNS_LISTED)}."
+            if choices
+            else "No column can group the cells: add a table of labels."
+        )
+        raise InputError(f"{self.name}: {problem} {remedy}")
+
+    @cached_property
+    def embeddings(self) -> tuple[str, ...]:
+        names = (
+            name
+            for name, parts in self._coordinates().items()
+            if all(part.shape[:1] == (self.n_cells,) and part.dtype.kind in "iuf" for part in parts)
+            and sum(math.prod(part.shape[1:]) for part in parts) > 1
+        )
+        return tuple(sorted(names, key=_umap_first))
+
+    def embedding(self, name: str) -> NDArray[np.float32]:
+        if name not in self.embeddings:
+            return super().embedding(name)
+        return np.hstack([_first_columns(part) for part in self._coordinates()[name]])
+
+    def close(self) -> None:
+        self._file.close()
+
+    @abstractmethod
+    def _coordinates(self) -> dict[str, list[Dataset]]:
+        """Return what may be embeddings, each as one array or as one for each axis."""
+
+
+def naming_columns(genes: Table) -> dict[str, list[str]]:
+    """Return the columns of text in which most genes that have a value have their own."""
+    found = {}
+    for name in genes.column_names:
+        column = genes.column(name)
+        if column is not None and _kind(column.categories or column) in "SO":
+            text = column.text()
+            given = [value for value in text if value]
+            if 2 * len(set(given)) > len(given):
+                found[name] = text
+    return found
+
+
+def _umap_first(name: str) -> tuple[bool, bool, int, str]:
+    return "umap" not in name.lower(), "sne" not in name.lower(), len(name), name
+
+
+def _first_columns(dataset: Dataset) -> NDArray[np.float32]:
+    """Reading in pieces keeps a million cells' fifty components out of memory."""
+    starts = range(0, dataset.shape[0], _ROWS_PER_READ)
+    pieces = (dataset[start : start + _ROWS_PER_READ] for start in starts)
+    return np.concatenate([as_float32(rows.reshape(len(rows), -1)[:, :2]) for rows in pieces])
+
+
+def _kind(column: Column) -> str:
+    return column.values.dtype.kind
+
+
+def _is_discrete(column: Column) -> bool:
+    return column.categories is not None or _kind(column) in "biuSO"
+
+
+def _forms_groups(labels: Labels) -> bool:
+    return bool((labels.sizes() > 1).any())
+
+
+def _count_groups(column: Column) -> int:
+    """Return how many labels have a cell, or 0 if the column identifies cells."""
+    if column.categories is None:
+        sample = column.labels(_IDENTIFIER_SAMPLE)
+        if len(sample.names) == len(sample.codes):
+            return 0
+    labels = column.labels()
+    return int(np.count_nonzero(labels.sizes())) if _forms_groups(labels) else 0

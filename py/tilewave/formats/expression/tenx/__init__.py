@@ -1,0 +1,1 @@
+"""Cell Ranger's matrices."""

@@ -1,0 +1,73 @@
+"""Cell Ranger's .h5 matrices: one group since version 3, and one for each genome before."""
+
+from collections.abc import Sequence
+
+from tilewave.core.errors import InputError, list_names
+from tilewave.core.matrix import SparseMatrix
+from tilewave.formats.expression.gene_names import GeneColumns
+from tilewave.formats.expression.hdf5.h5ad_frame import Column, RowNames
+from tilewave.formats.expression.plain_file import Layers, PlainFile
+from tilewave.formats.expression.tenx.features import split_features
+from tilewave.host.hdf5 import Dataset, Hdf5File
+
+
+def matrix_groups(file: Hdf5File) -> list[str]:
+    return [group for group in file.children("") if file.kind(f"{group}/barcodes") == "dataset"]
+
+
+async def open_tenx_h5(file: Hdf5File, groups: Sequence[str]) -> PlainFile:
+    cells, *others = (RowNames(Column(_vector(file, f"{group}/barcodes"))) for group in groups)
+    layers: Layers
+    if file.kind("matrix/features") == "group":
+        genes = _genes(file, "matrix/features/name", "matrix/features/id")
+        matrix = _matrix(file, "matrix", len(cells), genes)
+        kinds = _text(file, "matrix/features/feature_type")
+        if len(kinds) != matrix.n_genes:
+            raise file.damaged("the features do not fit their types")
+        layers, notes = await split_features(matrix, genes, kinds)
+        return PlainFile(file.name, cells, layers, notes, file.close)
+    if any(list(other) != list(cells) for other in others):
+        raise InputError(
+            f"The genomes {list_names(groups)} hold different cells. Choose one genome's Matrix "
+            "Market folder, or read it with scanpy.read_10x_h5(genome=...) and save it as .h5ad."
+        )
+    genomes = {group: _genes(file, f"{group}/gene_names", f"{group}/genes") for group in groups}
+    layers = {
+        group if others else None: (_matrix(file, group, len(cells), genes), genes)
+        for group, genes in genomes.items()
+    }
+    notes = [f"Each genome is a layer: {list_names(groups)}."] if others else []
+    return PlainFile(file.name, cells, layers, notes, file.close)
+
+
+def _vector(file: Hdf5File, path: str) -> Dataset:
+    dataset = file.dataset(path)
+    if len(dataset.shape) != 1:
+        raise file.damaged(f"{path!r} is not a list")
+    return dataset
+
+
+def _text(file: Hdf5File, path: str) -> list[str]:
+    return Column(_vector(file, path)).text()
+
+
+def _genes(file: Hdf5File, symbols: str, ids: str) -> GeneColumns:
+    genes = {"gene_symbols": _text(file, symbols), "gene_ids": _text(file, ids)}
+    if len(genes["gene_symbols"]) != len(genes["gene_ids"]):
+        raise file.damaged("the genes' names do not fit their IDs")
+    return genes
+
+
+def _matrix(file: Hdf5File, group: str, n_cells: int, genes: GeneColumns) -> SparseMatrix:
+    """Stored as genes x cells by column, which is cells x genes by row."""
+    values, indices, pointers, shape = (
+        _vector(file, f"{group}/{part}") for part in ("data", "indices", "indptr", "shape")
+    )
+    n_genes = len(genes["gene_ids"])
+    if (
+        shape[:3].tolist() != [n_genes, n_cells]
+        or pointers.shape != (n_cells + 1,)
+        or any(part.dtype.kind not in "iu" for part in (indices, pointers))
+    ):
+        raise file.damaged(f"{group!r} does not fit its {n_cells:,} cells and {n_genes:,} genes")
+    return SparseMatrix(values, indices, pointers[:], (n_cells, n_genes))

@@ -1,0 +1,1 @@
+"""Matrices saved as CSV or TSV."""

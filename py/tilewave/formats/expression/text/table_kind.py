@@ -1,0 +1,69 @@
+"""Tells a table of labels from a matrix, by its first lines."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import islice
+
+from tilewave.core.errors import InputError
+from tilewave.formats.expression.gene_names import ENSEMBL_ID, mostly
+from tilewave.formats.expression.non_genes import is_gene_annotation
+from tilewave.formats.expression.tenx.mtx import PART
+from tilewave.formats.expression.text.layout import Layout, filled_lines, find_layout
+from tilewave.formats.expression.text.orientation import HOUSEKEEPING
+from tilewave.formats.streams import open_source, source_of
+from tilewave.formats.tables.barcodes import BARCODE
+from tilewave.formats.tables.sheets import OLD_EXCEL, SAMPLE_LINES
+from tilewave.host.files import UserFile
+
+_SYMBOL = re.compile(r"[A-Z][A-Za-z0-9.-]+|[a-z]+[_-]?\d[a-z\d]*|\d+[A-Z]\w+")
+_NUMBERED_RUN = re.compile(r"(k|c|l|r|res|run|level|clust|cluster)_?[\d.]+", re.IGNORECASE)
+# Few tables of labels have more measurements than this.
+_MOST_MEASUREMENTS = 100
+
+
+def is_label_table(file: UserFile, cell_names: Collection[str] = ()) -> bool:
+    """Return whether a file holds labels rather than expression. `cell_names` are known cells."""
+    if (part := PART.fullmatch(file.name)) and not part["barcodes"]:
+        return False
+    try:
+        with open_source(source_of(file)) as stream:
+            start = stream.read(512)
+            if start.startswith(OLD_EXCEL) or file.name.lower().endswith((".xlsx", ".xlsm")):
+                return True
+            if start.startswith((b"\x89HDF", b"PK\x03\x04")) or b"\0\0\0\0" in start:
+                return False
+        with open_source(source_of(file)) as stream:
+            head = list(islice(filled_lines(stream), SAMPLE_LINES))
+        known = set(cell_names)
+        return holds_labels(find_layout(head, known), known)
+    except InputError:
+        # Opening it as a matrix will say what is wrong.
+        return False
+
+
+def holds_labels(layout: Layout, known_cells: Collection[str]) -> bool:
+    def are_cells(names: Sequence[str]) -> bool:
+        return mostly(BARCODE, names) or 2 * sum(name in known_cells for name in names) > len(names)
+
+    numeric = layout.value_headings
+    if len(numeric) > _MOST_MEASUREMENTS or are_cells(numeric):
+        return False
+    sample = [layout.sample_of(at) for at in layout.text_columns]
+    n_others = len(sample) - 1
+    if any(map(are_cells, sample)):
+        genes = [n for n in numeric if _SYMBOL.fullmatch(n) and not _NUMBERED_RUN.fullmatch(n)]
+        if sum(map(_is_surely_gene, numeric)) > 1:
+            return False
+        return len(genes) < 2 or 2 * len(genes) <= len(numeric) + n_others
+    if any(is_gene_annotation(layout.header[at]) for at in layout.text_columns) or any(
+        _is_surely_gene(name) for names in (*sample, numeric) for name in names
+    ):
+        return False
+    # Prose has no columns.
+    if 2 * sum(len(row) == len(layout.header) for row in layout.sample) <= len(layout.sample):
+        return False
+    return len(numeric) < 2 or len(numeric) < n_others
+
+
+def _is_surely_gene(name: str) -> bool:
+    return name.upper() in HOUSEKEEPING or ENSEMBL_ID.match(name) is not None

@@ -1,0 +1,1 @@
+"""Readers of sequences and of substitution matrices."""

@@ -1,0 +1,260 @@
+"""Reads FASTA, FASTQ, GenBank and PIR, plain or gzipped, as well as bare letters and plain text."""
+
+import io
+import re
+import string
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from tilewave.core.errors import InputError
+from tilewave.core.sequences import Record
+from tilewave.formats.sequences.bare_lines import NARROWEST_WRAP, NOT_SEQUENCES, split_entries
+from tilewave.formats.streams import CHUNK_BYTES, open_source, read_whole, source_of
+from tilewave.formats.text import decode
+from tilewave.host.files import UserFile
+
+MAX_BYTES = 512 << 20
+MAX_RECORDS = 2_000_000
+
+_TOO_LARGE = f"This holds more than {MAX_BYTES >> 20} MB of text. Split it into parts."
+_SNIFFED_BYTES = 1 << 16
+_SPACES = string.whitespace.encode()
+_SPACES_AND_GAPS = _SPACES + b"-"
+_SEMICOLON, _HASH = b";#"
+_TO_UPPER = bytes(range(256)).upper()
+_QUALITY_CHARACTERS = bytes(range(ord("!"), ord("~") + 1))
+# Blank lines and comments may come first.
+_PREAMBLE = re.compile(rb"(?:\s+|[;#][^\n]*)*+")
+_COMMENT = re.compile(rb"^[ \t]*[;#].*", re.MULTILINE)
+_INDENTED_TITLE = re.compile(rb"\n[ \t]+>")
+_PIR_TITLE = re.compile(rb">([PF]1|[DR][LC]|N[13]|XX);")
+_LOCUS = re.compile(rb"^LOCUS +(\S*)", re.MULTILINE)
+_VERSION = re.compile(rb"\n(?:VERSION|ACCESSION) +(\S+)")
+_DEFINITION = re.compile(rb"\nDEFINITION +(.*(?:\n {12}.*)*)")
+_STATED_LENGTH = re.compile(rb"LOCUS.*? (\d{1,12}) (bp|aa)\b")
+_CIRCULAR_LOCUS = re.compile(rb"LOCUS +\S+.*\scircular\b", re.IGNORECASE)
+_CIRCULAR_TITLE = re.compile(r"\b(?:circular ?= ?(?:true|yes|y)|topology ?= ?circular)\b", re.I)
+_OTHER_FORMATS = {
+    # Two counts, unless they are a ruler above blocks of ten letters.
+    "PHYLIP": rb"(?!10 {6,}20)\d+[ \t]+\d+[ \tA-Z]{0,6}\n\s*\S+[ \t]*[A-Za-z?-]{2}",
+    "Clustal": rb"CLUSTAL|MUSCLE \(",
+    "Stockholm": rb"# STOCKHOLM",
+    "NEXUS": rb"(?i:#NEXUS)",
+    "MEGA": rb"(?i:#MEGA)\s",
+    "MSF": rb"!![AN]A_MULTIPLE|PileUp",
+    "EMBL or UniProt text": rb"ID   \S.*\n[A-Z]{2}\s",
+    "GFF": rb"##gff-version",
+    "VCF": rb"##fileformat=VCF",
+}
+_ALPHABET_OF_SUFFIX = {
+    **dict.fromkeys([".faa", ".pep", ".aa", ".mpfa", ".prot"], "protein"),
+    **dict.fromkeys([".fna", ".ffn", ".frn", ".cds", ".nt"], "dna"),
+}
+# The names that UniProt and RefSeq give to proteins.
+_PROTEIN_NAME = re.compile(r"(?:sp|tr)\||[NXYW]P_\d")
+
+
+def read_sequences(file: UserFile, alphabet: str | None = None) -> list[Record]:
+    """Return a file's records. With the alphabet "text", the whole file is one."""
+    with open_source(source_of(file)) as stream:
+        _require_size(file.size)
+        data = _as_utf8(read_whole(stream, MAX_BYTES, _TOO_LARGE))
+        return _parse(data, _unpacked_name(file.name).stem, alphabet, file.name)
+
+
+def parse_sequences(text: str, default_name: str, alphabet: str | None = None) -> list[Record]:
+    """Return the records in pasted text. Bare letters may have spaces and line numbers."""
+    _require_size(len(text))
+    return _parse(text.removeprefix("\ufeff").encode(errors="replace"), default_name, alphabet, "")
+
+
+def make_record(name: str, letters: str, alphabet: str | None = None) -> Record:
+    """Return a record of letters that a program supplied."""
+    return Record(
+        name, letters if alphabet == "text" else _letters(letters.encode(errors="replace"))
+    )
+
+
+def says_circular(title: str) -> bool:
+    """Whether a FASTA title marks a circular molecule, as assemblers and NCBI do."""
+    return "=" in title and bool(_CIRCULAR_TITLE.search(title))
+
+
+def _require_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(_TOO_LARGE)
+
+
+def _require_count(n_records: int) -> None:
+    if n_records > MAX_RECORDS:
+        raise InputError(f"This holds more than {MAX_RECORDS:,} records. Split it into parts.")
+
+
+def _unpacked_name(source: str) -> PurePath:
+    return PurePath(re.sub(r"\.b?gz$", "", source, flags=re.IGNORECASE))
+
+
+def _as_utf8(data: bytes) -> bytes:
+    if b"\0" in data[:_SNIFFED_BYTES]:
+        if "\0" in decode(data[:_SNIFFED_BYTES]):
+            raise InputError("This is not text. Give FASTA, FASTQ or GenBank, plain or gzipped.")
+        return decode(data).encode()
+    if data.isascii():
+        return data
+    # One accent in a title must not make a string of a whole genome.
+    stream, converted = io.BytesIO(data), io.BytesIO()
+    while piece := stream.read(CHUNK_BYTES) + stream.readline():
+        converted.write(piece if piece.isascii() else decode(piece).encode())
+    return converted.getvalue()
+
+
+def _parse(data: bytes, name: str, alphabet: str | None, source: str) -> list[Record]:
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if alphabet == "text":
+        return [Record(name, _text(data.rstrip(b"\n")), source=source)]
+    if not data.isascii():
+        # Web pages hold no-break spaces, and joined files a byte-order mark each.
+        data = data.replace("\xa0".encode(), b" ").replace("\ufeff".encode(), b"")
+    head = data[:_SNIFFED_BYTES].lstrip()
+    for title, start in _OTHER_FORMATS.items():
+        if re.match(start, head):
+            raise InputError(f"This is {title}, which Tilewave does not read. Save it as FASTA.")
+    preamble = _PREAMBLE.match(data)
+    data = data[preamble.end() if preamble else 0 :]
+    if not data:
+        raise InputError(f"There is no sequence in the {'file' if source else name}. Give one.")
+    stated = _ALPHABET_OF_SUFFIX.get(_unpacked_name(source).suffix.lower())
+    if data.startswith(b">"):
+        return list(_fasta(data, name, source, stated))
+    if data.startswith(b"@"):
+        return list(_fastq(data, name, source))
+    if _LOCUS.search(data, 0, _SNIFFED_BYTES):
+        return list(_genbank(data, source))
+    return _untitled(data, name, source, stated)
+
+
+def _fasta(data: bytes, name: str, source: str, stated: str | None) -> Iterator[Record]:
+    if b" >" in data[:_SNIFFED_BYTES] or b"\t>" in data[:_SNIFFED_BYTES]:
+        data = _INDENTED_TITLE.sub(b"\n>", data)
+    n_records = data.count(b"\n>") + 1
+    _require_count(n_records)
+    is_pir = _PIR_TITLE.match(data)
+    start = 0
+    for number in range(1, n_records + 1):
+        stop = data.find(b"\n>", start) + 1 or len(data)
+        title, _, body = data[start + 1 : stop].partition(b"\n")
+        if is_pir and (kind := _PIR_TITLE.match(data, start)):
+            description, _, body = body.partition(b"\n")
+            title, body = title[3:] + b" " + description, body.rstrip().removesuffix(b"*")
+            stated = "protein" if kind[1] in (b"P1", b"F1") else None
+        if _SEMICOLON in body or _HASH in body:
+            body = _COMMENT.sub(b"", body)
+        letters = _text(body.translate(_TO_UPPER, _SPACES_AND_GAPS))
+        yield _record(title, letters, None, name, number, source, stated)
+        start = stop
+
+
+def _fastq(data: bytes, name: str, source: str) -> Iterator[Record]:
+    lines = filter(None, map(bytes.strip, io.BytesIO(data)))
+    for number, title in enumerate(lines, 1):
+        _require_count(number)
+        if not title.startswith(b"@"):
+            raise _bad_read(number, title, "does not start with '@'")
+        pieces = []
+        for line in lines:
+            if line.startswith(b"+"):
+                break
+            pieces.append(line)
+        else:
+            raise _bad_read(number, title, "has no '+' line")
+        letters = _letters(b"".join(pieces))
+        # A line of qualities may start with '@' too, so only their number marks their end.
+        quality = bytearray()
+        while len(quality) < len(letters) and (line := next(lines, b"")):
+            quality += line
+        if len(quality) != len(letters) or quality.translate(None, _QUALITY_CHARACTERS):
+            raise _bad_read(number, title, f"lacks a quality for each of {len(letters):,} letters")
+        yield _record(title[1:], letters, quality.decode(), name, number, source, "dna")
+
+
+def _bad_read(number: int, title: bytes, fault: str) -> InputError:
+    return InputError(
+        f"FASTQ record {number:,} ({_text(title[:40])!r}) {fault}. The file is cut short, damaged "
+        "or not FASTQ. Fetch it again, or remove that record."
+    )
+
+
+def _genbank(data: bytes, source: str) -> Iterator[Record]:
+    _require_count(data.count(b"\nLOCUS"))
+    stop = 0
+    while locus := _LOCUS.search(data, stop):
+        stop = data.find(b"\n//", locus.start())
+        entry = data[locus.start() : stop]
+        head, origin, body = entry.partition(b"\nORIGIN")
+        name = _text((_VERSION.findall(head) or [locus[1]])[-1])
+        name = _text(locus[1]) if name in (".", "unknown") else name
+        if stop < 0 or b"\nLOCUS" in entry:
+            raise InputError(f"GenBank record {name!r} has no '//' at its end. Fetch it again.")
+        if not origin:
+            raise InputError(
+                f"GenBank record {name!r} holds no sequence. Download it as 'GenBank (full)'."
+            )
+        letters = _letters(body.partition(b"\n")[2].translate(None, string.digits.encode()))
+        if (stated := _STATED_LENGTH.match(head)) and int(stated[1]) != len(letters):
+            raise InputError(
+                f"GenBank record {name!r} has {len(letters):,} letters, but its LOCUS line says "
+                f"{int(stated[1]):,}. Fetch it again, or correct that line."
+            )
+        definition = _DEFINITION.search(head)
+        description = " ".join(_text(definition[1]).split()) if definition else ""
+        is_circular = bool(_CIRCULAR_LOCUS.match(head))
+        alphabet = None if not stated else "dna" if stated[2] == b"bp" else "protein"
+        description = description.removesuffix(".")
+        yield Record(name, letters, description, None, source, is_circular, alphabet)
+
+
+def _untitled(data: bytes, name: str, source: str, stated: str | None) -> list[Record]:
+    if b"\n>" in data:
+        raise InputError("There is text before the first '>' line. Remove it, or give it a name.")
+    # Lines too narrow to be wrapped are a record each, and too many are refused unread.
+    if (n_lines := data.count(b"\n")) * NARROWEST_WRAP > len(data):
+        _require_count(n_lines)
+    entries = split_entries(_text(data.rstrip().removesuffix(b"//")))
+    _require_count(len(entries))
+    records = [
+        Record(
+            own_name or (f"{name}_{number}" if len(entries) > 1 else name),
+            _letters(letters.encode()),
+            source=source,
+            stated_alphabet=stated,
+        )
+        for number, (own_name, letters) in enumerate(entries, 1)
+    ]
+    if source and not records[0].letters[:_SNIFFED_BYTES].replace("*", "").isalpha():
+        raise InputError(NOT_SEQUENCES)
+    return records
+
+
+def _record(
+    title: bytes,
+    letters: str,
+    quality: str | None,
+    default_name: str,
+    number: int,
+    source: str,
+    stated: str | None,
+) -> Record:
+    text = _text(title)
+    name, *description = text.strip().split(None, 1) or [f"{default_name}_{number}"]
+    stated = stated or ("protein" if _PROTEIN_NAME.match(name) else None)
+    return Record(name, letters, "".join(description), quality, source, says_circular(text), stated)
+
+
+def _letters(body: bytes) -> str:
+    return _text(body.translate(_TO_UPPER, _SPACES))
+
+
+def _text(data: bytes) -> str:
+    """Spell bytes that are UTF-8 by now. A message may cut them within a character."""
+    return data.decode("utf-8", "replace")

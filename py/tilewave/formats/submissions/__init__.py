@@ -1,0 +1,1 @@
+"""Readers of the documents that students hand in."""

@@ -1,0 +1,231 @@
+"""A separate table of labels, with a row for each cell."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.core.errors import InputError, list_names
+from tilewave.core.labels import UNLABELLED, Labels
+from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ExpressionFile, LabelColumn
+from tilewave.formats.expression.gene_names import mostly
+from tilewave.formats.expression.non_genes import is_summary
+from tilewave.formats.tables.barcodes import BARCODE, NO_ROW, match_cells, repeats
+from tilewave.formats.tables.missing_values import unmarked, without_missing
+from tilewave.formats.tables.sheets import Row, read_sheets
+from tilewave.host.files import UserFile, naming_file
+
+_CELL_COLUMN = re.compile(r"(cell.?)?(barcodes?|ids?|names?)|cells?|obs.names", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})([.,]0+)?")
+_FRACTION = re.compile(r"^[+-]?\d*[.,]0*[1-9]\d*([eE][+-]?\d+)?$")
+_DIGITS = re.compile(r"\d+")
+# Subclusters may be numbered 3.1 and 3.2, but measurements take many more values.
+_MOST_FRACTIONAL_LABELS = 50
+_HEAD_ROWS = 50
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    """`barcodes` names each row's cell, and `columns` holds the other columns' text.
+
+    A missing value is empty.
+    """
+
+    name: str
+    barcodes: Sequence[str]
+    columns: Mapping[str, Sequence[str]]
+
+    @cached_property
+    def label_columns(self) -> tuple[LabelColumn, ...]:
+        """The columns that can serve as groups, plain integers last."""
+        found = []
+        for name, values in self.columns.items():
+            distinct = list(set(values) - {""})
+            is_measured = len(distinct) > _MOST_FRACTIONAL_LABELS and mostly(_FRACTION, values)
+            if len(distinct) < len(values) - values.count("") and not is_measured:
+                found.append((_are_whole(distinct), LabelColumn(name, len(distinct))))
+        return tuple(column for _, column in sorted(found, key=lambda item: item[0]))
+
+    def labels(self, column: str, rows: Sequence[int] | None = None) -> Labels:
+        """Return the labels of these rows, or of all. `NO_ROW` and an empty field have none."""
+        choices = [choice.name for choice in self.label_columns]
+        if column not in choices:
+            raise InputError(
+                f"{self.name}: There is no label column {column!r}. "
+                f"Choose from {list_names(choices)}."
+            )
+        values = self.columns[column]
+        of_cells = values if rows is None else ["" if r == NO_ROW else values[r] for r in rows]
+        spelling = {value: " ".join(value.split()) for value in set(of_cells) - {""}}
+        if are_whole := _are_whole(spelling):
+            # pandas writes cluster 1 as 1.0 in a column that has a gap.
+            spelling = {value: _WHOLE_NUMBER.sub(r"\1", value) for value in spelling}
+        names = sorted(set(spelling.values()), key=lambda n: (int(n) if are_whole else 0, n))
+        code_of_name = {name: code for code, name in enumerate(names)}
+        code_of = {value: code_of_name[name] for value, name in spelling.items()}
+        codes = np.array([code_of.get(value, UNLABELLED) for value in of_cells], np.int32)
+        return Labels(codes, tuple(names))
+
+    def join(self, cell_names: Sequence[str]) -> "JoinedLabels":
+        """Match the rows with a matrix's cells."""
+        with naming_file(self.name):
+            match = match_cells(list(cell_names), self.barcodes)
+        return JoinedLabels(self, match.rows, match.ignored)
+
+
+@dataclass(frozen=True)
+class JoinedLabels:
+    """A table's labels in the order of a matrix's cells."""
+
+    table: LabelTable
+    _rows: NDArray[np.intp]
+    _ignored: str
+
+    @property
+    def n_matched(self) -> int:
+        return int(np.count_nonzero(self._rows != NO_ROW))
+
+    @property
+    def summary(self) -> str:
+        """What matched, in words."""
+        matched, n_cells, n_rows = self.n_matched, len(self._rows), len(self.table.barcodes)
+        text = f"{self.table.name} matches {matched:,} of {n_cells:,} cells"
+        text += f", ignoring {self._ignored}." if self._ignored else "."
+        if matched < n_cells:
+            text += " The others have no label."
+        if matched < n_rows:
+            text += f" No cell matches {n_rows - matched:,} of its {n_rows:,} rows."
+        return text
+
+    def labels(self, column: str) -> Labels:
+        """Return each cell's label. A cell without a row, or with an empty field, has none."""
+        return self.table.labels(column, self._rows.tolist())
+
+
+def read_label_table(file: UserFile) -> LabelTable:
+    """Read a CSV, TSV or xlsx file that has a column of cell names and columns of labels."""
+    with naming_file(file.name):
+        header, rows = _split_header(_only_table(read_sheets(file)))
+        columns = _named_columns(header, rows)
+        names = columns.pop(_cell_column(columns))
+        # A last row of totals is no cell.
+        n_rows = len(names) - is_summary(names[-1])
+        if not all(names) or n_rows < len(names):
+            kept = [row for row in range(n_rows) if names[row]]
+            names = [names[row] for row in kept]
+            columns = {name: [values[row] for row in kept] for name, values in columns.items()}
+        if repeated := repeats(names):
+            raise InputError(
+                f"Some cells have several rows: {list_names(repeated, 3)}. Keep one row for each "
+                "cell, with its barcode in the first column."
+            )
+        table = LabelTable(file.name, names, columns)
+        if not table.label_columns:
+            raise InputError(
+                "No column puts the cells in groups. Give a table with the barcodes in its first "
+                "column and a cluster or cell type beside each."
+            )
+        return table
+
+
+def label_choices(file: ExpressionFile, joined: JoinedLabels | None) -> list[str]:
+    """Return the columns that can group the cells, the table's first."""
+    in_table = joined.table.label_columns if joined else ()
+    return [choice.name for choice in (*in_table, *file.label_columns)]
+
+
+def label_reader(file: ExpressionFile, joined: JoinedLabels | None) -> Callable[[str], Labels]:
+    """Return what reads a column by name: the table's if it has one, or else the file's."""
+
+    def read(column: str) -> Labels:
+        if joined is None:
+            return file.labels(column)
+        if any(choice.name == column for choice in joined.table.label_columns):
+            return joined.labels(column)
+        if column in (choices := label_choices(file, joined)):
+            return file.labels(column)
+        raise InputError(
+            f"{joined.table.name}: There is no label column {column!r}, here or in {file.name}. "
+            f"Choose from {list_names(choices, MOST_COLUMNS_LISTED)}."
+        )
+
+    return read
+
+
+def _are_whole(values: Iterable[str]) -> bool:
+    return all(map(_WHOLE_NUMBER.fullmatch, values))
+
+
+def _has_barcode(row: Row) -> bool:
+    return any(map(BARCODE.search, row))
+
+
+def _only_table(sheets: Mapping[str, list[Row]]) -> list[Row]:
+    """Return the sheet with barcodes, or else the one with several rows and columns."""
+    heads = {name: rows[:_HEAD_ROWS] for name, rows in sheets.items()}
+    tables = [name for name, head in heads.items() if sum(len(row) > 1 for row in head) > 1]
+    tables = [name for name in tables if any(map(_has_barcode, heads[name]))] or tables
+    if not tables:
+        raise InputError(
+            "This is not a table of labels. It needs a row for each cell, with its barcode and "
+            "its label separated by a comma, a semicolon or a tab."
+        )
+    if len(tables) > 1:
+        raise InputError(
+            f"Several sheets could hold the labels: {list_names(tables)}. Save the right one alone."
+        )
+    return sheets[tables[0]]
+
+
+def _split_header(rows: list[Row]) -> tuple[Row, list[Row]]:
+    """Return the header, which may be missing or lie under a title, and the rows below it."""
+    head = rows[:_HEAD_ROWS]
+    first = next((at for at, row in enumerate(head) if _has_barcode(row)), None)
+    if first is None:
+        width = sorted(map(len, head))[len(head) // 2]
+        # A title fills only its first field.
+        first = next((at for at, row in enumerate(head) if any(row[max(1, width - 1) :])), 0)
+        under_short_header = first > 0 and sum(map(bool, rows[first - 1])) == width - 1 > 1
+        patterns = {_DIGITS.sub("0", row[0]) for row in rows[first : first + 2]}
+        if len(patterns) > 1 and not under_short_header:
+            first += 1
+    # Titles above the header, and remarks below it, fill fewer fields.
+    header = max(rows[:first][::-1], key=lambda row: sum(map(bool, row)), default=[])
+    body = rows[first:]
+    # R puts no heading over the row names.
+    if header and all(len(row) == len(header) + 1 for row in body[:_HEAD_ROWS]):
+        header = ["", *header]
+    body = [row for row in body if row != header]
+    if header and (long := next((row for row in body if any(row[len(header) :])), None)):
+        raise InputError(
+            f"The row of {long[0]!r} has {len(long)} fields, but the header has {len(header)}. "
+            "Give every column a heading, and put quotes around a label that holds the separator."
+        )
+    return header, body
+
+
+def _named_columns(header: Row, rows: list[Row]) -> dict[str, Sequence[str]]:
+    columns: dict[str, Sequence[str]] = {}
+    for at, fields in enumerate(zip_longest(*rows, fillvalue="")):
+        name = unmarked("".join(header[at : at + 1])) or f"column {at + 1}"
+        if any(values := without_missing(fields)):
+            columns[f"{name} (column {at + 1})" if name in columns else name] = values
+    if not columns:
+        raise InputError("The table has no rows under its header. Export it again.")
+    return columns
+
+
+def _cell_column(columns: Mapping[str, Sequence[str]]) -> str:
+    with_barcodes = (name for name, values in columns.items() if mostly(BARCODE, values))
+    named = (
+        name
+        for name, values in columns.items()
+        # Row names come first, unless they only count the rows.
+        if (_CELL_COLUMN.fullmatch(name) and not repeats(values))
+        or (name == "column 1" and not _are_whole(values))
+    )
+    return next(with_barcodes, None) or next(named, None) or next(iter(columns))

@@ -1,0 +1,182 @@
+"""Tells from a matrix's values whether they are counts, logarithms or scaled."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.core.matrix import Matrix
+from tilewave.markers.input.value_sample import Sample, sample_across, sample_lines
+from tilewave.markers.methods.normal_tail import Floats
+
+# No count has a logarithm this large, even to base 2.
+_LARGEST_LOGARITHM = 50
+# The natural logarithms of 10,000 and of a million, and the binary one of a million, rounded up.
+_LN_10K, _LN_MILLION, _LOG2_MILLION = 9.3, 14, 21
+# Fewer cells, genes or values than this can show a pattern by chance.
+_FEWEST = 10
+# No cell is normalised to more. Such totals are equal where all cells reach one ceiling.
+_LARGEST_TOTAL = 1e8
+_MOST_RATIOS = 1 << 12
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The kind "counts" is whole numbers, and "linear" is fractional counts, CPM or TPM.
+
+    `log_base` is None for the natural logarithm. `is_proven` says that the values bear the marks
+    of their kind, and that it is not just the likeliest for their size.
+    """
+
+    kind: Literal["counts", "linear", "log", "scaled", "empty"]
+    log_base: float | None = None
+    is_proven: bool = True
+    has_negatives: bool = False
+
+    @property
+    def is_linear(self) -> bool:
+        return self.kind in ("counts", "linear")
+
+    def undo(self, values: Floats) -> Floats:
+        """Return values of this kind on linear scale."""
+        return values if self.is_linear else np.expm1(values * math.log(self.log_base or math.e))
+
+
+_LINEAR = Scale("linear")
+_CANDIDATES = (Scale("log"), Scale("log", 2), Scale("log", 10), _LINEAR)
+
+
+async def scale_of(matrix: Matrix) -> Scale:
+    """Judge a matrix by a sample. Only where that leaves a real doubt is it read through."""
+    sample = await sample_lines(matrix)
+    values = sample.values
+    if not len(values):
+        return Scale("empty")
+    largest, is_whole = values.max(), (values == np.floor(values)).all()
+    may_be_logs = largest <= _LARGEST_LOGARITHM and not is_whole
+    if values.min() < 0:
+        n_negative, n_genes = (len(np.unique(g)) for g in (sample.genes[values < 0], sample.genes))
+        # Scaling makes values negative in every gene, and a stray column of scores in one.
+        if may_be_logs and 10 * n_negative < n_genes:
+            return Scale("log", is_proven=False, has_negatives=True)
+        return Scale("scaled", has_negatives=True)
+    if is_whole:
+        return Scale("counts")
+    if may_be_logs and (found := _by_whole_ratios(sample)):
+        return found
+    if await _has_unit_variance(matrix, sample):
+        return Scale("scaled")
+    if not may_be_logs:
+        return _LINEAR
+    # Values this large are not the usual logarithms, so their base is worth a pass.
+    if not sample.has_whole_cells and largest > _LN_10K:
+        sample = await sample_across(matrix, sample)
+    return (_by_equal_totals(sample) if sample.has_whole_cells else None) or _by_shape(values)
+
+
+def _by_whole_ratios(sample: Sample) -> Scale | None:
+    """Normalised counts, on linear scale, are whole multiples of their cell's smallest one.
+
+    That holds for any size factors, and after genes were dropped.
+    """
+    cells, values = sample.cells, sample.values
+    smallest = np.full(cells.max() + 1, np.inf)
+    np.minimum.at(smallest, cells, values)
+    larger = np.flatnonzero(values > smallest[cells])
+    larger = larger[:: len(larger) // _MOST_RATIOS + 1]
+    units, multiples = smallest[cells[larger]], values[larger]
+
+    def misfit(scale: Scale) -> float:
+        ratios = scale.undo(multiples) / scale.undo(units)
+        # Large ratios have lost their last digits, and those near 1 are whole on any scale.
+        ratios = ratios[(ratios > 1.5) & (ratios < 50)]
+        if len(ratios) < 2 * _FEWEST:
+            return math.inf
+        return float(np.quantile(np.abs(ratios - np.rint(ratios)), 0.7 if scale.is_linear else 0.3))
+
+    # Rounded logarithms are multiples too, but of one step, which is not their usual value.
+    has_own_units = np.unique(units, return_counts=True)[1].max(initial=0) < len(units) / 5
+    is_mostly_one_step = np.mean(values == values.min()) > 0.45 and len(np.unique(multiples)) > 3
+    misfits = {scale: misfit(scale) for scale in _CANDIDATES}
+    if not has_own_units and not is_mostly_one_step:
+        del misfits[_LINEAR]
+    best = min(misfits, key=misfits.__getitem__)
+    return best if misfits[best] < 0.005 else None
+
+
+def _by_equal_totals(sample: Sample) -> Scale | None:
+    """Normalised cells have the same total, on linear scale and on no other."""
+    cells = _numbered(sample.cells)
+    if cells.max() + 1 < _FEWEST:
+        return None
+
+    def spread(scale: Scale) -> float:
+        totals = np.bincount(cells, scale.undo(sample.values))
+        if np.median(totals) > _LARGEST_TOTAL:
+            return math.inf
+        return float(np.quantile(np.abs(totals / np.median(totals) - 1), 0.75))
+
+    spreads = {scale: spread(scale) for scale in _CANDIDATES}
+    best, second, *_ = sorted(spreads, key=spreads.__getitem__)
+    # Sums of many logarithms are nearly equal as they are, so linear scale must fit far better.
+    is_close = spreads[best] < (1e-4 if best.is_linear else 0.02)
+    return best if is_close and 5 * spreads[best] < spreads[second] else None
+
+
+async def _has_unit_variance(matrix: Matrix, sample: Sample) -> bool:
+    """Whether genes were scaled without being centred, which leaves no negative value."""
+    if sample.cell_step > 1:
+        n_seen = matrix.n_cells / sample.cell_step
+        if abs(np.median(_squared_deviations(sample, n_seen)) / n_seen - 1) > 0.1:
+            return False
+        sample = await sample_lines(matrix, thins=False)
+    elif not sample.has_whole_genes:
+        if not _rare_genes_are_largest(sample):
+            return False
+        sample = await sample_across(matrix, sample)
+    squares, n_cells = _squared_deviations(sample, matrix.n_cells), matrix.n_cells
+    # Programs divide by n or by n - 1, and clipping lowers the variance of rare genes.
+    n_exact = np.count_nonzero(np.abs(np.abs(squares - n_cells + 0.5) - 0.5) < 1e-4 * n_cells)
+    return bool(n_exact >= max(len(squares) / 4, _FEWEST / 2))
+
+
+def _squared_deviations(sample: Sample, n_cells: float) -> Floats:
+    genes, values = _numbered(sample.genes), sample.values
+    squares: Floats = np.bincount(genes, values**2) - np.bincount(genes, values) ** 2 / n_cells
+    return squares
+
+
+def _rare_genes_are_largest(sample: Sample) -> bool:
+    """Scaling makes them so, and a few cells are enough to show it."""
+    genes = _numbered(sample.genes)
+    n_values = np.bincount(genes)
+    means, is_common = np.bincount(genes, sample.values) / n_values, n_values > np.median(n_values)
+    return bool(is_common.any() and means[~is_common].mean() > 1.2 * means[is_common].mean())
+
+
+def _by_shape(values: Floats) -> Scale:
+    """Corrected counts still gather near 1 and 2, and have a long tail. Logarithms do neither."""
+    largest, (median, high) = values.max(), np.quantile(values, [0.5, 0.99])
+    has_long_tail = (largest > _LN_MILLION and largest > 3 * high) or (
+        largest > _LOG2_MILLION and largest > 4 * median
+    )
+    is_shallow = median < 2.5 and _nearness(values, 1) > 0.5 and _nearness(values, 2) > 0.1
+    if has_long_tail or is_shallow:
+        return Scale("linear", is_proven=False)
+    return Scale("log", 2 if largest > _LN_MILLION and high > _LN_10K else None, is_proven=False)
+
+
+def _nearness(values: Floats, whole: int) -> float:
+    """Return how closely values gather at a whole number: 1 if exactly, 0 or less if by chance."""
+    near = values[np.floor(values + 0.5) == whole]
+    if len(near) < _FEWEST:
+        return 0
+    return float(np.cos(2 * np.pi * near).mean() - 1.5 / len(near) ** 0.5)
+
+
+def _numbered(indices: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Number the distinct indices from 0."""
+    numbers: NDArray[np.intp] = np.cumsum(np.bincount(indices) > 0)[indices] - 1
+    return numbers

@@ -1,0 +1,120 @@
+"""What a run does with a matrix's values, given their scale and the options, and how it says so."""
+
+import math
+from dataclasses import dataclass
+
+from tilewave.core.errors import InputError
+from tilewave.core.expression import Expression
+from tilewave.markers.input.scale import Scale
+from tilewave.markers.options import MarkerOptions
+
+_AS_COUNTS = (
+    "The values look like counts, and were not normalised{why}. Scores then follow each cell's "
+    "depth as well as its genes, and can have the wrong sign, and fold changes are meaningless. "
+    "{how}"
+)
+_SCALED = "The values are scaled or negative, not log-normalised, so "
+_GET_UNSCALED = "Use counts or log-normalised values to get them."
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """`log_base` is that of the values as tested, or None for the natural logarithm.
+
+    Without `has_effects`, shares of cells and fold changes are empty. `summary` is one sentence.
+    """
+
+    summary: str
+    normalizes: bool = False
+    log_base: float | None = None
+    has_effects: bool = True
+    warnings: tuple[str, ...] = ()
+
+
+def treat(expression: Expression, scale: Scale, options: MarkerOptions) -> Treatment:
+    """Decide whether to normalise, and on what scale to take fold changes."""
+    if not scale.is_proven and options.log_base is not None:
+        scale = Scale("log", is_proven=False)
+    if scale.kind == "scaled":
+        return _of_scaled(expression, options)
+    if scale.kind == "empty":
+        return Treatment("The matrix holds only zeros.")
+    if scale.is_linear:
+        return _of_counts(expression, scale, options)
+    if options.normalize and not scale.is_proven:
+        doubt = (
+            "The values were normalised as asked, but they do not look like counts. If they were "
+            "on log scale already, run again without normalising."
+        )
+        return Treatment(_normalised("The values"), normalizes=True, warnings=(doubt,))
+    return _of_logarithms(expression, scale, options)
+
+
+def _normalised(what: str) -> str:
+    return f"{what} were normalised to 10,000 per cell and log1p-transformed."
+
+
+def _of_counts(expression: Expression, scale: Scale, options: MarkerOptions) -> Treatment:
+    what = "Counts" if scale.kind == "counts" else "Values on linear scale"
+    if options.normalize is False:
+        why, how = "", "Leave out --no-normalize (normalize=False)."
+    elif options.normalize is None and options.follows_scanpy:
+        why, how = ", as scanpy does not", "Normalise them and take log1p first."
+    elif options.normalize is None and expression.matrix.n_genes == 1:
+        why, how = ", as one gene does not tell a cell's depth", "Give all genes."
+    else:
+        unused = "The base of the logarithm was not used: the values are counts, not logarithms."
+        warnings = () if options.log_base is None else (unused,)
+        return Treatment(_normalised(what), normalizes=True, warnings=warnings)
+    return Treatment(
+        f"{what} were tested as they are.",
+        log_base=options.log_base or expression.log_base,
+        warnings=(_AS_COUNTS.format(why=why, how=how),),
+    )
+
+
+def _of_logarithms(expression: Expression, scale: Scale, options: MarkerOptions) -> Treatment:
+    warnings = ["The values are on log scale already, so they were not normalised again."]
+    warnings *= bool(options.normalize)
+    if options.log_base is not None:
+        base, origin = options.log_base, ", as given"
+    elif expression.log_base is not None:
+        base, origin = expression.log_base, ", as the file records"
+    elif scale.log_base is not None and not options.follows_scanpy:
+        base, origin = scale.log_base, ", judging by the values"
+    else:
+        base, origin = math.e, ""
+        if scale.log_base is not None:
+            warnings.append(
+                f"The values look like logarithms to base {scale.log_base:g}, but scanpy takes "
+                "them for natural ones, so the fold changes are wrong. Give the base "
+                "(--log-base, or uns['log1p']['base'])."
+            )
+    is_natural = math.isclose(base, math.e)
+    name = "natural log" if is_natural else f"base {base:g}"
+    return Treatment(
+        f"Log-normalised values ({name}{origin}) were tested as they are.",
+        log_base=None if is_natural else base,
+        warnings=tuple(warnings),
+    )
+
+
+def _of_scaled(expression: Expression, options: MarkerOptions) -> Treatment:
+    if options.normalize:
+        raise InputError(
+            "The matrix is scaled or has negative values, so it does not hold counts and cannot "
+            "be normalised. Choose the layer of counts, or run without normalising."
+        )
+    # A share of 0 is no limit.
+    if options.min_logfc is not None or options.min_pct:
+        raise InputError(
+            f"{_SCALED}there are no shares of cells or fold changes to filter by. "
+            "Leave out those filters, or use counts or log-normalised values."
+        )
+    effects = "meaningless, as scanpy's are" if options.follows_scanpy else "empty"
+    return Treatment(
+        "Scaled values were tested as they are.",
+        log_base=options.log_base or expression.log_base,
+        has_effects=options.follows_scanpy,
+        warnings=(f"{_SCALED}shares of cells and fold changes are {effects}. {_GET_UNSCALED}",),
+    )

@@ -1,0 +1,1 @@
+"""The statistical tests, a file each: sums in, scores and p-values out."""

@@ -1,0 +1,106 @@
+"""Takes one panel through an engine."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+from tilewave.core.matrix import Matrix
+from tilewave.markers.input.reader import Source
+from tilewave.markers.sums.engine import Chunk, Counts, Engine, IrregularError
+from tilewave.markers.sums.linear_totals import LinearTotals
+from tilewave.markers.sums.plan import Panel, Planner
+from tilewave.markers.sums.record import Sums
+
+# How a panel's time divides between counting, gathering and reducing, roughly.
+_COUNTING, _GATHERING, _REDUCING = 0.5, 0.15, 0.35
+
+
+@dataclass
+class PanelWork:
+    """Counts a panel's blocks, then gathers and reduces its chunks wave by wave.
+
+    `report` hears a stage and how many of the matrix's genes are done. With `new_totals`, the
+    engine's totals are replaced by ones that are summed while the blocks are counted.
+    """
+
+    source: Source
+    part: Matrix
+    panel: Panel
+    engine: Engine[Any]
+    report: Callable[[str, float], Awaitable[None]]
+    store: Callable[[Chunk, Sums], None]
+    new_totals: Callable[[range], LinearTotals] | None = None
+    _linear: LinearTotals | None = None
+    _resident: dict[range, Any] = field(default_factory=dict)
+    _residency: ExitStack = field(default_factory=ExitStack)
+    _done: float = 0
+
+    async def run(self, planner: Planner) -> int:
+        """Return how many times the panel was read."""
+        with self._residency:
+            try:
+                counts = await self._count()
+            except IrregularError:
+                self._evict()
+                self.source.sums_duplicates = True
+                counts = await self._count()
+            schedule = planner.schedule(self.panel, counts)
+            if not schedule.is_resident:
+                self._evict()
+            n_passes = len(schedule.waves)
+            for number, wave in enumerate(schedule.waves, 1):
+                stage = "Ranking genes"
+                if n_passes > 1 and not schedule.is_resident:
+                    stage += f", pass {number} of {n_passes} over the matrix"
+                await self._run_wave(wave, stage)
+        return 1 if schedule.is_resident else 1 + n_passes
+
+    async def _count(self) -> Counts:
+        self._linear = self.new_totals(self.panel.genes) if self.new_totals else None
+        with self.engine.counter(self.panel.genes) as counter:
+            for lines in self.panel.blocks:
+                with ExitStack() as transient:
+                    owner = self._residency if self.panel.is_resident else transient
+                    block = await self._load(lines, owner, self._linear)
+                    if self.panel.is_resident:
+                        self._resident[lines] = block
+                    await counter.add(block)
+                share = 0 if self.source.sums_duplicates else 1 / len(self.panel.blocks)
+                await self._advance("Reading the matrix", _COUNTING * share)
+            return await counter.counts()
+
+    async def _run_wave(self, wave: list[Chunk], stage: str) -> None:
+        n_genes = len(self.panel.genes)
+        block_share = sum(len(chunk.genes) for chunk in wave) / n_genes / len(self.panel.blocks)
+        with self.engine.gatherer(wave) as gatherer:
+            for lines in self.panel.blocks:
+                with ExitStack() as transient:
+                    await gatherer.add(await self._load(lines, transient))
+                await self._advance(stage, _GATHERING * block_share)
+            for index, chunk in enumerate(wave):
+                sums = await gatherer.reduce(index)
+                if self._linear is not None:
+                    first = chunk.genes.start - self.panel.genes.start
+                    sums["total"] = self._linear.totals[:, first : first + len(chunk.genes)]
+                self.store(chunk, sums)
+                await self._advance(stage, _REDUCING * len(chunk.genes) / n_genes)
+
+    async def _load(
+        self, lines: range, owner: ExitStack, linear: LinearTotals | None = None
+    ) -> Any:
+        if lines in self._resident:
+            return self._resident[lines]
+        block = await self.source.read(self.part, lines)
+        if linear is not None:
+            linear.add(block)
+        return owner.enter_context(self.engine.load(block))
+
+    def _evict(self) -> None:
+        self._resident.clear()
+        self._residency.close()
+
+    async def _advance(self, stage: str, share: float) -> None:
+        self._done += share
+        genes = self.panel.genes
+        await self.report(stage, genes.start + self._done * len(genes))

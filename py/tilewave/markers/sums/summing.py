@@ -1,0 +1,165 @@
+"""Takes a matrix to its sums on one backend. The unit of work is a chunk of genes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tilewave.core.errors import InputError
+from tilewave.core.matrix import Matrix
+from tilewave.core.run import MEBIBYTE
+from tilewave.gpu.webgl2.context import GlContext
+from tilewave.host.threads import map_in_order
+from tilewave.markers.input.chunked import ChunkReader
+from tilewave.markers.input.reader import TOTALLING, TOTALLING_SHARE, Report, Source
+from tilewave.markers.options import MarkerOptions
+from tilewave.markers.sums.contrast import Contrast
+from tilewave.markers.sums.cpu.engine import CpuEngine
+from tilewave.markers.sums.engine import Chunk, Engine, NotFiniteError
+from tilewave.markers.sums.invariants import require_consistent
+from tilewave.markers.sums.linear_totals import LinearTotals
+from tilewave.markers.sums.panel_work import PanelWork
+from tilewave.markers.sums.plan import Planner
+from tilewave.markers.sums.record import RECORD, Sums
+from tilewave.markers.sums.webgl2.engine import WebGl2Engine
+from tilewave.markers.sums.webgpu.engine import WebGpuEngine
+from tilewave.runtime.session import Session
+
+# The share of a job's time that spilling takes, roughly.
+_SPILLING = 0.7
+_RECORDS_PER_THREAD = 1 << 18
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """What a cluster's worker returns for a range of genes."""
+
+    sums: Sums
+    sort: str
+    n_chunks: int
+    n_passes: int
+    why_not_spilled: str
+
+
+def empty_sums(contrast: Contrast, n_genes: int) -> Sums:
+    try:
+        return np.zeros((contrast.n_rows, n_genes), RECORD)
+    # A 32-bit NumPy raises ValueError for an array of 2 GiB.
+    except (MemoryError, ValueError) as error:
+        size = contrast.n_rows * n_genes * RECORD.itemsize // MEBIBYTE
+        raise InputError(
+            f"The result for {len(contrast.groups):,} groups x {n_genes:,} genes needs {size:,} MB "
+            "of memory, which is not available here. Test fewer groups at a time."
+        ) from error
+
+
+class SummingJob:
+    """Fills `sums` in gene order, so `_next_gene` is all that a restart needs to know."""
+
+    def __init__(
+        self,
+        source: Source,
+        contrast: Contrast,
+        options: MarkerOptions,
+        log_base: float | None,
+        sums: Sums | None = None,
+    ) -> None:
+        self._matrix, self._contrast, self._options = source.expression.matrix, contrast, options
+        self.source, self._log_base = source, log_base
+        self.n_passes = 1
+        self._prepared = 0.0
+        self.sums = empty_sums(contrast, self._matrix.n_genes) if sums is None else sums
+        self.sort = options.sort
+        self._next_gene = 0
+        self.n_chunks = 0
+
+    @property
+    def mode(self) -> str:
+        if isinstance(self._matrix, ChunkReader):
+            return "chunked"
+        if self._options.mode != "auto":
+            return self._options.mode
+        return "standard" if self.n_chunks == 1 else "streaming"
+
+    def adopt(self, genes: range, ranked: Ranked) -> None:
+        """Take the next genes from a job that ran elsewhere."""
+        self.sums[:, genes.start : genes.stop] = ranked.sums
+        self.sort = ranked.sort
+        self.n_chunks += ranked.n_chunks
+        self.n_passes = max(self.n_passes, ranked.n_passes)
+        self.source.why_not_spilled = self.source.why_not_spilled or ranked.why_not_spilled
+
+    async def resume(self, session: Session) -> None:
+        if self._next_gene == self._matrix.n_genes:
+            return
+        with self._open_engine(session) as engine:
+            self.sort = engine.sort
+
+            def planner_of(part: Matrix) -> Planner:
+                budget, mode = session.budget, self._options.mode
+                return Planner(part, self._contrast, engine.footprint, budget, mode)
+
+            async def report(stage: str, genes_done: float) -> None:
+                share = genes_done / self._matrix.n_genes
+                await session.report(stage, self._prepared + (1 - self._prepared) * share)
+
+            await self._prepare(planner_of(self._matrix), session)
+            for part in self.source.parts:
+                if part.first_gene + part.n_genes > self._next_gene:
+                    planner = planner_of(part)
+                    for panel in planner.panels(self._next_gene):
+                        work = PanelWork(self.source, part, panel, engine, report, self.store)
+                        await self._run(work, planner)
+
+    async def _prepare(self, planner: Planner, session: Session) -> None:
+        """Make the pass over the whole matrix that comes before any gene, if one is needed."""
+
+        def reporter(stage: str, share: float) -> Report:
+            self._prepared = share
+            return lambda fraction: session.report(stage, share * fraction)
+
+        if self.source.needs_totals:
+            await self.source.read_through(reporter(TOTALLING, TOTALLING_SHARE))
+        elif self.source.may_spill and self._options.mode != "standard":
+            (panel,) = planner.panels(self._next_gene)
+            if not panel.is_resident:
+                report = reporter("Reading the file into scratch storage", _SPILLING)
+                await self.source.spill(planner.share_that_fits(panel), report)
+                self._prepared *= not self.source.why_not_spilled
+
+    async def _run(self, work: PanelWork, planner: Planner) -> None:
+        if self._options.sums_linear_values:
+            work.new_totals = partial(LinearTotals, self._contrast, log_base=self._log_base)
+        try:
+            self.n_passes = max(self.n_passes, await work.run(planner))
+        except NotFiniteError:
+            raise await self.source.describe_not_finite(self._next_gene) from None
+
+    def store(self, chunk: Chunk, sums: Sums) -> None:
+        def keep(genes: range) -> None:
+            own, first = slice(genes.start, genes.stop), chunk.genes.start
+            require_consistent(sums[:, own], chunk.counts[own], self._contrast)
+            # Records are copied field by field, and plain words all at once.
+            kept = self.sums[:, first + genes.start : first + genes.stop]
+            kept.view(np.uint64)[...] = sums[:, own].view(np.uint64)
+
+        genes, step = range(len(chunk.genes)), max(_RECORDS_PER_THREAD // len(sums), 1)
+        list(map_in_order(keep, [genes[first : first + step] for first in genes[::step]]))
+        self._next_gene = chunk.genes.stop
+        self.n_chunks += 1
+
+    @contextmanager
+    def _open_engine(self, session: Session) -> Iterator[Engine[Any]]:
+        if session.device is None:
+            yield CpuEngine(self._contrast)
+        elif isinstance(session.device, GlContext):
+            with session.device.arena() as textures:
+                yield WebGl2Engine(
+                    session.device, textures, self._contrast, self._options.sort, session.budget
+                )
+        else:
+            with session.device.arena() as arena:
+                yield WebGpuEngine(session.device, arena, self._contrast, self._options.sort)

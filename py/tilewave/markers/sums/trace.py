@@ -1,0 +1,73 @@
+"""One gene's way to a p-value, with what the backend held after each stage."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.core.labels import Labels
+from tilewave.core.matrix import Block
+from tilewave.core.run import RunInfo, RunOptions
+from tilewave.gpu.webgl2.context import GlContext
+from tilewave.markers.input.treatment import Treatment
+from tilewave.markers.options import MarkerOptions
+from tilewave.markers.sums.contrast import Contrast, make_contrast
+from tilewave.markers.sums.cpu.engine import CpuEngine, SortedChunk, values_of
+from tilewave.markers.sums.readbacks import GeneReadbacks, Readback
+from tilewave.markers.sums.webgl2.trace import trace_webgl2
+from tilewave.markers.sums.webgpu.trace import trace_webgpu
+from tilewave.markers.table.builder import Statistics
+from tilewave.runtime.runner import run_job
+from tilewave.runtime.session import Session
+
+
+@dataclass(frozen=True)
+class GeneTrace:
+    readbacks: GeneReadbacks
+    z: float
+    p: float
+    run: RunInfo
+
+
+async def trace_gene(
+    tested: NDArray[np.float32], rest: NDArray[np.float32], run: RunOptions
+) -> GeneTrace:
+    """Test one group's values against the rest's. In the read-backs they are groups 1 and 0."""
+    options = MarkerOptions(groups=("1",))
+    contrast = make_contrast(Labels.of(np.repeat([1, 0], [len(tested), len(rest)])), options)
+    values = np.concatenate([tested, rest])
+    job = _TraceJob(Block(range(len(values)), range(1), True, values), contrast)
+    info = await run_job(job, run)
+    _, columns = Statistics(job.readbacks.sums, contrast, options, Treatment("")).of_row(1)
+    return GeneTrace(job.readbacks, float(columns["scores"][0]), float(columns["pvals"][0]), info)
+
+
+class _TraceJob:
+    readbacks: GeneReadbacks
+
+    def __init__(self, block: Block, contrast: Contrast) -> None:
+        self._block, self._contrast = block, contrast
+
+    async def resume(self, session: Session) -> None:
+        if session.device is None:
+            self.readbacks = _trace_cpu(self._block, self._contrast)
+        elif isinstance(session.device, GlContext):
+            self.readbacks = await trace_webgl2(
+                session.device, self._block, self._contrast, session.budget
+            )
+        else:
+            self.readbacks = await trace_webgpu(session.device, self._block, self._contrast)
+
+
+def _trace_cpu(block: Block, contrast: Contrast) -> GeneReadbacks:
+    cells, _, nonzeros = block.nonzeros()
+    with CpuEngine(contrast).load(block) as entries:
+        keys, groups = np.divmod(entries, 1 << contrast.group_bits)
+        chunk = SortedChunk(entries, np.array([[len(entries)]]), contrast)
+        stages = [
+            Readback("upload", block.values, contrast.cell_groups),
+            Readback("pack", nonzeros, contrast.cell_groups[cells]),
+            Readback("sort", values_of(keys), groups),
+            Readback("rank", values_of(keys), groups, (chunk.rank()[0] + 1) / 2),
+        ]
+        return GeneReadbacks(stages, chunk.sums())

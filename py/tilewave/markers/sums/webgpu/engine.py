@@ -1,0 +1,220 @@
+"""Moves blocks to the GPU and transposes them there into gene segments."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.core.matrix import Block
+from tilewave.gpu.binding import Bytes
+from tilewave.gpu.device import Arena, Buffer, Device, Reading
+from tilewave.gpu.shader import load_shader
+from tilewave.markers.sums.contrast import Contrast
+from tilewave.markers.sums.engine import Chunk, Counts, Footprint, IrregularError, NotFiniteError
+from tilewave.markers.sums.record import RECORD, Sums
+from tilewave.markers.sums.webgpu.stages import (
+    BYTES_PER_ENTRY,
+    BYTES_PER_SEGMENT,
+    TILE,
+    allocate_entries,
+    reduce_chunk,
+    segment_starts,
+)
+
+# Bitonic's passes grow with the square of the logarithm of a gene's entries; radix's do not grow.
+_RADIX_FROM_CELLS = 10_000
+_PREFERRED_ENTRIES = 32 << 20
+# Lines of up to this many places have indices of 16 bits.
+_NARROW_WIDTH = 1 << 16
+# Sums that are read late wait whole in staging memory, which the budget does not count.
+_MAX_LATE_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class GpuBlock:
+    """A block on the GPU, as the arguments of the transpose kernels."""
+
+    genes: range
+    n_values: int
+    n_places: int
+    arguments: dict[str, Buffer | int]
+
+
+class WebGpuEngine:
+    def __init__(self, device: Device, arena: Arena, contrast: Contrast, sort: str) -> None:
+        self.device, self.contrast = device, contrast
+        self._cell_groups = arena.upload(contrast.cell_groups)
+        self._has_uploaded = False
+        self.row_sizes = arena.upload(contrast.row_sizes, np.uint32)
+        automatic = "radix" if len(contrast.cell_groups) >= _RADIX_FROM_CELLS else "bitonic"
+        self.sort = automatic if sort == "auto" else sort
+        self.footprint = Footprint(
+            BYTES_PER_ENTRY,
+            BYTES_PER_SEGMENT,
+            0.75,
+            device.max_buffer_bytes,
+            _PREFERRED_ENTRIES,
+            _NARROW_WIDTH,
+            # Much of an upload's time goes on starting it.
+            block_share=1 / 16,
+        )
+        stages = "transpose", f"sort_{self.sort}", "rank", "rank_sum", "fold_change"
+        device.compile(*(load_shader(f"markers/{stage}") for stage in stages))
+
+    @contextmanager
+    def load(self, block: Block) -> Iterator[GpuBlock]:
+        self._has_uploaded = True
+        with self.device.arena() as arena:
+            loaded = self._upload(arena, block)
+            # While the block stays on the GPU, this frame must not keep its arrays on the host too.
+            del block
+            yield loaded
+
+    def _upload(self, arena: Arena, block: Block) -> GpuBlock:
+        # A dense block has no indices or pointers, but their bindings must be filled.
+        values = indices = pointers = arena.upload(block.values)
+        index_type = _index_type(block.width)
+        if block.indices is not None and block.pointers is not None:
+            indices = self._upload_indices(arena, block.indices, index_type)
+            pointers = arena.upload(block.pointers, np.uint32)
+        is_sparse = block.indices is not None
+        arguments: dict[str, Buffer | int] = {
+            "values": values,
+            "indices": indices,
+            "pointers": pointers,
+            "cell_groups": self._cell_groups,
+            "n_values": len(block.values),
+            "n_lines": block.n_lines,
+            "width": block.width,
+            "is_sparse": is_sparse,
+            "is_narrow": index_type.itemsize == 2,
+            "by_gene": block.by_gene,
+            "first_cell": block.cells.start,
+            "first_gene": block.genes.start,
+            "sides": self.contrast.sides,
+        }
+        n_places = block.n_lines * block.width if is_sparse else 0
+        return GpuBlock(block.genes, len(block.values), n_places, arguments)
+
+    def _upload_indices(self, arena: Arena, indices: NDArray[Any], dtype: np.dtype[Any]) -> Buffer:
+        if indices.itemsize == dtype.itemsize == 4:
+            return arena.upload(indices, np.int32)
+        unsigned = indices.view(indices.dtype.str.replace("i", "u"))
+        highest = min(np.iinfo(indices.dtype).max, np.iinfo(dtype).max)
+
+        def narrow(part: Bytes, first: int) -> None:
+            own = unsigned[first // dtype.itemsize :][: len(part) // dtype.itemsize]
+            # A stray index must not come inside the matrix by losing its upper half.
+            if own.max(initial=0) > highest:
+                raise IrregularError
+            np.copyto(part.view(dtype)[: len(own)], own, "unsafe")
+
+        buffer = arena.empty(-(-len(indices) * dtype.itemsize // 4), np.uint32)
+        self.device.fill(buffer, narrow)
+        return buffer
+
+    @contextmanager
+    def counter(self, genes: range) -> Iterator["_Counter"]:
+        with self.device.arena() as arena:
+            yield _Counter(self, arena, genes)
+
+    @contextmanager
+    def gatherer(self, chunks: Sequence[Chunk]) -> Iterator["_Gatherer"]:
+        with self.device.arena() as arena:
+            entries = [allocate_entries(arena, int(chunk.counts.sum())) for chunk in chunks]
+            with closing(_Gatherer(self, arena, chunks, entries)) as gatherer:
+                yield gatherer
+
+    async def drain_uploads(self) -> None:
+        """Uploads wait in staging memory, so they must not run far ahead of the GPU."""
+        if self._has_uploaded:
+            self._has_uploaded = False
+            await self.device.keep_pace()
+
+    def transpose(self, step: str, block: GpuBlock, genes: range, **buffers: Buffer) -> None:
+        self.device.run(
+            load_shader("markers/transpose"),
+            step,
+            -(-block.n_values // TILE),
+            wanted_start=genes.start,
+            wanted_end=genes.stop,
+            **block.arguments,
+            **buffers,
+        )
+
+
+def _index_type(width: int) -> np.dtype[Any]:
+    return np.dtype(np.uint16 if width <= _NARROW_WIDTH else np.uint32)
+
+
+class _Counter:
+    def __init__(self, engine: WebGpuEngine, arena: Arena, genes: range) -> None:
+        self._engine, self._genes = engine, genes
+        self._counters = arena.zeros((len(genes), engine.contrast.sides))
+        self._faults = arena.zeros(1)
+
+    async def add(self, block: GpuBlock) -> None:
+        with self._engine.device.arena() as arena:
+            seen = arena.zeros(-(-block.n_places // 32))
+            self._engine.transpose(
+                "count", block, self._genes, counters=self._counters, seen=seen, faults=self._faults
+            )
+        await self._engine.drain_uploads()
+
+    async def counts(self) -> Counts:
+        flags = load_shader("markers/transpose").constants
+        (faults,) = await self._engine.device.read(self._faults)
+        if faults & flags["IRREGULAR"]:
+            raise IrregularError
+        if faults & flags["NOT_FINITE"]:
+            raise NotFiniteError
+        return (await self._engine.device.read(self._counters)).astype(np.int64)
+
+
+class _Gatherer:
+    def __init__(
+        self, engine: WebGpuEngine, arena: Arena, chunks: Sequence[Chunk], entries: list[Buffer]
+    ) -> None:
+        self._engine, self._chunks, self._entries = engine, chunks, entries
+        self._cursors = [arena.upload(segment_starts(chunk)[:-1]) for chunk in chunks]
+        n_records = engine.contrast.n_rows * max(len(chunk.genes) for chunk in chunks)
+        self._reads_late = n_records * RECORD.itemsize <= _MAX_LATE_BYTES
+        self._unread: deque[Reading] = deque()
+
+    def close(self) -> None:
+        while self._unread:
+            self._unread.pop().close()
+
+    async def add(self, block: GpuBlock) -> None:
+        for chunk, entries, cursors in zip(self._chunks, self._entries, self._cursors, strict=True):
+            if block.genes.start < chunk.genes.stop and chunk.genes.start < block.genes.stop:
+                self._engine.transpose(
+                    "scatter", block, chunk.genes, counters=cursors, entries=entries
+                )
+        await self._engine.drain_uploads()
+
+    async def reduce(self, index: int) -> Sums:
+        """Small sums are read a chunk late, so that the GPU works while the host stores them."""
+        device = self._engine.device
+        if not self._reads_late:
+            async with self._reduced(index) as sums:
+                return await device.read(sums)
+        for ahead in range(index + len(self._unread), min(index + 2, len(self._chunks))):
+            async with self._reduced(ahead) as sums:
+                self._unread.append(device.start_reading(sums))
+        return await self._unread.popleft().take()
+
+    def _reduced(self, index: int) -> AbstractAsyncContextManager[Buffer]:
+        engine = self._engine
+        return reduce_chunk(
+            engine.device,
+            self._chunks[index],
+            self._entries[index],
+            engine.contrast,
+            engine.row_sizes,
+            engine.sort,
+        )

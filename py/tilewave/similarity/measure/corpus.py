@@ -1,0 +1,120 @@
+"""A class as the engine sees it: one weighted token sequence for each submission."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.alignment.exact.records import WALL
+from tilewave.core.submissions import SourceFile, Submission
+from tilewave.similarity import limits
+from tilewave.similarity.measure.grams import rarity_weights
+from tilewave.similarity.measure.starter import Starter
+from tilewave.similarity.options import CompareOptions, recipe_of
+from tilewave.similarity.reading.languages import PROSE, lexer_for, lexer_named
+from tilewave.similarity.reading.tokens import Tokens, tokenize
+
+# One wall stops an exact alignment. A classic chain survives one mismatch, and so takes two.
+_WALLS = 2
+
+
+@dataclass(frozen=True)
+class Strand:
+    """A submission's tokens, with walls between files and in place of long runs of starter code.
+
+    Each token has its file's index and the span of its text. `is_own` is false for walls, and for
+    short pieces of starter code, which help to align what is around them but weigh nothing.
+    """
+
+    codes: NDArray[Any]
+    files: NDArray[np.int32]
+    spans: NDArray[np.int32]
+    is_own: NDArray[np.bool_]
+
+    @property
+    def content(self) -> tuple[int, bytes, bytes]:
+        """Orders strands without their names."""
+        return -len(self.codes), self.codes.astype(">i8").tobytes(), self.is_own.tobytes()
+
+    def pieces(self) -> NDArray[np.intp]:
+        """Return the start and stop of each stretch between walls."""
+        return _runs(self.codes != WALL)
+
+
+class Corpus:
+    """`ranks` orders the strands by content, and is equal for equal ones.
+
+    `own_before` counts the students' own tokens along all strands end to end, in which a strand
+    begins at its `offsets`.
+    """
+
+    def __init__(self, strands: Sequence[Strand], gram: int) -> None:
+        contents = [strand.content for strand in strands]
+        rank_of = {content: rank for rank, content in enumerate(sorted(set(contents)))}
+        self.ranks = np.array([rank_of[content] for content in contents], np.int32)
+        symbols = np.unique(np.concatenate([[WALL], *(np.unique(s.codes) for s in strands)]))
+        self.strands = [
+            replace(strand, codes=(symbols.searchsorted(strand.codes) + WALL).astype(np.int32))
+            for strand in strands
+        ]
+        self.sequences = [strand.codes for strand in self.strands]
+        is_own = np.concatenate([strand.is_own for strand in strands])
+        rarities = zip(rarity_weights(self.sequences, gram), strands, strict=True)
+        self.weights = [(rarity * strand.is_own).astype(np.int32) for rarity, strand in rarities]
+        self.whole_weights = np.array([own.sum() for own in self.weights], np.int64)
+        self.offsets = np.cumsum([0, *map(len, self.sequences)], dtype=np.intp)
+        self.own_before = np.pad(is_own.cumsum(dtype=np.int32), (1, 0))
+        self.has_starter_lines = any((~s.is_own & (s.codes != WALL)).any() for s in strands)
+        self.n_tokens = np.diff(self.own_before[self.offsets])
+
+
+async def read_corpus(
+    submissions: Sequence[Submission],
+    starter_files: Sequence[SourceFile],
+    options: CompareOptions,
+    on_share: Callable[[float], Awaitable[None]],
+) -> Corpus:
+    """Lex and weigh the submissions. `on_share` is awaited with the share that is done."""
+    unnamed = lexer_named(options.language or PROSE)
+
+    def lex(file: SourceFile) -> tuple[str, Tokens]:
+        return file.text, tokenize(
+            file.text, lexer_for(file, unnamed), recipe_of(options).keeps_members
+        )
+
+    starter = Starter([lex(file) for file in starter_files])
+    strands, n_tokens = [], 0
+    for done, submission in enumerate(submissions):
+        await on_share(done / len(submissions))
+        files = [_file_strand(n, *lex(file), starter) for n, file in enumerate(submission.files)]
+        strands.append(_joined(sorted(files, key=lambda strand: strand.content)))
+        size = len(strands[-1].codes)
+        n_tokens += size
+        limits.require_submission_fits(submission, size, limits.MAX_TOKENS, "tokens")
+        limits.require_run_fits(n_tokens, limits.MAX_RUN_TOKENS, "tokens")
+    return Corpus(strands, recipe_of(options).gram)
+
+
+def _file_strand(number: int, text: str, tokens: Tokens, starter: Starter) -> Strand:
+    files, is_own = np.full(len(tokens.codes), number, np.int32), ~starter.lines(text, tokens)
+    kept = (slice(*run) for run in _runs(~starter.stretches(tokens)))
+    return _joined([Strand(tokens.codes[k], files[k], tokens.spans[k], is_own[k]) for k in kept])
+
+
+def _joined(strands: Sequence[Strand]) -> Strand:
+    """Put those that hold anything of the student's own end to end, with walls between them."""
+    walls = Strand(
+        np.full(_WALLS, WALL, np.int64),
+        np.zeros(_WALLS, np.int32),
+        np.zeros((_WALLS, 2), np.int32),
+        np.zeros(_WALLS, bool),
+    )
+    parts = [walls, *(part for each in strands if each.is_own.any() for part in (each, walls))]
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return Strand(*(np.concatenate(column)[_WALLS:-_WALLS] for column in columns))
+
+
+def _runs(is_inside: NDArray[np.bool_]) -> NDArray[np.intp]:
+    return np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).reshape(-1, 2)

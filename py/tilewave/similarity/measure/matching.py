@@ -1,0 +1,129 @@
+"""Finds the passages of pairs with either recurrence. No token is in two passages of one pair."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.alignment.classic.records import Chain, ClassicSettings
+from tilewave.alignment.classic.search import ChainSearch, finds_chains
+from tilewave.alignment.exact.passages.job import PASSAGE, Passages, find_passages
+from tilewave.alignment.exact.records import Costs
+from tilewave.core.run import Progress, RunInfo, RunOptions
+from tilewave.runtime.cluster import PARTS_PER_WORKER, cut, open_cluster
+from tilewave.runtime.runner import run_job
+from tilewave.similarity.options import GAP, MATCH, MISMATCH, CompareOptions, recipe_of
+
+_COSTS = Costs(GAP, GAP, match=MATCH, mismatch=MISMATCH)
+_CLASSIC = ClassicSettings(MATCH, MISMATCH, skip=GAP)
+# A part's passages come back in one piece, so this bounds their memory.
+_PAIRS_PER_PART = 1 << 17
+
+
+async def match_pairs(
+    sequences: Sequence[NDArray[np.int32]],
+    weights: Sequence[NDArray[np.int32]],
+    pairs: NDArray[Any],
+    options: CompareOptions,
+    run: RunOptions,
+    on_batch: Callable[[range, Passages], None],
+    batch_seconds: float | None = None,
+) -> RunInfo:
+    """As `find_passages`, by the scheme and the recipe in `options`."""
+    if run.client is not None:
+        return await _spread(sequences, weights, pairs, options, run, on_batch)
+    min_score = recipe_of(options).min_score
+    if options.scheme == "exact":
+        return await find_passages(
+            sequences, weights, pairs, _COSTS, min_score, run, on_batch, batch_seconds
+        )
+    grids = [(sequences[first], sequences[second]) for first, second in pairs.tolist()]
+    search = ChainSearch(grids, _CLASSIC, min_score=min_score)
+    n_done = 0
+
+    def hand_over(progress: Progress) -> None:
+        nonlocal n_done
+        if batch := range(n_done, len(search.chains)):
+            n_done = batch.stop
+            rows = [
+                (pair, *passage)
+                for pair in batch
+                for passage in _disjoint(
+                    search.chains[pair],
+                    grids[pair],
+                    [weights[side] for side in pairs[pair]],
+                    min_score // MATCH,
+                )
+            ]
+            on_batch(batch, np.array(rows, PASSAGE))
+        if run.progress is not None:
+            run.progress(progress)
+
+    return await run_job(search, replace(run, progress=hand_over), finds_chains)
+
+
+async def _spread(
+    sequences: Sequence[NDArray[np.int32]],
+    weights: Sequence[NDArray[np.int32]],
+    pairs: NDArray[Any],
+    options: CompareOptions,
+    run: RunOptions,
+    on_batch: Callable[[range, Passages], None],
+) -> RunInfo:
+    async def load(part: range) -> NDArray[Any]:
+        return pairs[part.start : part.stop]
+
+    def take(part: range, batches: list[tuple[range, Passages]]) -> None:
+        for batch, passages in batches:
+            passages["pair"] += part.start
+            on_batch(part[batch.start : batch.stop], passages)
+
+    cells = np.array(list(map(len, sequences)), np.int64)[pairs].prod(axis=1)
+    async with open_cluster(run) as cluster:
+        n_parts = max(PARTS_PER_WORKER * len(cluster.workers), len(pairs) // _PAIRS_PER_PART)
+        work = partial(_match_part, sequences, weights, options)
+        await cluster.map("Aligning pairs", work, cut(cells, n_parts), take, load=load)
+        return await cluster.finish()
+
+
+async def _match_part(
+    sequences: Sequence[NDArray[np.int32]],
+    weights: Sequence[NDArray[np.int32]],
+    options: CompareOptions,
+    pairs: NDArray[Any],
+    run: RunOptions,
+) -> tuple[list[tuple[range, Passages]], RunInfo]:
+    batches: list[tuple[range, Passages]] = []
+    info = await match_pairs(
+        sequences, weights, pairs, options, run, lambda *batch: batches.append(batch)
+    )
+    return batches, info
+
+
+def _disjoint(
+    chains: Sequence[Chain],
+    sides: Sequence[NDArray[np.int32]],
+    weights: Sequence[NDArray[np.int32]],
+    min_cells: int,
+) -> list[tuple[Any, ...]]:
+    """Chains overlap, so each keeps its longest part that no better one has taken."""
+    is_taken = [np.zeros(len(side), bool) for side in sides]
+    passages = []
+    for chain in chains:
+        is_free = ~(is_taken[0][chain.cells[:, 0]] | is_taken[1][chain.cells[:, 1]])
+        free = np.flatnonzero(is_free)
+        if len(free) < min_cells:
+            continue
+        part = max(np.split(free, np.flatnonzero(np.diff(free) > 1) + 1), key=len)
+        if len(part) >= min_cells:
+            starts, stops = chain.cells[part[0]], chain.cells[part[-1]] + 1
+            for side, start, stop in zip(is_taken, starts, stops, strict=True):
+                side[start:stop] = True
+            cells = chain.cells[part]
+            equal = cells[sides[0][cells[:, 0]] == sides[1][cells[:, 1]]]
+            sums = [own[np.unique(at)].sum() for own, at in zip(weights, equal.T, strict=True)]
+            passages.append((chain.score, starts, stops - starts, sums))
+    return passages

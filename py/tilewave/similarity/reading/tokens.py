@@ -1,0 +1,119 @@
+"""Turns a file into what a disguise leaves alone: no comments, no layout, one symbol for names."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+from pygments.lexer import Lexer
+from pygments.token import Token
+
+from tilewave.similarity.reading.shortlists import with_shortlists
+
+_NAME = "\0name"
+# Scripts that put no spaces between words: Thai, Lao, kana and the CJK ideographs.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+# Indic vowel signs and combining accents belong to their word, though they are not \w.
+_WORD = re.compile(
+    rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0971-\u0dff])+"
+)
+_WORD_OR_SIGN = re.compile(rf"{_WORD.pattern}|\S")
+
+# A symbol, with the start and the stop of its characters.
+_Symbol = tuple[str, int, int]
+
+
+class _Role(Enum):
+    DROPPED = auto()
+    NAME = auto()
+    KEYWORD = auto()
+    STRING = auto()
+    WHOLE = auto()
+    PIECES = auto()
+    UNKNOWN = auto()
+
+
+# The first that fits decides. Pygments calls preprocessor lines comments, and docstrings strings.
+_ROLES = (
+    (Token.Comment.Preproc, _Role.PIECES),
+    (Token.Comment.PreprocFile, _Role.WHOLE),
+    (Token.Comment, _Role.DROPPED),
+    (Token.String.Doc, _Role.DROPPED),
+    (Token.Name, _Role.NAME),
+    (Token.Keyword, _Role.KEYWORD),
+    (Token.Operator.Word, _Role.KEYWORD),
+    (Token.String, _Role.STRING),
+    (Token.Number, _Role.WHOLE),
+    (Token.Operator, _Role.WHOLE),
+    (Token.Error, _Role.UNKNOWN),
+)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Each token's code, which is its symbol's checksum, and the start and stop of its text."""
+
+    codes: NDArray[np.int64]
+    spans: NDArray[np.int32]
+
+
+def tokenize(text: str, lexer: Lexer | None, keeps_members: bool) -> Tokens:
+    """Without a lexer the tokens are words. `keeps_members` keeps the names that follow a dot."""
+    if lexer is None:
+        symbols = [(word[0].casefold(), *word.span()) for word in _WORD.finditer(text)]
+    else:
+        symbols = _code_symbols(text + "\n", lexer, keeps_members)
+    codes = np.array([crc32(each[0].encode(errors="replace")) for each in symbols], np.int64)
+    spans = np.array([each[1:] for each in symbols], np.int32).reshape(-1, 2)
+    return Tokens(codes, spans)
+
+
+def _code_symbols(text: str, lexer: Lexer, keeps_members: bool) -> list[_Symbol]:
+    symbols: list[_Symbol] = []
+    for kind, value, start in lexemes(text, lexer):
+        if (role := _role(kind)) is _Role.DROPPED:
+            continue
+        stop = start + len(value)
+        if role is _Role.NAME or (role is _Role.UNKNOWN and value.isalnum()):
+            before = symbols[-1] if symbols else ("", 0, 0)
+            if before[0] == _NAME and before[2] == start:
+                # A lexer that knows only ASCII names hands over other letters one by one.
+                symbols[-1] = (_NAME, before[1], stop)
+            else:
+                is_member = keeps_members and before[0] == "."
+                symbols.append((value if is_member else _NAME, start, stop))
+        elif role is _Role.KEYWORD:
+            symbols.append((" ".join(value.lower().split()), start, stop))
+        elif role is _Role.STRING:
+            symbols.append((value.replace("'", '"'), start, stop))
+        elif role is _Role.WHOLE or len(value) == 1:
+            symbols.append((value, start, stop))
+        else:
+            pieces = _WORD_OR_SIGN.finditer(text, start, stop)
+            symbols.extend((piece[0], *piece.span()) for piece in pieces)
+    return symbols
+
+
+def lexemes(text: str, lexer: Lexer) -> Iterator[tuple[Any, str, int]]:
+    """Yield each token's type, trimmed text and place. Nested lexers misreport places."""
+    cursor = 0
+    for _, kind, padded in with_shortlists(lexer).get_tokens_unprocessed(text):
+        value = padded.strip()
+        if value and (start := text.find(value, cursor)) >= 0:
+            cursor = start + len(value)
+            yield kind, value, start
+
+
+def is_comment(kind: Any) -> bool:
+    """Docstrings are comments too."""
+    return _role(kind) is _Role.DROPPED
+
+
+@cache
+def _role(kind: Any) -> _Role:
+    return next((role for family, role in _ROLES if kind in family), _Role.PIECES)

@@ -1,0 +1,1 @@
+"""What a teacher does with the pairs: marks, reports and hidden names."""

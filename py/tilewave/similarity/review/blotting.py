@@ -1,0 +1,228 @@
+"""Finds the names of a class in a text, and leaves out what could hold names that nobody knows."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from pygments.lexer import Lexer
+from pygments.token import Token
+
+from tilewave.core.submissions import Submission
+from tilewave.similarity.reading.tokens import is_comment, lexemes
+from tilewave.similarity.review.name_words import (
+    LETTERS,
+    STANDARD_WORDS,
+    NameWords,
+    fold,
+    humps,
+    is_unspaced,
+)
+
+# A masked text keeps its length, so that the passages' places in it still hold.
+LEFT_OUT, _BLOTTED = "\0", "\1"
+_TEXT, _CODE, _RESERVED = range(3)
+
+_PERSONAL = re.compile(
+    r"(?<![\w.+-])([\w.+-]+@[\w-]+(?:\.[\w-]+)+)"
+    r"|[/\\](?:Users|home)[/\\]+([^/\\\s\"']+)"
+    r"|(?:author|student_?(?:name|id|number))s?_*\s*[=:({]\s*[\"']([^\"'\n]+)"
+    r"|\\author\{([^}\n]+)",
+    re.IGNORECASE,
+)
+# What a short name is run together with, as in "annscore". "annual" and "median" hold no name.
+_NEIGHBOURS = frozenset(
+    [
+        "my",
+        "by",
+        "for",
+        "from",
+        "of",
+        "is",
+        "get",
+        "set",
+        "total",
+        "sum",
+        "count",
+        "list",
+        "sort",
+        "score",
+        "helper",
+        "util",
+        "utils",
+        "data",
+        "code",
+        "solution",
+        "solver",
+        "answer",
+        "result",
+        "value",
+        "test",
+        "main",
+        "func",
+        "function",
+        "class",
+        "file",
+        "work",
+        "homework",
+        "lab",
+        "project",
+        "version",
+        "copy",
+        "name",
+        "temp",
+        "var",
+    ]
+)
+_DEFINITION = re.compile(r"\s*(async|def|class)\b")
+_LONGEST_NAME = 40
+_FEWEST_USERS = 4
+
+
+def unmask(masked: str) -> str:
+    """Spell any part of a masked text."""
+    return re.sub(f"{_BLOTTED}+", "•••", masked.replace(LEFT_OUT, ""))
+
+
+def leave_out(text: str) -> str:
+    return re.sub(".", LEFT_OUT, text)
+
+
+class Blotter:
+    """Knows `people` by their names, and by the numbers in the `paths` that they came in."""
+
+    def __init__(self, people: Sequence[Submission], paths: Collection[str]) -> None:
+        self._known = NameWords(people, paths)
+        self._works = {person.files for person in people}
+        logins = sorted(self._known.logins, key=len, reverse=True)
+        either = "|".join(re.sub(r"[\W_]+", r"[\\W_]?", login) for login in logins) or "(?!)"
+        self._logins = re.compile(rf"(?<![^\W_])(?:{either})(?![^\W_])", re.IGNORECASE)
+        self._is_guessed = cache(self._guess)
+
+    def blot(self, text: str) -> str:
+        """Spell a note, a title or a message."""
+        return unmask(self.mask(text, None, keeps_comments=True))
+
+    def mask(self, text: str, lexer: Lexer | None, *, keeps_comments: bool) -> str:
+        """Mark the names, and the comments that go. Without a lexer, all is text."""
+        masked, kinds = list(text), bytearray(len(text) + 1)
+        for start, stop, kind in _kinds(text, lexer) if lexer else ():
+            if kind is not None:
+                kinds[start:stop] = [kind] * (stop - start)
+            elif not keeps_comments:
+                masked[start:stop] = leave_out(text[start:stop])
+        for start, stop in self._find("".join(masked), kinds):
+            masked[start:stop] = re.sub(".", _BLOTTED, text[start:stop])
+        return "".join(masked)
+
+    def _find(self, text: str, kinds: bytearray) -> Iterator[tuple[int, int]]:
+        for found in _PERSONAL.finditer(text):
+            start, stop = found.span(found.lastindex or 0)
+            # In code, a@b.T is a product.
+            if kinds[start] == _TEXT:
+                yield start, stop
+        yield from (found.span() for found in self._logins.finditer(text))
+        for found in re.finditer(r"\d{3,}", text):
+            is_ordinary = len(found[0]) == 3 or (len(found[0]) == 4 and found[0].endswith("00"))
+            is_known = not self._known.numbers.isdisjoint([found[0], found[0].lstrip("0")])
+            if is_known and not (is_ordinary and kinds[found.start()] != _TEXT):
+                yield found.span()
+        vocabulary = _NEIGHBOURS | {fold(x) for x in set(LETTERS.findall(text)) if len(x) > 3}
+        holds_name = cache(lambda word: self._holds_name(word, vocabulary))
+        for found in re.finditer(rf"{LETTERS.pattern}(?:_+{LETTERS.pattern})*", text):
+            kind, is_called = kinds[found.start()], text.startswith("(", found.end())
+            if kind == _RESERVED or (is_called and found[0] in STANDARD_WORDS):
+                continue
+            spans = [
+                (run.start() + start, run.start() + stop)
+                for run in LETTERS.finditer(text, *found.span())
+                for start, stop in humps(run[0])
+            ]
+            words = [fold(text[start:stop]) for start, stop in spans]
+            named = {n for n, word in enumerate(words) if holds_name(word)}
+            # The "n" of "\nann" is a line break.
+            if text[found.start() - 1 : found.start()] == "\\" and holds_name(words[0][1:]):
+                named.add(0)
+            if kind == _TEXT:
+                capitals = (n for n, (start, _) in enumerate(spans) if text[start].isupper())
+                named.update(n for n in capitals if words[n] in self._known.in_text)
+            elif all(words[n] in STANDARD_WORDS for n in named):
+                # Math.max and max_value say nothing of Max, but max_weber does.
+                named = set()
+            for size in (2, 3, 4):
+                for first in range(len(words) - size + 1):
+                    if "".join(words[first : first + size]) in self._known.words:
+                        named.update(range(first, first + size))
+            yield from (spans[n] for n in named)
+
+    def _holds_name(self, word: str, vocabulary: Collection[str]) -> bool:
+        """The shorter a name is, the more it takes to see it inside a longer word."""
+        names = self._known.words
+        if word in names:
+            return True
+        if not word or word in STANDARD_WORDS:
+            return False
+        if self._is_guessed(word) or (len(word) > 3 and word.removesuffix("s") in names):
+            return True
+        for start in range(len(word)):
+            for stop in range(start + 2, min(start + _LONGEST_NAME, len(word)) + 1):
+                if (name := word[start:stop]) in names and name not in STANDARD_WORDS:
+                    rest = [x for x in (word[:start], word[stop:]) if x]
+                    is_among_words = all(x in vocabulary or x in names for x in rest)
+                    is_long = len(name) > 4 or (len(name) == 4 and len(rest) == 1)
+                    if is_long or is_unspaced(name) or (is_among_words and len(word) > 4):
+                        return True
+        return False
+
+    def _guess(self, word: str) -> bool:
+        """The "res" of "restrepoana" is no name if many in the class use it."""
+        if len(word) < 3 or word not in self._known.guesses:
+            return False
+        use = re.compile(rf"\b{re.escape(word)}\b")
+        users = (work for work in self._works if any(use.search(file.text) for file in work))
+        many = max(_FEWEST_USERS, len(self._works) // 10)
+        return len(list(islice(users, many))) < many
+
+
+def _kinds(text: str, lexer: Lexer) -> Iterator[tuple[int, int, int | None]]:
+    """Yield each token's start, stop and kind, which is None for a comment or a docstring."""
+    tokens = list(lexemes(text + "\n", lexer))
+    docstrings = _bare_strings(text, tokens) if "python" in lexer.aliases else set()
+    for token, value, start in tokens:
+        kind: int | None = _CODE
+        if is_comment(token) or start in docstrings:
+            kind = None
+        elif token in Token.Keyword.Type or token in Token.Number:
+            # Some lexers take any capitalised name for a type.
+            kind = _CODE
+        elif any(token in x for x in (Token.Keyword, Token.Name.Builtin, Token.Operator.Word)):
+            kind = _RESERVED if value.isalpha() else _CODE
+        elif any(token in x for x in (Token.Literal, Token.Text, Token.Other, Token.Name.Class)):
+            kind = _TEXT
+        yield start, start + len(value), kind
+
+
+def _bare_strings(text: str, tokens: Sequence[tuple[Any, str, int]]) -> set[int]:
+    """Return the starts of Python's strings that are whole statements, whatever their quotes."""
+    statements: list[list[tuple[Any, int]]] = [[]]
+    depth = first = end = 0
+    for token, value, start in tokens:
+        is_new_line = "\n" in text[end:start] and text[end - 1 : end] != "\\"
+        opens_body = text[end - 1 : end] == ":" and _DEFINITION.match(text, first)
+        if not depth and (is_new_line or opens_body):
+            first = start
+            statements.append([])
+        if token in Token.Punctuation:
+            depth += (value in "([{") - (value in ")]}")
+        if not is_comment(token):
+            statements[-1].append((token, start))
+        end = start + len(value)
+    return {
+        start
+        for parts in statements
+        if parts
+        and all(token in Token.String for token, _ in parts)
+        and Token.String.Interpol not in dict(parts)
+        for _, start in parts
+    }
