@@ -26,8 +26,10 @@ try:
     tell(type="boot", step="installing")
     import_modules = run_js("(...urls) => Promise.all(urls.map((url) => import(url)))")
     bridge = f"{config.site}js/bridge"
-    installer, vigil = await import_modules(f"{bridge}/install.js", f"{bridge}/vigil.js")
-    lock = vigil.keepVigil(pyodide_js._api, channel.port1)
+    installer, crash_watch = await import_modules(
+        f"{bridge}/install.js", f"{bridge}/crash-watch.js"
+    )
+    lock = crash_watch.watchForCrash(pyodide_js._api, channel.port1)
     packages = site.getsitepackages()[0]
     await installer.install(channel.port1, pyodide_js.FS, packages)
     sys.path += glob(f"{packages}/wheels/*.whl")

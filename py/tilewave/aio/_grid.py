@@ -2,7 +2,7 @@
 
 from tilewave.core.run import RunOptions
 from tilewave.grid.drawing import GridDrawing
-from tilewave.grid.texts import text_film
+from tilewave.grid.texts import text_recording
 
 
 async def draw_grid(
@@ -57,5 +57,5 @@ async def draw_grid(
         "gap_open": gap_open,
         "gap_extend": gap_extend,
     }
-    film = await text_film(first, second, scheme, tile, scores, RunOptions(backend))
-    return GridDrawing(film, step, channel)
+    recording = await text_recording(first, second, scheme, tile, scores, RunOptions(backend))
+    return GridDrawing(recording, step, channel)

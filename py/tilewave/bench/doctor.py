@@ -12,7 +12,7 @@ from tilewave.gpu.device import Device
 from tilewave.gpu.pool import GPU_BACKENDS
 from tilewave.markers.sums.known_answer import ranks_genes
 from tilewave.runtime.backends import TITLES, Backend, open_backend
-from tilewave.runtime.trust import require_known_answer
+from tilewave.runtime.known_answer import require_known_answer
 
 _CHECKS = {
     "Markers": ranks_genes,

@@ -31,7 +31,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
         help="run X times the full size, such as 0.1 or 10, on one backend",
     )
     parser.add_argument("--json", action="store_true", help="write a JSON list, for scripts")
-    add_job_flags(parser, can_spread=False)
+    add_job_flags(parser, can_use_cluster=False)
     parser.set_defaults(run=run)
 
 

@@ -12,7 +12,7 @@ from tilewave.core.run import NATIVE_BACKENDS, Progress, RunInfo, RunOptions
 _ERASE_LINE = "\r\x1b[K"
 
 
-def add_job_flags(parser: argparse.ArgumentParser, *, can_spread: bool = True) -> None:
+def add_job_flags(parser: argparse.ArgumentParser, *, can_use_cluster: bool = True) -> None:
     """Add --backend, --max-memory-mb, -o and, for a job that can use a cluster, --scheduler."""
     flags = parser.add_argument_group("running and output")
     flags.add_argument(
@@ -28,7 +28,7 @@ def add_job_flags(parser: argparse.ArgumentParser, *, can_spread: bool = True) -
         help="working memory to stay within (default: from the device's limits)",
     )
     parser.set_defaults(scheduler=None)
-    if can_spread:
+    if can_use_cluster:
         flags.add_argument(
             "--scheduler",
             metavar="ADDRESS",

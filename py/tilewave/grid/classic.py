@@ -1,4 +1,4 @@
-"""The classic kernels' passes as a film."""
+"""The classic kernels' passes as a recording."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +16,7 @@ from tilewave.alignment.classic.records import (
 )
 from tilewave.alignment.classic.trace import ClassicTrace, candidates, trace_classic
 from tilewave.core.run import RunOptions
-from tilewave.grid.film import (
+from tilewave.grid.recording import (
     ARROWS,
     BEST_CHAIN,
     OTHER_CHAIN,
@@ -24,8 +24,8 @@ from tilewave.grid.film import (
     SETTLING,
     UNTOUCHED,
     Explanation,
-    Film,
     Frame,
+    Recording,
     cell_title,
     letters_of,
 )
@@ -46,12 +46,14 @@ _RGBA = {"match": MATCH, "terminus": TERMINUS, "direction": DIRECTION, "score": 
 _LIT_FROM_MATCHES = 3
 
 
-async def classic_film(first: str, second: str, settings: ClassicSettings, run: RunOptions) -> Film:
+async def classic_recording(
+    first: str, second: str, settings: ClassicSettings, run: RunOptions
+) -> Recording:
     down, across = (np.array([*map(ord, text)], np.int32) for text in (first, second))
     trace = await trace_classic(down, across, settings, run)
     rows, columns = letters_of(first), letters_of(second)
     least = _LIT_FROM_MATCHES * settings.match
-    return Film(
+    return Recording(
         "Classic (not Smith-Waterman)",
         _ABOUT,
         rows,

@@ -1,4 +1,4 @@
-"""One frame of a film as text, and as HTML for a notebook."""
+"""One frame of a recording as text, and as HTML for a notebook."""
 
 from html import escape
 from numbers import Integral
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunInfo
-from tilewave.grid.film import SETTLING, Film, spell
+from tilewave.grid.recording import SETTLING, Recording, spell
 
 _STATE_STYLES = ("background:#fff;color:#667", "background:#fde9a9", "background:#e3eefb")
 _LIT_STYLES = ("", "background:#b5d3f6", "background:#1762b8;color:#fff")
@@ -25,26 +25,26 @@ class GridDrawing:
         run: The backend and adapter that the numbers came from.
     """
 
-    def __init__(self, film: Film, step: int, channel: str) -> None:
-        self._film: Film = film
-        self.n_steps = len(film.frames)
+    def __init__(self, recording: Recording, step: int, channel: str) -> None:
+        self._recording: Recording = recording
+        self.n_steps = len(recording.frames)
         if not (isinstance(step, Integral) and -self.n_steps <= int(step) < self.n_steps):
             raise InputError(f"This run has steps 0 to {self.n_steps - 1}, and no step {step!r}.")
         step %= self.n_steps
-        self._layers: dict[str, NDArray[Any]] = film.layers_at(step, channel)
+        self._layers: dict[str, NDArray[Any]] = recording.layers_at(step, channel)
         self.values: NDArray[np.float64] = self._layers["value"]
-        self.run: RunInfo = film.run
+        self.run: RunInfo = recording.run
         self._heading: list[str] = [
-            f"{film.title}. {film.channels[channel]}.",
-            f"Step {step} of {self.n_steps - 1}. {film.frames[step].caption}",
-            f"{film.source} ({film.run.backend}: {film.run.adapter}).",
+            f"{recording.title}. {recording.channels[channel]}.",
+            f"Step {step} of {self.n_steps - 1}. {recording.frames[step].caption}",
+            f"{recording.source} ({recording.run.backend}: {recording.run.adapter}).",
         ]
 
     def __repr__(self) -> str:
-        film = self._film
-        table = [["", *(f"{letter} " for letter in film.columns)]]
-        for row, letter in enumerate(film.rows):
-            table.append([letter, *(self._text(row, n) for n in range(len(film.columns)))])
+        recording = self._recording
+        table = [["", *(f"{letter} " for letter in recording.columns)]]
+        for row, letter in enumerate(recording.rows):
+            table.append([letter, *(self._text(row, n) for n in range(len(recording.columns)))])
         width = max(len(text) for line in table for text in line)
         lines = []
         for row, (letter, *texts) in enumerate(table, -1):
@@ -57,23 +57,23 @@ class GridDrawing:
         return "\n".join([*self._heading, "* on a chain, ? settling, . untouched", "", *lines])
 
     def _repr_html_(self) -> str:
-        film = self._film
-        head = "".join(f"<th>{escape(letter)}</th>" for letter in ["", *film.columns])
+        recording = self._recording
+        head = "".join(f"<th>{escape(letter)}</th>" for letter in ["", *recording.columns])
         body = "".join(
             f"<tr><th>{escape(letter)}</th>"
-            + "".join(self._html(row, column) for column in range(len(film.columns)))
+            + "".join(self._html(row, column) for column in range(len(recording.columns)))
             + "</tr>"
-            for row, letter in enumerate(film.rows)
+            for row, letter in enumerate(recording.rows)
         )
         heading = "<br>".join(map(escape, self._heading))
         style = "border-collapse:collapse;font-family:monospace;white-space:nowrap"
         return f'<p>{heading}</p><table style="{style}"><tr>{head}</tr>{body}</table>'
 
     def _starts_tile(self, index: int) -> bool:
-        return index > 0 and self._film.tile is not None and index % self._film.tile == 0
+        return index > 0 and self._recording.tile is not None and index % self._recording.tile == 0
 
     def _number(self, row: int, column: int) -> str:
-        mark = self._film.marks[int(self._layers["mark"][row, column])]
+        mark = self._recording.marks[int(self._layers["mark"][row, column])]
         return mark + spell(self.values[row, column])
 
     def _text(self, row: int, column: int) -> str:

@@ -1,4 +1,4 @@
-"""The exact kernel's wave of tiles as a film."""
+"""The exact kernel's wave of tiles as a recording."""
 
 from functools import partial
 
@@ -7,14 +7,14 @@ import numpy as np
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Costs
 from tilewave.alignment.exact.trace import STOP, ExactTrace, trace_exact
 from tilewave.core.run import RunOptions
-from tilewave.grid.film import (
+from tilewave.grid.recording import (
     ARROWS,
     BEST_CHAIN,
     SETTLED,
     SETTLING,
     Explanation,
-    Film,
     Frame,
+    Recording,
     cell_title,
     letters_of,
 )
@@ -26,9 +26,11 @@ _ABOUT = (
 _MARKS = {STOP: 0, INSERTION: 1, DELETION: 2, DIAGONAL: 3}
 
 
-async def exact_film(first: str, second: str, costs: Costs, tile: int, run: RunOptions) -> Film:
+async def exact_recording(
+    first: str, second: str, costs: Costs, tile: int, run: RunOptions
+) -> Recording:
     trace = await trace_exact([*map(ord, first)], [*map(ord, second)], costs, tile, run)
-    return Film(
+    return Recording(
         "Exact Smith-Waterman",
         _ABOUT,
         letters_of(first),

@@ -1,4 +1,4 @@
-"""One gene's way to a p-value as a film, in which each read-back is a new row."""
+"""One gene's way to a p-value as a recording, in which each read-back is a new row."""
 
 import re
 from functools import partial
@@ -9,7 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunOptions
-from tilewave.grid.film import SETTLED, SETTLING, UNTOUCHED, Explanation, Facts, Film, Frame, spell
+from tilewave.grid.recording import (
+    SETTLED,
+    SETTLING,
+    UNTOUCHED,
+    Explanation,
+    Facts,
+    Frame,
+    Recording,
+    spell,
+)
 from tilewave.markers.sums.contrast import MIN_GROUP_SIZE
 from tilewave.markers.sums.readbacks import PADDING, Readback
 from tilewave.markers.sums.record import tie_terms
@@ -30,7 +39,7 @@ _CAPTIONS = {
 }
 
 
-async def gene_film(first: str, second: str, run: RunOptions) -> Film:
+async def gene_recording(first: str, second: str, run: RunOptions) -> Recording:
     """Trace two groups' values, typed as numbers between spaces, commas or semicolons."""
     tested, rest = _parse(first, "A"), _parse(second, "B")
     if not (tested.any() or rest.any()):
@@ -45,7 +54,7 @@ async def gene_film(first: str, second: str, run: RunOptions) -> Film:
         caption = "One level of the tree that adds up group A's ranks, with group B's masked out."
         frames.append(Frame("Reduce", caption, np.s_[row, : len(sums)], _settled(sums)))
     frames += _closing_frames(trace, len(names), len(tested), len(rest))
-    return Film(
+    return Recording(
         "One gene's way to a p-value",
         _ABOUT,
         [*names, "Rank sum"],

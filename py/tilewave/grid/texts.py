@@ -7,9 +7,9 @@ from tilewave.alignment.classic.records import ClassicSettings
 from tilewave.alignment.exact.records import Costs
 from tilewave.core.errors import InputError, require_choice
 from tilewave.core.run import RunOptions
-from tilewave.grid.classic import classic_film
-from tilewave.grid.exact import exact_film
-from tilewave.grid.film import Film
+from tilewave.grid.classic import classic_recording
+from tilewave.grid.exact import exact_recording
+from tilewave.grid.recording import Recording
 
 MAX_LETTERS = 64
 # The exact kernel's threads each hold 16 rows, so it has no smaller tile.
@@ -26,14 +26,14 @@ _SCORE_RANGES = {"match": (1, 9), "mismatch": (-9, 0), "terminus": (1, 99)}
 _COST_RANGE = (0, 9)
 
 
-async def text_film(
+async def text_recording(
     first: str,
     second: str,
     scheme: str,
     tile: int | None,
     scores: Mapping[str, int | None],
     run: RunOptions,
-) -> Film:
+) -> Recording:
     """Trace `first` down the rows against `second`. None stands for a default."""
     require_choice("scheme", scheme, TILES)
     _check_text("first", first)
@@ -44,10 +44,12 @@ async def text_film(
         raise InputError(f"The {scheme} grid has no tile size {tile!r}. Choose from {sides}.")
     chosen = _choose_scores(scheme, scores)
     if scheme == "classic":
-        return await classic_film(first, second, ClassicSettings(**chosen, tile=int(tile)), run)
+        return await classic_recording(
+            first, second, ClassicSettings(**chosen, tile=int(tile)), run
+        )
     if chosen["gap_open"] < chosen["gap_extend"]:
         raise InputError("Opening a gap must cost at least as much as extending it. Raise that.")
-    return await exact_film(first, second, Costs(**chosen, table=None), int(tile), run)
+    return await exact_recording(first, second, Costs(**chosen, table=None), int(tile), run)
 
 
 def _check_text(side: str, text: object) -> None:

@@ -25,8 +25,8 @@ def is_users(file_name: str) -> bool:
     return file_name.startswith(_PREFIX)
 
 
-async def evaluate(source: str, names: dict[str, Any], lifeline: str) -> object:
-    """Return the value of the code's last expression. The page revokes `lifeline` to stop it."""
+async def evaluate(source: str, names: dict[str, Any], cancel_url: str) -> object:
+    """Return the value of the code's last expression. The page revokes `cancel_url` to stop it."""
     global _interrupt
     file_name = f"{_PREFIX}{next(_entry_numbers)}>"
     # This is where tracebacks and warnings look for their lines.
@@ -34,7 +34,7 @@ async def evaluate(source: str, names: dict[str, Any], lifeline: str) -> object:
     bridge = await import_module("js/bridge/interrupt.js")
     signal.signal(signal.SIGINT, _cancel_users_code)
     time.sleep = _sleep_in_naps  # type: ignore[assignment]
-    _interrupt = bridge.interruptWhenRevoked(lifeline)
+    _interrupt = bridge.interruptWhenRevoked(cancel_url)
     pyodide_js.setInterruptBuffer(_interrupt)
     try:
         return await eval_code_async(source, names, filename=file_name)

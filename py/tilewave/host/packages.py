@@ -1,4 +1,4 @@
-"""Gives micropip a shelf of wheels in place of the network. It loads only in a browser."""
+"""Gives micropip the wheels that are here in place of the network. It loads only in a browser."""
 
 import json
 import logging
@@ -13,7 +13,7 @@ from pyodide.http import pyfetch
 from tilewave.core.errors import InputError
 from tilewave.host.page import site_url
 
-__all__ = ["Shelf", "micropip"]
+__all__ = ["LocalWheels", "micropip"]
 
 _REMEDY = (
     "The page fetches nothing from elsewhere: drop the wheel on this tab, or bundle it with "
@@ -26,7 +26,7 @@ class _Printer(logging.Handler):
         print(record.getMessage())
 
 
-class Shelf:
+class LocalWheels:
     """Wheels by file name: those that were `dropped`, and those that the site bundles."""
 
     def __init__(self) -> None:

@@ -11,8 +11,8 @@ from tilewave.core.errors import (
 )
 from tilewave.core.run import MEBIBYTE, RunInfo, RunOptions
 from tilewave.runtime.backends import TITLES, Backend, open_backend
+from tilewave.runtime.known_answer import KnownAnswer, require_known_answer
 from tilewave.runtime.session import Job, Session
-from tilewave.runtime.trust import KnownAnswer, require_known_answer
 
 _MAX_RETRIES = 3
 _OTHER_BACKEND = "Close other programs, update the graphics driver, or choose another backend."

@@ -11,7 +11,7 @@ const PASSES = 2;
 export class ReadAhead {
   #helpers;
   #passes = new Map(); // By path, from the least recently read to the most.
-  #spares = []; // Fresh memory costs more than the copy that fills it.
+  #usedBuffers = []; // Fresh memory costs more than the copy that fills it.
 
   constructor(helpers) {
     this.#helpers = helpers;
@@ -58,13 +58,13 @@ export class ReadAhead {
   close() {
     this.#helpers.stop("AbortError", "The file is closed.");
     this.#passes.clear();
-    this.#spares = [];
+    this.#usedBuffers = [];
   }
 
   #ask({ path, rows, rowShape, rowBytes, pieceRows }, start) {
     const count = Math.min(pieceRows, rows - start);
     const request = { path, shape: [count, ...rowShape], start, byteCount: count * rowBytes };
-    const answer = this.#helpers.ask({ ...request, spare: this.#spares.pop() });
+    const answer = this.#helpers.ask({ ...request, reusable: this.#usedBuffers.pop() });
     return { start, stop: start + count, answer, readers: 0 };
   }
 
@@ -75,8 +75,8 @@ export class ReadAhead {
   }
 
   #keep(buffer) {
-    const kept = this.#spares.reduce((sum, spare) => sum + spare.byteLength, 0);
-    if (kept < AHEAD_BYTES) this.#spares.push(buffer);
+    const kept = this.#usedBuffers.reduce((sum, reusable) => sum + reusable.byteLength, 0);
+    if (kept < AHEAD_BYTES) this.#usedBuffers.push(buffer);
   }
 }
 

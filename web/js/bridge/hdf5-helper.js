@@ -55,8 +55,8 @@ async function holdRows(source, reader, { path, shape, start, byteCount }) {
   if (from < to && to - from <= 3 * byteCount) await source.hold(from, to);
 }
 
-function copyRows(reader, { path, shape, start, byteCount, spare }) {
-  const buffer = spare?.byteLength >= byteCount ? spare : new ArrayBuffer(byteCount);
+function copyRows(reader, { path, shape, start, byteCount, reusable }) {
+  const buffer = reusable?.byteLength >= byteCount ? reusable : new ArrayBuffer(byteCount);
   new Uint8Array(buffer).set(reader.loadBox(path, shape, [start], byteCount));
   reader.release(false);
   return buffer;

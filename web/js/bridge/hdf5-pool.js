@@ -22,13 +22,13 @@ export class HelperPool {
     while (this.#helpers.length < COUNT) this.#helpers.push(this.#start());
   }
 
-  /** Resolves to `{ buffer }` or `{ failure }`. The request's `spare` buffer is given away. */
+  /** Resolves to `{ buffer }` or `{ failure }`. The request's `reusable` buffer is given away. */
   ask(request) {
     if (this.#stopped) return Promise.resolve(this.#stopped);
     this.#helpers[this.#turn] ??= this.#start();
     const { worker, waiting } = this.#helpers[this.#turn];
     this.#turn = (this.#turn + 1) % COUNT;
-    worker.postMessage(request, request.spare ? [request.spare] : []);
+    worker.postMessage(request, request.reusable ? [request.reusable] : []);
     return new Promise((resolve) => waiting.push(resolve));
   }
 

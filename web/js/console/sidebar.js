@@ -4,7 +4,7 @@ import { el } from "../ui/element.js";
 /** The names that exist, and the wheels that can be installed. `onCode` runs a line of Python. */
 export function sidebar({ onCode, onFiles }) {
   const names = el("dl.console-names");
-  const shelf = el("ul.console-wheels", { "aria-label": "Wheels" });
+  const wheelList = el("ul.console-wheels", { "aria-label": "Wheels" });
   const zone = dropZone({
     label: "Add wheels",
     hint: "Drop .whl files, with those that they depend on. Nothing is downloaded.",
@@ -13,7 +13,7 @@ export function sidebar({ onCode, onFiles }) {
     onFiles,
   });
   zone.element.querySelector("input").multiple = true;
-  const wheels = el("fieldset.stack", {}, zone.element, shelf);
+  const wheels = el("fieldset.stack", {}, zone.element, wheelList);
   const about = "What you load or run in Markers, Align and Compare gets a name here.";
   const element = el(
     "div.card",
@@ -39,7 +39,7 @@ export function sidebar({ onCode, onFiles }) {
     wheels,
     show(found) {
       names.replaceChildren(...found.names.map(nameRow));
-      shelf.replaceChildren(...found.wheels.map(wheelRow));
+      wheelList.replaceChildren(...found.wheels.map(wheelRow));
     },
   };
 }

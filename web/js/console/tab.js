@@ -61,14 +61,14 @@ export function mount(panel) {
     const { signal } = running;
     const write = entries.add(source);
     // Revoking it is how Cancel reaches code that never awaits: see bridge/interrupt.js.
-    const lifeline = URL.createObjectURL(new Blob());
-    signal.addEventListener("abort", () => URL.revokeObjectURL(lifeline));
+    const cancelUrl = URL.createObjectURL(new Blob());
+    signal.addEventListener("abort", () => URL.revokeObjectURL(cancelUrl));
     try {
-      await call("console.run", { source, lifeline }, { signal, onProgress: write });
+      await call("console.run", { source, cancel_url: cancelUrl }, { signal, onProgress: write });
     } catch (error) {
       write({ kind: "note", text: signal.aborted ? await stopped() : error.message });
     }
-    URL.revokeObjectURL(lifeline);
+    URL.revokeObjectURL(cancelUrl);
     setRunning(null);
   }
 

@@ -1,7 +1,7 @@
 import { el } from "../ui/element.js";
 
-// A film takes about this long, unless its frames would then be too slow or too quick to follow.
-const FILM_MS = 25_000;
+// A recording takes about this long, unless its frames would then be too slow or too quick to follow.
+const PLAYING_MS = 25_000;
 const FRAME_MS = { least: 40, most: 900 };
 
 /** Play, pause, step and scrub. `onStep` returns a promise of the step having been drawn. */
@@ -40,7 +40,7 @@ export function player(onStep) {
 
   async function run() {
     const mine = Symbol();
-    const delay = Math.min(Math.max(FILM_MS / last(), FRAME_MS.least), FRAME_MS.most);
+    const delay = Math.min(Math.max(PLAYING_MS / last(), FRAME_MS.least), FRAME_MS.most);
     playing = mine;
     play.textContent = "Pause";
     while (playing === mine) {
@@ -54,7 +54,7 @@ export function player(onStep) {
     element: el("div.row.player", {}, play, back, next, slider, counter),
     step,
     pause,
-    /** Take a new film, and show how it ends. */
+    /** Take a new recording, and show how it ends. */
     load(steps) {
       slider.max = steps - 1;
       return jump(last());

@@ -1,4 +1,4 @@
-// The Grid tab: traces whatever the form holds with Python's app/grid/actions.py, and shows the film.
+// The Grid tab: traces whatever the form holds with Python's app/grid/actions.py, and shows the recording.
 import { chosenBackend, onBackendChange } from "../backend.js";
 import { call, onCrash } from "../python.js";
 import { el } from "../ui/element.js";
@@ -13,14 +13,14 @@ export async function mount(panel) {
   let backend;
   const messages = notices();
   const table = cellTable();
-  const film = viewer({ onExplanation: table.show, onError: messages.onlyError });
-  const outcome = el("div.outcome", {}, messages.element, film.element);
+  const recording = viewer({ onExplanation: table.show, onError: messages.onlyError });
+  const outcome = el("div.outcome", {}, messages.element, recording.element);
   const form = subjectForm(await call("grid.subjects"), trace);
   panel.append(el("div.job.grid-tab", {}, form.element, outcome, table.element));
   onBackendChange(catchUp);
   onVisibilityChange(panel, catchUp);
   onCrash(() => {
-    film.pause();
+    recording.pause();
     backend = undefined;
     catchUp();
   });
@@ -28,7 +28,7 @@ export async function mount(panel) {
 
   /** Out of sight, the tab leaves Python to the jobs. */
   function catchUp() {
-    if (panel.hidden) film.pause();
+    if (panel.hidden) recording.pause();
     else if (backend !== chosenBackend()) trace(0);
   }
 
@@ -37,17 +37,20 @@ export async function mount(panel) {
     tracing = new AbortController();
     const { signal } = tracing;
     backend = chosenBackend();
-    const request = { ...form.read(), backend, shown: film.shownId() };
-    film.setStatus("tracing");
+    const request = { ...form.read(), backend, shown: recording.shownId() };
+    recording.setStatus("tracing");
     try {
       await new Promise((resolve) => setTimeout(resolve, delay));
-      const traced = await call("grid.trace", request, { signal, onProgress: film.showProgress });
+      const traced = await call("grid.trace", request, {
+        signal,
+        onProgress: recording.showProgress,
+      });
       messages.clear();
-      await film.show(traced);
-      if (!signal.aborted) film.setStatus("current");
+      await recording.show(traced);
+      if (!signal.aborted) recording.setStatus("current");
     } catch (error) {
       if (signal.aborted) return;
-      film.setStatus("stale");
+      recording.setStatus("stale");
       messages.onlyError(error);
     }
   }

@@ -5,9 +5,9 @@ import { outOfDateMark } from "../ui/out-of-date.js";
 import { cellGrid } from "./cells.js";
 import { player } from "./player.js";
 
-/** Shows a film, asking Python for one frame at a time. */
+/** Shows a recording, asking Python for one frame at a time. */
 export function viewer({ onExplanation, onError }) {
-  let film = null;
+  let recording = null;
   let cell = null;
   let drawnStep = null;
   let lastRequest = 0;
@@ -27,7 +27,7 @@ export function viewer({ onExplanation, onError }) {
     draw();
   });
   const body = el(
-    "div.film",
+    "div.recording",
     { hidden: true },
     el(
       "div.step.stack",
@@ -52,9 +52,14 @@ export function viewer({ onExplanation, onError }) {
   }
 
   async function drawLatest() {
-    const request = { film: film.id, step: controls.step(), channel: channel.value, cell };
+    const request = {
+      recording: recording.id,
+      step: controls.step(),
+      channel: channel.value,
+      cell,
+    };
     const frame = await call("grid.frame", request);
-    if (request.film !== film.id) return;
+    if (request.recording !== recording.id) return;
     grid.paint(frame, request.step !== drawnStep);
     drawnStep = request.step;
     caption.replaceChildren(el("strong", {}, frame.stage), " ", frame.caption);
@@ -65,30 +70,30 @@ export function viewer({ onExplanation, onError }) {
   return {
     element,
     pause: controls.pause,
-    shownId: () => film?.id ?? null,
+    shownId: () => recording?.id ?? null,
     showProgress({ fraction }) {
       progress.value = fraction;
     },
-    /** "tracing", "current", or "stale" when the film is not of what the form holds. */
+    /** "tracing", "current", or "stale" when the recording is not of what the form holds. */
     setStatus(status) {
       element.dataset.status = status;
-      if (status !== "tracing") mark(status === "stale" && film ? "stopped" : null);
+      if (status !== "tracing") mark(status === "stale" && recording ? "stopped" : null);
       progress.removeAttribute("value");
       if (status === "tracing") controls.pause();
     },
     show(traced) {
       const kept = traced.channels.find(({ value }) => value === channel.value);
-      [film, cell] = [traced, null];
-      title.textContent = film.title;
-      about.textContent = film.about;
-      source.textContent = film.source;
-      setOptions(channel, film.channels);
+      [recording, cell] = [traced, null];
+      title.textContent = recording.title;
+      about.textContent = recording.about;
+      source.textContent = recording.source;
+      setOptions(channel, recording.channels);
       if (kept) channel.value = kept.value;
-      const keys = Object.entries(film.legend);
+      const keys = Object.entries(recording.legend);
       legend.replaceChildren(...keys.map(([kind, name]) => el("li", {}, el(`i.${kind}`), name)));
-      grid.lay(film);
+      grid.lay(recording);
       body.hidden = false;
-      return controls.load(film.steps);
+      return controls.load(recording.steps);
     },
   };
 }

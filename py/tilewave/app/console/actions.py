@@ -17,7 +17,7 @@ from tilewave.app.worker import Call, action
 from tilewave.core.errors import TilewaveError
 from tilewave.formats.wheels import project_of, read_wheel
 from tilewave.host.evaluation import evaluate, is_users
-from tilewave.host.packages import Shelf, micropip
+from tilewave.host.packages import LocalWheels, micropip
 
 MAX_OUTPUT_CHARACTERS = 100_000
 _MODULES = {"np": np, "tilewave": tilewave, "micropip": micropip}
@@ -25,7 +25,7 @@ _MODULES = {"np": np, "tilewave": tilewave, "micropip": micropip}
 # The tabs' names lie among the builtins, so a variable of the user's hides one and is never lost.
 _builtins = vars(builtins) | _MODULES
 _variables: dict[str, Any] = {"__name__": "__main__", "__builtins__": _builtins}
-_shelf = Shelf()
+_wheels = LocalWheels()
 # A cancelled entry may still be cleaning up when the next one arrives.
 _turn = asyncio.Lock()
 
@@ -48,20 +48,20 @@ class _Output(io.TextIOBase):
 @action
 async def describe(call: Call) -> dict[str, Any]:
     names = [[name, each.about] for name, each in offered_names().items()]
-    wheels = [{"file": file, "code": _install([file])} for file in await _shelf.file_names()]
+    wheels = [{"file": file, "code": _install([file])} for file in await _wheels.file_names()]
     return {"names": [*names, [", ".join(_MODULES), "Already imported"]], "wheels": wheels}
 
 
 @action
 async def add_wheels(call: Call) -> str:
-    """Shelve the files, or none if one is refused. Return the code that installs them."""
+    """Keep the files, or none if one is refused. Return the code that installs them."""
     wheels = {file.name: read_wheel(file, file.name) for file in call.files}
-    _shelf.dropped.update(wheels)
+    _wheels.dropped.update(wheels)
     return _install(list(wheels))
 
 
 @action
-async def run(call: Call, *, source: str, lifeline: str) -> None:
+async def run(call: Call, *, source: str, cancel_url: str) -> None:
     """Run one entry. What it prints, its value and its traceback go to the page as they come."""
     async with _turn:
         offered = {name: each.value for name, each in offered_names().items()}
@@ -70,7 +70,7 @@ async def run(call: Call, *, source: str, lifeline: str) -> None:
         _variables.pop("__warningregistry__", None)
         try:
             with redirect_stdout(_Output(call, "out")), redirect_stderr(_Output(call, "warning")):
-                value = await evaluate(source, _variables, lifeline)
+                value = await evaluate(source, _variables, cancel_url)
                 if value is not None:
                     _variables["_"] = value
                     pprint(value, width=100, compact=True, sort_dicts=False)

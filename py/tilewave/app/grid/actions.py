@@ -1,4 +1,4 @@
-"""The Grid tab's actions, and the films that it keeps between them."""
+"""The Grid tab's actions, and the recordings that it keeps between them."""
 
 from dataclasses import asdict
 from itertools import count
@@ -7,13 +7,13 @@ from typing import Any
 from tilewave.app.wording import labelled_choices, ran_on
 from tilewave.app.worker import Call, action
 from tilewave.core.run import RunOptions
-from tilewave.grid.film import STATES, Film, spell
-from tilewave.grid.gene import MAX_VALUES, gene_film
+from tilewave.grid.gene import MAX_VALUES, gene_recording
+from tilewave.grid.recording import STATES, Recording, spell
 from tilewave.grid.samples import GENES, TEXTS
-from tilewave.grid.texts import DEFAULT_SCORES, DEFAULT_TILES, MAX_LETTERS, TILES, text_film
+from tilewave.grid.texts import DEFAULT_SCORES, DEFAULT_TILES, MAX_LETTERS, TILES, text_recording
 
-_films: dict[int, Film] = {}
-_film_numbers = count(1)
+_recordings: dict[int, Recording] = {}
+_recording_numbers = count(1)
 
 
 @action
@@ -55,35 +55,35 @@ async def trace(
     backend: str,
     shown: int | None,
 ) -> dict[str, Any]:
-    """Trace a run. The film `shown` is kept too: the page shows it until this one arrives."""
+    """Trace a run. The recording `shown` is kept too: the page shows it until this one arrives."""
     run = RunOptions(backend, None, call.progress)
     if subject == "gene":
-        film = await gene_film(first, second, run)
+        recording = await gene_recording(first, second, run)
     else:
-        film = await text_film(first, second, subject, tile, scores, run)
-    for stale in _films.keys() - {shown}:
-        del _films[stale]
-    _films[number := next(_film_numbers)] = film
+        recording = await text_recording(first, second, subject, tile, scores, run)
+    for stale in _recordings.keys() - {shown}:
+        del _recordings[stale]
+    _recordings[number := next(_recording_numbers)] = recording
     return {
         "id": number,
-        "title": film.title,
-        "about": film.about,
-        "rows": film.rows,
-        "columns": film.columns,
-        "tile": film.tile,
-        "channels": labelled_choices(film.channels),
-        "legend": film.legend,
-        "steps": len(film.frames),
-        "source": f"{film.source}. {ran_on(film.run)}",
+        "title": recording.title,
+        "about": recording.about,
+        "rows": recording.rows,
+        "columns": recording.columns,
+        "tile": recording.tile,
+        "channels": labelled_choices(recording.channels),
+        "legend": recording.legend,
+        "steps": len(recording.frames),
+        "source": f"{recording.source}. {ran_on(recording.run)}",
     }
 
 
 @action
 async def frame(
-    call: Call, *, film: int, step: int, channel: str, cell: list[int] | None
+    call: Call, *, recording: int, step: int, channel: str, cell: list[int] | None
 ) -> dict[str, Any]:
     """Return every cell at one step, row by row, and the table of the chosen `cell`."""
-    shown = _films[film]
+    shown = _recordings[recording]
     layers = {name: each.ravel().tolist() for name, each in shown.layers_at(step, channel).items()}
     return {
         "stage": shown.frames[step].stage,

@@ -2,7 +2,7 @@
 import { holdLock } from "./lock.js";
 
 /** Report fatal errors to `port`. Resolves to the name of a lock that ends with the worker. */
-export function keepVigil(pyodideApi, port) {
+export function watchForCrash(pyodideApi, port) {
   pyodideApi.on_fatal = (error) => port.postMessage({ type: "crashed", message: String(error) });
   return holdLock(`tilewave worker ${Math.random()}`);
 }

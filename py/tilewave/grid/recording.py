@@ -1,4 +1,4 @@
-"""A traced run as a film: each frame is a read-back, laid over the frames before it."""
+"""A traced run as a recording: each frame is a read-back, laid over the frames before it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ Facts = list[tuple[str, str]]
 class Frame:
     """`layers` are written to the cells at `place`, a NumPy index. NaN is an empty cell.
 
-    A layer is a channel, or "state", "mark" (which of the film's marks) or "lit".
+    A layer is a channel, or "state", "mark" (which of the recording's marks) or "lit".
     """
 
     stage: str
@@ -46,7 +46,7 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class Film:
+class Recording:
     """`channels` and `legend` map names to labels. `explain` takes a step, a row and a column."""
 
     title: str
