@@ -14,7 +14,7 @@ from Bio.SeqRecord import SeqRecord
 
 import tilewave
 from tilewave.alignment.scoring.matrices import built_in_matrix, matrix_names
-from tilewave.core.hits import Columns
+from tilewave.core.hits import HitColumns
 
 DNA = "GATTACAGGCTTAACCGATGCATTGCAAGTCC"
 PROTEIN = "MVLSPADKTNVKAAWGKVGAHAGEYGAEALERMF"
@@ -119,7 +119,7 @@ def test_columns_of_a_minus_strand_hit():
     assert (hit.length, hit.matches, hit.gaps, hit.query_coverage) == (32, 29, 2, 30 / 33)
     rows = hit.aligned()
     assert rows == (forward[:16] + "--" + forward[16:], DNA)
-    columns = Columns(hit)
+    columns = HitColumns(hit)
     assert columns.differences() == [(10, "X", 1, 23, 11), (16, "D", 2, 17, 17)]
     for start in range(34):
         assert columns.rows(start, start + 5)[:2] == tuple(row[start : start + 5] for row in rows)

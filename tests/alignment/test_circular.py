@@ -9,7 +9,7 @@ from Bio.Align import PairwiseAligner
 
 import tilewave
 from support.rescoring import rescore, reverse_complement
-from tilewave.core.hits import Columns
+from tilewave.core.hits import HitColumns
 
 GAPS = {"gap_open": 7, "gap_extend": 2}
 RING = "".join(random.Random(3).choices("ACGT", k=200))
@@ -61,7 +61,7 @@ def spans(hits):
 
 
 def changes(hit):
-    return [(each.operation, each.length) for each in Columns(hit.whole).differences()]
+    return [(each.operation, each.length) for each in HitColumns(hit.whole).differences()]
 
 
 def best_of_rotations(query, target, circles, mode="local"):
@@ -99,7 +99,7 @@ def test_a_read_over_the_origin_is_two_rows(backend):
     for hits in (plus, minus):
         assert [hit.cigar for hit in hits] == ["30=", "10=1X39="]
         assert {hit.evalue for hit in hits} == {hits[0].whole.evalue}
-        assert Columns(hits[0].whole).differences()[0].target_position == 11
+        assert HitColumns(hits[0].whole).differences()[0].target_position == 11
 
 
 def test_the_option_overrides_the_file():

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from support import classic_oracle as oracle
-from tilewave.alignment.classic.backends import open_sheet
+from tilewave.alignment.classic.backends import open_tile_batch
 from tilewave.alignment.classic.records import NORTH, NORTH_WEST, SCORE, WEST, ClassicSettings
 from tilewave.alignment.classic.search import find_chains
-from tilewave.alignment.classic.sheet import Layout
+from tilewave.alignment.classic.tile_batch import TileBatchShape
 from tilewave.alignment.classic.trace import trace_classic
 from tilewave.core.run import RunOptions
 from tilewave.runtime.backends import open_backend
@@ -69,17 +69,17 @@ async def edge_cell(backend, west, north):
 
     Its west parent, in another tile, scores `west`. Its north parent settles at `north`.
     """
-    layout = Layout(1, 2, 1)
+    layout = TileBatchShape(1, 2, 1)
     borders = np.zeros(layout.shape("borders"), np.int32)
     borders[0, :3] = [[1, 0, NORTH_WEST, north + 1], [2, 0, 0, 0], [2, 0, WEST * (west > 0), west]]
     async with open_backend(backend) as opened:
         session = Session(opened.device, opened.default_budget)
-        with open_sheet(session, layout, ClassicSettings(skip=0)) as sheet:
-            sheet.write("borders", borders)
-            sheet.run("initializeSpace", "fixed", borders="borders")
-            sheet.run("smithwaterman", "odd", seeds="fixed", previous="fixed")
-            sheet.run("smithwaterman", "even", seeds="fixed", previous="odd")
-            above, cell = (await sheet.read("even"))[0, :, 0].tolist()
+        with open_tile_batch(session, layout, ClassicSettings(skip=0)) as batch:
+            batch.write("borders", borders)
+            batch.run("initializeSpace", "fixed", borders="borders")
+            batch.run("smithwaterman", "odd", seeds="fixed", previous="fixed")
+            batch.run("smithwaterman", "even", seeds="fixed", previous="odd")
+            above, cell = (await batch.read("even"))[0, :, 0].tolist()
     assert above[SCORE] == north
     return tuple(cell[2:])
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tilewave.alignment.exact.backends import open_engine
-from tilewave.alignment.exact.engine import Setup
+from tilewave.alignment.exact.engine import EngineSettings
 from tilewave.alignment.exact.passages.job import find_passages
 from tilewave.alignment.exact.records import WALL, Costs, SearchOptions
 from tilewave.alignment.exact.search.job import search
-from tilewave.alignment.exact.sequences import Ready
+from tilewave.alignment.exact.sequences import EncodedSequences
 from tilewave.core.run import RunOptions
 from tilewave.runtime.backends import open_backend
 from tilewave.runtime.meter import Meter
@@ -30,7 +30,7 @@ class Case:
     def sides(self):
         """Return the strands of the queries, and the targets, as the engine takes them."""
         *strands, targets = (
-            Ready([tokens.tobytes() for tokens in side], self.costs)
+            EncodedSequences([tokens.tobytes() for tokens in side], self.costs)
             for side in (*self.queries, self.targets)
         )
         return strands, targets
@@ -102,10 +102,10 @@ async def best_cells(case, backend):
     (queries, *_), targets = case.sides()
     async with open_backend(backend) as opened:
         session = Session(opened.device, opened.default_budget)
-        setup = Setup(case.costs, "local", None, session.budget, Meter(session).add)
-        with open_engine(session, setup) as engine:
-            assert engine.streams(queries.lengths, targets.lengths) == (backend == "webgpu")
-            [ends] = [ends async for ends in engine.score_batches([(queries, targets)])]
+        settings = EngineSettings(case.costs, "local", None, session.budget, Meter(session).add)
+        engine = open_engine(session, settings)
+        assert engine.streams(queries.lengths, targets.lengths) == (backend == "webgpu")
+        [ends] = [ends async for ends in engine.score_batches([(queries, targets)])]
     ends[ends["score"] <= 0] = 0
     return [list(end) for end in ends.ravel().tolist()]
 

@@ -19,13 +19,13 @@ from tilewave.alignment.exact.records import (
     DIAGONAL,
     INSERTION,
     MAX_ALIGNMENTS,
-    Found,
+    PairPath,
     Path,
     SearchOptions,
     TilePlot,
 )
 from tilewave.alignment.exact.search.job import best_first, search
-from tilewave.alignment.exact.sequences import Ready, Sequences
+from tilewave.alignment.exact.sequences import EncodedSequences, Sequences
 from tilewave.alignment.hits.path_columns import PathColumns, Searched
 from tilewave.core.hits import around
 from tilewave.core.run import Progress, RunInfo, RunOptions
@@ -64,12 +64,12 @@ class Circles:
         return bool(self.queries.any() or self.targets.any())
 
 
-class _Candidate(NamedTuple):
+class _RankedPath(NamedTuple):
     """A pair's candidates are taken by falling `merit`, which is about their score."""
 
     merit: int
     kind: int
-    found: Found
+    found: PairPath
 
 
 class CircularSearch:
@@ -84,10 +84,12 @@ class CircularSearch:
         self._is_doubtful = circles.assumed & is_short
         self._handicaps = self._is_doubtful * _CONVINCING_MATCHES * searched.costs.highest
 
-    async def run(self, on_plot: Callable[[TilePlot], None] | None) -> tuple[list[Found], RunInfo]:
+    async def run(
+        self, on_plot: Callable[[TilePlot], None] | None
+    ) -> tuple[list[PairPath], RunInfo]:
         searched, wanted = self._searched, self._options.alignments
         linear = await self._search(searched.queries, searched.targets, self._options, on_plot)
-        crossing: dict[tuple[int, int], list[_Candidate]] = defaultdict(list)
+        crossing: dict[tuple[int, int], list[_RankedPath]] = defaultdict(list)
         for each in await self._search_origins(linear):
             if candidate := await self._candidate(each):
                 crossing[each.query, each.target].append(candidate)
@@ -108,7 +110,7 @@ class CircularSearch:
         targets: Sequences,
         options: SearchOptions,
         on_plot: Callable[[TilePlot], None] | None = None,
-    ) -> list[Found]:
+    ) -> list[PairPath]:
         """How many searches follow is not known, so each takes half of the progress left."""
         run, left = self._run, 0.5 ** len(self._infos)
         if tell := run.progress:
@@ -120,7 +122,7 @@ class CircularSearch:
         self._infos.append(info)
         return found
 
-    async def _search_origins(self, linear: list[Found]) -> list[Found]:
+    async def _search_origins(self, linear: list[PairPath]) -> list[PairPath]:
         """Return the best paths around the origins, for each way that a pair is circular."""
         searched, circles, options = self._searched, self._circles, self._options
         highest = searched.costs.highest
@@ -151,11 +153,11 @@ class CircularSearch:
             for each in await self._search([strand for strand, _ in strands], targets, asked):
                 path = _moved(each.path, query_starts[each.query], target_starts[each.target])
                 found.append(
-                    Found(rows.item(each.query), each.strand, columns.item(each.target), path)
+                    PairPath(rows.item(each.query), each.strand, columns.item(each.target), path)
                 )
         return found
 
-    def _scores_to_beat(self, linear: list[Found]) -> NDArray[np.int64]:
+    def _scores_to_beat(self, linear: list[PairPath]) -> NDArray[np.int64]:
         """Return for each query a score that any path worth finding exceeds."""
         n_queries, n_targets = len(self._searched.queries[0]), len(self._searched.targets)
         if self._options.alignments > 1 or self._options.mode == "global":
@@ -183,13 +185,13 @@ class CircularSearch:
         starts = ((lengths - reaches) * (not keep_all)).tolist()
         stops = (lengths + reaches).tolist()
         tokens = list(map(self._tokens, sequences.take(chosen), starts, stops))
-        return Ready(tokens, self._searched.costs), starts
+        return EncodedSequences(tokens, self._searched.costs), starts
 
     def _tokens(self, tokens: bytes, start: int, stop: int) -> bytes:
         size = self._searched.costs.token_type.itemsize
         return around(tokens, start * size, stop * size)
 
-    async def _candidate(self, found: Found) -> _Candidate | None:
+    async def _candidate(self, found: PairPath) -> _RankedPath | None:
         """Return what a path around an origin adds to the linear ones, if anything."""
         searched, path = self._searched, found.path
         lengths, circle = searched.lengths(found), None
@@ -208,9 +210,9 @@ class CircularSearch:
             return None
         if self._options.mode == "global":
             return await self._global(found)
-        return _Candidate(merit, kind, found) if merit > 0 else None
+        return _RankedPath(merit, kind, found) if merit > 0 else None
 
-    async def _global(self, local: Found) -> _Candidate | None:
+    async def _global(self, local: PairPath) -> _RankedPath | None:
         """Align end to end, with the circles opened where the local path puts the start."""
         searched, lengths = self._searched, self._searched.lengths(local)
         row, column = local.path.query_span.start, local.path.target_span.start
@@ -219,7 +221,7 @@ class CircularSearch:
         elif not self._circles.queries[local.query] or self._is_doubtful[local.query]:
             row, column = 0, (column - row) % lengths[1]
         query, target = (
-            Ready([self._tokens(tokens, start, start + length)], searched.costs)
+            EncodedSequences([self._tokens(tokens, start, start + length)], searched.costs)
             for tokens, start, length in (
                 (searched.queries[local.strand][local.query], row, lengths[0]),
                 (searched.targets[local.target], column, lengths[1]),
@@ -229,12 +231,12 @@ class CircularSearch:
         found = replace(local, path=_moved(opened.path, row, column))
         # If only an end gap crosses an origin, the linear alignment says the same.
         if all((part.path.moves == DIAGONAL).any() for part in cut_at_origins(found, searched)):
-            return _Candidate(found.path.score, _CROSSING, found)
+            return _RankedPath(found.path.score, _CROSSING, found)
         return None
 
     async def _search_deeper(
-        self, merged: dict[tuple[int, int], list[Found]]
-    ) -> dict[tuple[int, int], list[Found]]:
+        self, merged: dict[tuple[int, int], list[PairPath]]
+    ) -> dict[tuple[int, int], list[PairPath]]:
         """Return more linear alignments of the pairs that have kept a crossing one."""
         searched = self._searched
         counts = {
@@ -255,10 +257,10 @@ class CircularSearch:
         )
         return {pair: by_pair[pair] for pair in pairs}
 
-    def _best(self, crossing: list[_Candidate], linear: list[Found]) -> list[Found]:
+    def _best(self, crossing: list[_RankedPath], linear: list[PairPath]) -> list[PairPath]:
         """Return a pair's best alignments that share no cell."""
-        candidates = crossing + [_Candidate(each.path.score, _LINEAR, each) for each in linear]
-        kept: list[Found] = []
+        candidates = crossing + [_RankedPath(each.path.score, _LINEAR, each) for each in linear]
+        kept: list[PairPath] = []
         taken = np.zeros(0, np.int64)
         for _, _, found in sorted(candidates, key=lambda each: (-each.merit, each.kind)):
             cells = _cells(found, self._searched.lengths(found))
@@ -268,7 +270,7 @@ class CircularSearch:
         return sorted(kept, key=lambda each: -each.path.score)
 
 
-def cut_at_origins(found: Found, searched: Searched) -> list[Found]:
+def cut_at_origins(found: PairPath, searched: Searched) -> list[PairPath]:
     """Return a path's parts, each with its own score. A gap at an origin stays in them."""
     path, lengths = found.path, searched.lengths(found)
     places = _places(path)
@@ -340,7 +342,7 @@ def _places(path: Path) -> list[NDArray[np.int64]]:
     ]
 
 
-def _cells(found: Found, lengths: tuple[int, int]) -> Any:
+def _cells(found: PairPath, lengths: tuple[int, int]) -> Any:
     """Return a number for each pair of letters that a path aligns."""
     rows, columns = (side[:-1][found.path.moves == DIAGONAL] for side in _places(found.path))
     return (found.strand * lengths[0] + rows % lengths[0]) * lengths[1] + columns % lengths[1]
@@ -366,7 +368,7 @@ def _crosses(path: Path, lengths: tuple[int, int]) -> bool:
     return path.query_span.stop > lengths[0] or path.target_span.stop > lengths[1]
 
 
-def _rescored(found: list[Found], searched: Searched) -> list[Found]:
+def _rescored(found: list[PairPath], searched: Searched) -> list[PairPath]:
     columns = PathColumns(found, searched)
     scores = columns.sums(columns.points(searched.costs)).tolist()
     return [
@@ -375,7 +377,7 @@ def _rescored(found: list[Found], searched: Searched) -> list[Found]:
     ]
 
 
-def _by_pair(found: list[Found]) -> dict[tuple[int, int], list[Found]]:
+def _by_pair(found: list[PairPath]) -> dict[tuple[int, int], list[PairPath]]:
     pairs = defaultdict(list)
     for each in found:
         pairs[each.query, each.target].append(each)

@@ -7,12 +7,12 @@ from tilewave.alignment.circular import Circles, CircularSearch
 from tilewave.alignment.classic.ranked import require_records_fit, search_classic
 from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.exact.search.job import search
-from tilewave.alignment.exact.sequences import Ready
-from tilewave.alignment.hits.from_paths import HitMaker, Side
+from tilewave.alignment.exact.sequences import EncodedSequences
+from tilewave.alignment.hits.from_paths import EncodedRecords, HitMaker
 from tilewave.alignment.hits.path_columns import Searched
 from tilewave.alignment.input.encoding import encode, other_strand
 from tilewave.alignment.options import AlignOptions
-from tilewave.alignment.result import AlignResult, Notes
+from tilewave.alignment.result import AlignNotes, AlignResult
 from tilewave.alignment.scoring.scores import Scoring, choose_scoring
 from tilewave.alignment.scoring.significance import Significance
 from tilewave.core.errors import InputError, list_names
@@ -67,7 +67,7 @@ async def align_records(
     warnings = [*_doubts("query", query_side), *_doubts("target", target_side), *info.recoveries]
     if scoring.classic and circles:
         warnings.append("The classic scheme takes circular sequences as linear. Choose 'exact'.")
-    notes = Notes(significance.note, "" if hits else nothing_note, warnings)
+    notes = AlignNotes(significance.note, "" if hits else nothing_note, warnings)
     return AlignResult(hits, queries, targets, scoring, options.mode, notes, info)
 
 
@@ -80,16 +80,19 @@ def strands_of(alphabet: str, strand: str) -> str:
     return "+"
 
 
-def _side(role: str, records: Sequence[Record], scoring: Scoring, strands: str) -> Side:
+def _side(role: str, records: Sequence[Record], scoring: Scoring, strands: str) -> EncodedRecords:
     searched, plus = encode(records, scoring)
     if not len(searched):
         source = f"{records[0].source}: " if records and records[0].source else ""
         raise InputError(f"{source}The {role} has no letters. Give at least one sequence.")
-    tokens = [plus if sign == "+" else Ready(other_strand(plus), scoring.costs) for sign in strands]
-    return Side(records, searched, tokens)
+    tokens = [
+        plus if sign == "+" else EncodedSequences(other_strand(plus), scoring.costs)
+        for sign in strands
+    ]
+    return EncodedRecords(records, searched, tokens)
 
 
-def _doubts(role: str, side: Side) -> Iterator[str]:
+def _doubts(role: str, side: EncodedRecords) -> Iterator[str]:
     records = side.records
     if len(side.searched) < len(records):
         empty = [record.name for record in records if not record.letters]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Notes(NamedTuple):
+class AlignNotes(NamedTuple):
     """What a result says beside its hits."""
 
     evalue: str
@@ -47,7 +47,7 @@ class AlignResult(Sequence[Hit]):
         targets: Sequence[Record],
         scoring: Scoring,
         mode: str,
-        notes: Notes,
+        notes: AlignNotes,
         run: RunInfo,
     ) -> None:
         self._hits, self._queries, self._targets, self._scoring = hits, queries, targets, scoring

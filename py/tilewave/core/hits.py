@@ -90,7 +90,7 @@ class Hit:
 
     def aligned(self) -> tuple[str, str]:
         """Return the query's row and the target's, with "-" for a gap."""
-        rows = Columns(self).rows()
+        rows = HitColumns(self).rows()
         return rows.query, rows.target
 
 
@@ -109,7 +109,7 @@ def sam_cigar(hit: Hit) -> str:
     return hit._runs.replace("?", "M").upper()
 
 
-class Rows(NamedTuple):
+class AlignedRows(NamedTuple):
     """A stretch of columns. `operations` has one of `=XID?` for each."""
 
     query: str
@@ -118,7 +118,7 @@ class Rows(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """A run of `X`, `I` or `D`. Its positions are those of `Columns.positions`."""
+    """A run of `X`, `I` or `D`. Its positions are those of `HitColumns.positions`."""
 
     column: int
     operation: str
@@ -127,7 +127,7 @@ class Difference(NamedTuple):
     target_position: int
 
 
-class Columns:
+class HitColumns:
     """Random access to a hit's columns, which count from 0. Its size follows the CIGAR's.
 
     `operations` (a byte of `=XID?`), `lengths` and `starts` (a column) describe each run.
@@ -174,12 +174,12 @@ class Columns:
             on_target = (on_target - 1) % hit.target_length + 1
         return on_query, on_target
 
-    def rows(self, start: int = 0, stop: int | None = None) -> Rows:
+    def rows(self, start: int = 0, stop: int | None = None) -> AlignedRows:
         """Return the columns `start:stop`, at a cost that follows their number."""
         hit = self._hit
         start, stop, _ = slice(start, stop).indices(hit.length)
         if start >= stop:
-            return Rows("", "", "")
+            return AlignedRows("", "", "")
         first, last = np.searchsorted(self.starts, [start, stop - 1], "right") - 1
         edges = np.concatenate(([start], self.starts[first + 1 : last + 1], [stop]))
         operations = np.repeat(self.operations[first : last + 1], np.diff(edges))
@@ -193,7 +193,7 @@ class Columns:
         target = around(
             target, hit.target_start - 1 + target_from, hit.target_start - 1 + target_to
         )
-        return Rows(
+        return AlignedRows(
             _with_gaps(query, operations != DELETED),
             _with_gaps(target, operations != INSERTED),
             operations.tobytes().decode(),

@@ -1,4 +1,4 @@
-// What the classic kernels share. cell.wgsl describes the RGBA cell and a sheet's layout.
+// What the classic kernels share. cell.wgsl describes the RGBA cell and a batch's layout.
 #import shared/list
 #constants alignment/classic/cell int NO_PARENT NORTH WEST NORTH_WEST
 

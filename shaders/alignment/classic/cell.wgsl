@@ -1,7 +1,7 @@
-// What the classic kernels share: the RGBA cell, the direction codes and a sheet's layout.
+// What the classic kernels share: the RGBA cell, the direction codes and a batch's layout.
 //
 // A cell is (r: match score, g: terminus, b: direction, a: chain score). A null cell is 0 in all
-// but red. A sheet is tiles of one shape, end to end, each row by row. A tile's border is a strip
+// but red. A batch is tiles of one shape, end to end, each row by row. A tile's border is a strip
 // of its own: the neighbouring row, the neighbouring column, the corner, and the tile's origin.
 
 // The higher code wins a tie.

@@ -95,7 +95,7 @@ fn first_letter(word_ix: u32, word: u32) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn sweep(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+fn score_streams(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let task = params.first_task + params.first_workgroup + id.x;
     let band = task % params.n_bands;
     let first_share = bands[band] + params.strip * LANES;

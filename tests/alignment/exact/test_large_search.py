@@ -66,23 +66,23 @@ def test_a_long_search_looks_ahead_for_stray_letters(small_blocks, monkeypatch):
     assert fractions[-1].fraction < 0.1
 
 
-def test_one_long_query_does_not_keep_the_others_from_being_swept(small_blocks, monkeypatch):
-    swept, sweep = [], WebGpuEngine._sweep
+def test_one_long_query_does_not_keep_the_others_from_being_streamed(small_blocks, monkeypatch):
+    streamed, stream = [], WebGpuEngine._stream
 
     async def counted(engine, queries, targets):
-        swept.append(len(queries) * len(targets))
-        return await sweep(engine, queries, targets)
+        streamed.append(len(queries) * len(targets))
+        return await stream(engine, queries, targets)
 
-    monkeypatch.setattr(WebGpuEngine, "_sweep", counted)
+    monkeypatch.setattr(WebGpuEngine, "_stream", counted)
     case = cases.seeded_case(1, "table", 12, 6, lengths=(5, 17))
     wait(cases.run_case(case, "webgpu"))
-    case.queries, swept[:] = [[np.tile(case.queries[0][0], 40), *case.queries[0]]], []
+    case.queries, streamed[:] = [[np.tile(case.queries[0][0], 40), *case.queries[0]]], []
     monkeypatch.setattr(WebGpuEngine, "streams", lambda self, lengths, _: lengths.max() < 99)
     assert wait(cases.run_case(case, "webgpu", top=1)) == wait(cases.run_case(case, "cpu", top=1))
-    assert sum(swept) == 12 * 6
+    assert sum(streamed) == 12 * 6
 
 
-def test_swept_and_tiled_blocks_may_alternate(small_blocks, monkeypatch):
+def test_streamed_and_tiled_blocks_may_alternate(small_blocks, monkeypatch):
     monkeypatch.setattr(WebGpuEngine, "streams", lambda self, _, lengths: lengths.sum() % 3 > 0)
     case = cases.seeded_case(1, "table", 2, 70, lengths=(5, 17, 33))
     assert wait(cases.run_case(case, "webgpu", top=3)) == oracles.naive_search(case, top=3)

@@ -9,14 +9,14 @@ from Bio.Data.IUPACData import ambiguous_dna_values
 
 import tilewave
 from support.rescoring import reverse_complement
-from tilewave.core.hits import Columns
+from tilewave.core.hits import HitColumns
 
 LEFT, RIGHT = ("".join(random.Random(seed).choices("ACGT", k=80)) for seed in (1, 2))
 PROTEIN = "MVLSPADKTNVKAAWGKVGAHAGEYGAEALERMF"
 
 
 def counts(hit):
-    return hit.matches, hit.mismatches, hit.unread, len(Columns(hit).differences())
+    return hit.matches, hit.mismatches, hit.unread, len(HitColumns(hit).differences())
 
 
 @pytest.mark.parametrize("matrix", [None, "EDNAFULL"])
@@ -70,6 +70,6 @@ def test_a_genome_with_unread_stretches(shared_data):
         [hit] = tilewave.align(
             piece, target[offset + at :][: len(piece)], mode="global", strand="plus"
         )
-        found += [offset + at + each.target_position for each in Columns(hit).differences()]
+        found += [offset + at + each.target_position for each in HitColumns(hit).differences()]
         unread += hit.unread
     assert (found, unread) == ([241, 1059, 3037, 11919, 14408, 21998, 23403, 25563], 2168)

@@ -89,7 +89,7 @@ def test_webgl2_borders_hold_the_steepest_steps_that_the_costs_allow(in_worker, 
 async def last_plots():
     from support.exact_cases import seeded_case
     from tilewave.alignment.exact.backends import open_engine
-    from tilewave.alignment.exact.engine import Plotting, Setup
+    from tilewave.alignment.exact.engine import EngineSettings, Plotting
     from tilewave.alignment.exact.windows import Packed, whole_windows
     from tilewave.runtime.backends import open_backend
     from tilewave.runtime.session import Session
@@ -99,14 +99,14 @@ async def last_plots():
 
     case, plots = seeded_case(0, "table", lengths=(208,)), []
     sides = [Packed.of([side[0].tobytes()], case.costs) for side in (case.queries[0], case.targets)]
-    setup = Setup(case.costs, "local", None, 1 << 24, ignore)
+    settings = EngineSettings(case.costs, "local", None, 1 << 24, ignore)
     for name in ("webgl2", "cpu"):
         shown = []
         async with open_backend(name) as backend:
-            session = Session(backend.device, setup.budget)
-            with open_engine(session, setup) as engine, engine.board(*sides) as board:
+            session = Session(backend.device, settings.budget)
+            with open_engine(session, settings).load(*sides) as loaded:
                 plotting = Plotting(64, 32, shown.append)
-                await board.score(whole_windows(*sides, 0, 0), plotting=plotting)
+                await loaded.score(whole_windows(*sides, 0, 0), plotting=plotting)
         plots.append(shown[-1].tolist())
     return plots
 

@@ -1,32 +1,34 @@
-"""The sheet that goes with a session's backend, and how large it may be."""
+"""The tile batch that goes with a session's backend, and how large it may be."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tilewave.alignment.classic.cpu import CpuSheet
+from tilewave.alignment.classic.cpu import CpuTileBatch
 from tilewave.alignment.classic.records import ClassicSettings
-from tilewave.alignment.classic.sheet import CELL_BYTES, PLANES, Layout, Sheet
-from tilewave.alignment.classic.webgl2 import WebGl2Sheet
-from tilewave.alignment.classic.webgpu import WebGpuSheet
+from tilewave.alignment.classic.tile_batch import CELL_BYTES, PLANES, TileBatch, TileBatchShape
+from tilewave.alignment.classic.webgl2 import WebGl2TileBatch
+from tilewave.alignment.classic.webgpu import WebGpuTileBatch
 from tilewave.gpu.webgl2.context import GlContext
 from tilewave.runtime.session import Session
 
 # Work per cell grows with a tile's side, and the number of read-backs falls with it.
 _CPU_SIDE, _GPU_SIDE = 8, 64
-# NumPy is fastest while a sheet stays in the processor's cache.
+# NumPy is fastest while a batch stays in the processor's cache.
 _CPU_CELLS, _GPU_CELLS = 1 << 14, 1 << 20
 
 
 @contextmanager
-def open_sheet(session: Session, layout: Layout, settings: ClassicSettings) -> Iterator[Sheet]:
+def open_tile_batch(
+    session: Session, layout: TileBatchShape, settings: ClassicSettings
+) -> Iterator[TileBatch]:
     if session.device is None:
-        yield CpuSheet(layout, settings)
+        yield CpuTileBatch(layout, settings)
     elif isinstance(session.device, GlContext):
         with session.device.arena() as textures:
-            yield WebGl2Sheet(layout, settings, session.device, textures)
+            yield WebGl2TileBatch(layout, settings, session.device, textures)
     else:
         with session.device.arena() as arena:
-            yield WebGpuSheet(layout, settings, session.device, arena)
+            yield WebGpuTileBatch(layout, settings, session.device, arena)
 
 
 def default_side(session: Session) -> int:

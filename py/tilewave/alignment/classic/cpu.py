@@ -21,13 +21,13 @@ from tilewave.alignment.classic.records import (
     Cells,
     ClassicSettings,
 )
-from tilewave.alignment.classic.sheet import PLANES, Kernel, Layout, Plane
+from tilewave.alignment.classic.tile_batch import PLANES, Kernel, Plane, TileBatchShape
 
 Channels = NDArray[np.int32]
 
 
-class CpuSheet:
-    def __init__(self, layout: Layout, settings: ClassicSettings) -> None:
+class CpuTileBatch:
+    def __init__(self, layout: TileBatchShape, settings: ClassicSettings) -> None:
         self._layout, self._settings = layout, settings
         self._planes: dict[Plane, Channels] = {}
         for plane in PLANES:

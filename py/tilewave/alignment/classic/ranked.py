@@ -8,7 +8,7 @@ import numpy as np
 from tilewave.alignment.classic.limits import require_pair_fits, require_run_fits
 from tilewave.alignment.classic.records import UNMATCHED, ClassicSettings, Tokens
 from tilewave.alignment.classic.search import find_chains
-from tilewave.alignment.exact.records import Costs, Found, Path, SearchOptions
+from tilewave.alignment.exact.records import Costs, PairPath, Path, SearchOptions
 from tilewave.alignment.exact.search.job import best_first
 from tilewave.alignment.exact.sequences import Sequences
 from tilewave.core.errors import InputError
@@ -36,18 +36,18 @@ async def search_classic(
     settings: ClassicSettings,
     options: SearchOptions,
     run: RunOptions,
-) -> tuple[list[Found], RunInfo]:
+) -> tuple[list[PairPath], RunInfo]:
     """Take and return what the exact `search` does. Of `costs`, only the tokens' kind counts."""
     firsts = [[_tokens(each, costs) for each in strand] for strand in queries]
     seconds = [_tokens(each, costs) for each in targets]
     grids = list(product(range(len(firsts[0])), range(len(seconds)), range(len(firsts))))
     pairs = [(firsts[strand][query], seconds[target]) for query, target, strand in grids]
     chains, info = await find_chains(pairs, settings, run, most=options.alignments)
-    by_pair: dict[tuple[int, int], list[Found]] = {}
+    by_pair: dict[tuple[int, int], list[PairPath]] = {}
     for (query, target, strand), own in zip(grids, chains, strict=True):
         for chain in own:
             path = Path(chain.score, chain.first_span, chain.second_span, chain.moves)
-            by_pair.setdefault((query, target), []).append(Found(query, strand, target, path))
+            by_pair.setdefault((query, target), []).append(PairPath(query, strand, target, path))
     kept = [
         sorted(found, key=lambda each: -each.path.score)[: options.alignments]
         for found in by_pair.values()

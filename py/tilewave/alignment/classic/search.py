@@ -7,20 +7,20 @@ from functools import partial
 import numpy as np
 
 from tilewave.alignment.classic.backends import default_side
-from tilewave.alignment.classic.board import Board
 from tilewave.alignment.classic.chains import read_chains
 from tilewave.alignment.classic.limits import MAX_PAIR_CELLS, require_pair_fits, require_run_fits
+from tilewave.alignment.classic.passes import PassRunner, tile_shape
 from tilewave.alignment.classic.records import Chain, ClassicSettings, Tokens
-from tilewave.alignment.classic.sheet import CELL_BYTES
-from tilewave.alignment.classic.sweep import Sweeper, tile_shape
+from tilewave.alignment.classic.tile_batch import CELL_BYTES
+from tilewave.alignment.classic.tiled_grids import TiledGrids
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.runtime.batches import split
 from tilewave.runtime.meter import Meter
 from tilewave.runtime.runner import run_job
 from tilewave.runtime.session import Session
 
-# A board holds cells and links, and reading chains off it takes as much again and more.
-_BOARD_BYTES_PER_CELL = 6 * CELL_BYTES
+# The host keeps cells and links, and reading chains off them takes as much again and more.
+_HOST_BYTES_PER_CELL = 6 * CELL_BYTES
 _PAIRS_PER_REPORT = 64
 
 
@@ -49,7 +49,7 @@ async def finds_chains(session: Session) -> bool:
 
 
 class ChainSearch:
-    """A unit of work is a board of whole pairs. `chains` has a list for each finished pair."""
+    """A unit of work is a run of whole pairs. `chains` has a list for each finished pair."""
 
     def __init__(
         self,
@@ -71,18 +71,18 @@ class ChainSearch:
         shape = tile_shape(session, side, *self._sizes.max(axis=0, initial=0).tolist())
         # An empty grid has no tiles, but still has to move the progress on.
         costs = np.maximum((-(-self._sizes // shape) * shape).prod(axis=1), 1)
-        room = min(session.budget // _BOARD_BYTES_PER_CELL, MAX_PAIR_CELLS)
+        room = min(session.budget // _HOST_BYTES_PER_CELL, MAX_PAIR_CELLS)
         done, total = len(self.chains), max(int(costs.sum()), 1)
         meter = Meter(session)
         meter.begin("Finding classic chains", costs[:done].sum() / total, 1, costs[done:].sum())
         for batch in split(range(done, len(self._pairs)), [(costs, room)]):
-            board = Board(self._pairs[batch.start : batch.stop], *shape)
+            grids = TiledGrids(self._pairs[batch.start : batch.stop], *shape)
             advance = partial(_advance, meter, int(costs[batch.start : batch.stop].sum()))
-            sweeper = Sweeper(session, self._settings, board, advance)
-            await sweeper.settle()
-            await sweeper.resolve()
+            runner = PassRunner(session, self._settings, grids, advance)
+            await runner.settle()
+            await runner.resolve()
             for pair in range(len(batch)):
-                cells, links = board.grid(board.cells, pair), board.grid(board.links, pair)
+                cells, links = grids.grid(grids.cells, pair), grids.grid(grids.links, pair)
                 self.chains.append(read_chains(cells, links, self._most, self._min_score))
                 if pair % _PAIRS_PER_REPORT == 0:
                     await meter.add(0)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tilewave.alignment.classic.board import Board, Indices
 from tilewave.alignment.classic.chains import read_chains
 from tilewave.alignment.classic.cpu import candidate
+from tilewave.alignment.classic.passes import PassRunner, tile_shape
 from tilewave.alignment.classic.records import (
     MATCH,
     NORTH,
@@ -22,7 +22,7 @@ from tilewave.alignment.classic.records import (
     ClassicSettings,
     Tokens,
 )
-from tilewave.alignment.classic.sweep import Sweeper, tile_shape
+from tilewave.alignment.classic.tiled_grids import Indices, TiledGrids
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.runtime.meter import Meter
 from tilewave.runtime.runner import run_job
@@ -32,7 +32,7 @@ _PARENTS = {NORTH: "north", WEST: "west", NORTH_WEST: "north-west"}
 
 
 @dataclass(frozen=True)
-class Frame:
+class TileSnapshot:
     """One tile, as read back after a pass. Pass 0 is `initializeSpace`.
 
     `cells` and `seeds` are (row, column, RGBA) within the tile; `seeds` are the cells of pass 0.
@@ -48,21 +48,21 @@ class Frame:
 
 @dataclass(frozen=True)
 class ClassicTrace:
-    """`frames` go tile by tile in the order of the sweep, each from pass 0 to height + width.
+    """`frames` go tile by tile in the order of the waves, each from pass 0 to height + width.
 
     `cells` is the settled grid, and `links` the chain texture: (the peak's row, its column, the
     cell's direction, the peak's score). `chains` are all that gained a point, best first.
     """
 
     settings: ClassicSettings
-    frames: Sequence[Frame]
+    frames: Sequence[TileSnapshot]
     cells: Cells
     links: Cells
     chains: Sequence[Chain]
     run: RunInfo
 
 
-class Candidate(NamedTuple):
+class ScoreCandidate(NamedTuple):
     """A row of a cell's table. `parent_score` is None for a null parent."""
 
     name: str
@@ -80,12 +80,14 @@ async def trace_classic(
     side = settings.tile or max(len(first_tokens), len(second_tokens))
     job = _TracedRun((first_tokens, second_tokens), settings, side)
     info = await run_job(job, run)
-    cells, links = job.board.grid(job.board.cells, 0), job.board.grid(job.board.links, 0)
+    cells, links = job.grids.grid(job.grids.cells, 0), job.grids.grid(job.grids.links, 0)
     frames = [frame for tile in job.frames.values() for frame in tile]
     return ClassicTrace(settings, frames, cells, links, read_chains(cells, links), info)
 
 
-def candidates(trace: ClassicTrace, frame_index: int, row: int, column: int) -> list[Candidate]:
+def candidates(
+    trace: ClassicTrace, frame_index: int, row: int, column: int
+) -> list[ScoreCandidate]:
     """Return here, north, west, north-west and result for a cell of the whole grid.
 
     `here`, the parents and the result are read-backs. A cell outside the frame's tile shows its own
@@ -106,14 +108,16 @@ def candidates(trace: ClassicTrace, frame_index: int, row: int, column: int) -> 
         if frame.pass_number and y >= down and x >= right:
             parent = trace.frames[index - 1].cells[y - down, x - right]
         offer = candidate(parent, direction, seed[MATCH], skip)
-        table.append(Candidate(_PARENTS[direction], int(parent[SCORE]) or None, *offer.tolist()))
+        table.append(
+            ScoreCandidate(_PARENTS[direction], int(parent[SCORE]) or None, *offer.tolist())
+        )
     return [*table, _read_back("result", frame.cells[y, x], skip)]
 
 
-def _read_back(name: str, cell: Cells, skip: int) -> Candidate:
+def _read_back(name: str, cell: Cells, skip: int) -> ScoreCandidate:
     match, terminus, direction, score = cell.tolist()
     parent_score = 0 if direction == NULL else score - match + skip * (direction != NORTH_WEST)
-    return Candidate(name, parent_score or None, match, terminus, direction, score)
+    return ScoreCandidate(name, parent_score or None, match, terminus, direction, score)
 
 
 class _TracedRun:
@@ -121,20 +125,22 @@ class _TracedRun:
         self._pair, self._settings, self._side = pair, settings, side
 
     async def resume(self, session: Session) -> None:
-        self.board = Board([self._pair], *tile_shape(session, self._side, *map(len, self._pair)))
-        self.frames: dict[int, list[Frame]] = {}
+        self.grids = TiledGrids(
+            [self._pair], *tile_shape(session, self._side, *map(len, self._pair))
+        )
+        self.frames: dict[int, list[TileSnapshot]] = {}
         meter = Meter(session)
         meter.begin("Tracing the classic kernels", 0, 1, 1)
-        sweeper = Sweeper(session, self._settings, self.board, meter.add)
-        await sweeper.settle(self._keep)
-        await sweeper.resolve()
+        runner = PassRunner(session, self._settings, self.grids, meter.add)
+        await runner.settle(self._keep)
+        await runner.resolve()
 
-    def _keep(self, tiles: Indices, pass_number: int, sheet: Cells) -> None:
-        for tile, padded in zip(tiles.tolist(), sheet, strict=True):
-            rows, columns = self.board.rectangle(tile)
+    def _keep(self, tiles: Indices, pass_number: int, batch: Cells) -> None:
+        for tile, padded in zip(tiles.tolist(), batch, strict=True):
+            rows, columns = self.grids.rectangle(tile)
             cells = padded[: len(rows), : len(columns)].copy()
             if pass_number == 0:
-                self.frames[tile] = [Frame(rows, columns, 0, cells, cells)]
+                self.frames[tile] = [TileSnapshot(rows, columns, 0, cells, cells)]
             elif pass_number <= len(rows) + len(columns):
                 first = self.frames[tile][0]
                 self.frames[tile].append(replace(first, pass_number=pass_number, cells=cells))

@@ -5,14 +5,20 @@ from math import prod
 import numpy as np
 
 from tilewave.alignment.classic.records import Cells, ClassicSettings
-from tilewave.alignment.classic.sheet import PLANES, Kernel, Layout, Plane, kernel_params
+from tilewave.alignment.classic.tile_batch import (
+    PLANES,
+    Kernel,
+    Plane,
+    TileBatchShape,
+    kernel_params,
+)
 from tilewave.gpu.webgl2.context import GlArena, GlContext
 from tilewave.gpu.webgl2.program import load_program
 
 
-class WebGl2Sheet:
+class WebGl2TileBatch:
     def __init__(
-        self, layout: Layout, settings: ClassicSettings, context: GlContext, arena: GlArena
+        self, layout: TileBatchShape, settings: ClassicSettings, context: GlContext, arena: GlArena
     ) -> None:
         self._context, self._layout = context, layout
         self._params = kernel_params(layout, settings)

@@ -3,14 +3,20 @@
 import numpy as np
 
 from tilewave.alignment.classic.records import Cells, ClassicSettings
-from tilewave.alignment.classic.sheet import PLANES, Kernel, Layout, Plane, kernel_params
+from tilewave.alignment.classic.tile_batch import (
+    PLANES,
+    Kernel,
+    Plane,
+    TileBatchShape,
+    kernel_params,
+)
 from tilewave.gpu.device import Arena, Device
 from tilewave.gpu.shader import load_shader
 
 
-class WebGpuSheet:
+class WebGpuTileBatch:
     def __init__(
-        self, layout: Layout, settings: ClassicSettings, device: Device, arena: Arena
+        self, layout: TileBatchShape, settings: ClassicSettings, device: Device, arena: Arena
     ) -> None:
         self._device, self._n_cells = device, layout.n_cells
         self._params = kernel_params(layout, settings)

@@ -32,7 +32,7 @@ Batch = tuple[Sequences, Sequences]
 
 
 @dataclass(frozen=True)
-class Setup:
+class EngineSettings:
     """What stays the same for a whole job. `on_cells` is awaited as cells are done."""
 
     costs: Costs
@@ -65,7 +65,7 @@ class Walks:
     moves: Callable[[int], NDArray[np.uint8]]
 
 
-class Board(ABC):
+class LoadedSequences(ABC):
     """Sequences loaded on a backend. Lines, checkpoints and plots go with a single window."""
 
     @abstractmethod
@@ -111,17 +111,17 @@ class Engine(ABC):
     leaf_cells: int
     bytes_per_direction: float
     max_buffer_bytes: int
-    # The preferred side of blocks that are filled in side by side, for `Board.relay`.
+    # The preferred side of blocks that are filled in side by side, for `LoadedSequences.relay`.
     relay_side: int | None = None
     # Whether `streams` holds for any sequences at all.
     can_stream = False
-    # Whether `Board.walk` heeds the ceiling of its borders.
+    # Whether `LoadedSequences.walk` heeds the ceiling of its borders.
     takes_ceilings = False
     # A splicer that loads its tokens anew has them as rows and again as columns.
     spliced_token_bytes = 8
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+    def __init__(self, settings: EngineSettings) -> None:
+        self.settings = settings
 
     @property
     @abstractmethod
@@ -129,20 +129,22 @@ class Engine(ABC):
         """The bytes of the budget that are not in use."""
 
     @abstractmethod
-    def board_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int: ...
+    def loaded_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int: ...
 
     @abstractmethod
-    def board(
+    def load(
         self, rows: Packed, columns: Packed, blocked: NDArray[np.int32] = NO_BLOCKS
-    ) -> AbstractContextManager[Board]: ...
+    ) -> AbstractContextManager[LoadedSequences]: ...
 
     @abstractmethod
     def border_storage(self, n_cells: int) -> AbstractContextManager[Any]:
         """Lend room for checkpoints."""
 
-    def splicer(self, originals: Packed, n_tokens: int) -> AbstractContextManager[Splicer[Board]]:
+    def splicer(
+        self, originals: Packed, n_tokens: int
+    ) -> AbstractContextManager[Splicer[LoadedSequences]]:
         """Lend room for this many tokens without a table, of which `originals` are the first."""
-        return nullcontext(HostSplicer(originals, n_tokens, self.board))
+        return nullcontext(HostSplicer(originals, n_tokens, self.load))
 
     def streams(self, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
         """Whether `score_batches` runs such sequences end to end, however unlike they are."""
@@ -154,10 +156,10 @@ class Engine(ABC):
             yield await self._score_windows(*batch)
 
     async def _score_windows(self, queries: Sequences, targets: Sequences) -> Ends:
-        rows, columns = (Packed.of(list(side), self.setup.costs) for side in (queries, targets))
+        rows, columns = (Packed.of(list(side), self.settings.costs) for side in (queries, targets))
         query_ix, target_ix = np.ogrid[: len(rows.starts), : len(columns.starts)]
-        with self.board(rows, columns) as board:
-            ends = await board.score(whole_windows(rows, columns, query_ix, target_ix))
+        with self.load(rows, columns) as loaded:
+            ends = await loaded.score(whole_windows(rows, columns, query_ix, target_ix))
         return ends.reshape(len(rows.starts), -1)
 
     def require_room(self, n_bytes: float, in_one_buffer: float = 0) -> None:
@@ -167,8 +169,8 @@ class Engine(ABC):
                 f"GPU allows {self.max_buffer_bytes // MEBIBYTE:,} MB. Align shorter pieces."
             )
         if n_bytes > self.room:
-            needed = ceil((n_bytes + self.setup.budget - self.room) / MEBIBYTE)
+            needed = ceil((n_bytes + self.settings.budget - self.room) / MEBIBYTE)
             raise InputError(
-                f"A memory budget of {self.setup.budget / MEBIBYTE:.4g} MB is too small: these "
+                f"A memory budget of {self.settings.budget / MEBIBYTE:.4g} MB is too small: these "
                 f"sequences need at least {needed:,} MB. Raise the budget."
             )

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from tilewave.alignment.exact.backends import open_engine
-from tilewave.alignment.exact.engine import Setup
+from tilewave.alignment.exact.engine import EngineSettings
 from tilewave.alignment.exact.records import Costs
-from tilewave.alignment.exact.sequences import Ready
+from tilewave.alignment.exact.sequences import EncodedSequences
 from tilewave.alignment.exact.traceback.tracer import Tracer
 from tilewave.alignment.exact.windows import Packed, whole_windows
 from tilewave.runtime.meter import Meter
@@ -38,11 +38,11 @@ async def _agrees(session: Session, costs: Costs) -> bool:
 
 async def _score_all(session: Session) -> object:
     query, target = (side.astype(np.uint8).tobytes() for side in (_QUERY, _TARGET))
-    queries = Ready([query, query * 4], _LETTER_COSTS)
-    targets = Ready([target, target[::-1], target[9:] * 2], _LETTER_COSTS)
-    setup = Setup(_LETTER_COSTS, "local", None, session.budget, Meter(session).add)
-    with open_engine(session, setup) as engine:
-        return [ends.tolist() async for ends in engine.score_batches([(queries, targets)])]
+    queries = EncodedSequences([query, query * 4], _LETTER_COSTS)
+    targets = EncodedSequences([target, target[::-1], target[9:] * 2], _LETTER_COSTS)
+    settings = EngineSettings(_LETTER_COSTS, "local", None, session.budget, Meter(session).add)
+    engine = open_engine(session, settings)
+    return [ends.tolist() async for ends in engine.score_batches([(queries, targets)])]
 
 
 async def _solve(session: Session, costs: Costs) -> object:
@@ -50,10 +50,11 @@ async def _solve(session: Session, costs: Costs) -> object:
         Packed.of([side.astype(costs.token_type).tobytes()], costs) for side in (_QUERY, _TARGET)
     )
     window = whole_windows(rows, columns, 0, 0)
-    setup = Setup(costs, "local", 32, session.budget, Meter(session).add)
-    with open_engine(session, setup) as engine, engine.board(rows, columns) as board:
-        ends = await board.score(window)
+    settings = EngineSettings(costs, "local", 32, session.budget, Meter(session).add)
+    engine = open_engine(session, settings)
+    with engine.load(rows, columns) as loaded:
+        ends = await loaded.score(window)
         if not (0 < ends["row"][0] <= len(_QUERY) and 0 < ends["column"][0] <= len(_TARGET)):
             return None
-        (path,) = await Tracer(engine, board).trace(window, ends)
+        (path,) = await Tracer(engine, loaded).trace(window, ends)
     return path.score, path.query_span, path.target_span, path.moves.tobytes()

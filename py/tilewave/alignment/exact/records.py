@@ -88,7 +88,7 @@ class Path:
 
 
 @dataclass(frozen=True)
-class Found:
+class PairPath:
     """A path, with the indices of its query, its strand and its target."""
 
     query: int

@@ -35,7 +35,7 @@ class Sequences(ABC):
         return bytes(gap).join([*self, bytes(gap)])
 
 
-class Ready(Sequences):
+class EncodedSequences(Sequences):
     """Sequences whose tokens are made already."""
 
     def __init__(self, tokens: Sequence[bytes], costs: Costs) -> None:
@@ -49,8 +49,8 @@ class Ready(Sequences):
     def __iter__(self) -> Iterator[bytes]:
         return iter(self._tokens)
 
-    def take(self, indices: NDArray[np.intp]) -> "Ready":
-        return Ready([self._tokens[index] for index in indices.tolist()], self._costs)
+    def take(self, indices: NDArray[np.intp]) -> "EncodedSequences":
+        return EncodedSequences([self._tokens[index] for index in indices.tolist()], self._costs)
 
     def check_more(self) -> None:
         pass

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.backends import open_engine
-from tilewave.alignment.exact.engine import Board, Setup
+from tilewave.alignment.exact.engine import EngineSettings, LoadedSequences
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Costs
 from tilewave.alignment.exact.windows import CELL, Packed, whole_windows
 from tilewave.core.run import RunInfo, RunOptions
@@ -40,12 +40,12 @@ async def trace_exact(
     first: Sequence[int], second: Sequence[int], costs: Costs, tile: int, run: RunOptions
 ) -> ExactTrace:
     """Trace short sequences of at most 250 distinct tokens, scored by match and mismatch."""
-    job = _TraceJob(first, second, costs, tile)
+    job = _ExactTraceJob(first, second, costs, tile)
     info = await run_job(job, run)
     return ExactTrace(job.scores, job.moves, job.diagonals, job.path, info)
 
 
-class _TraceJob:
+class _ExactTraceJob:
     def __init__(
         self, first: Sequence[int], second: Sequence[int], costs: Costs, tile: int
     ) -> None:
@@ -66,29 +66,26 @@ class _TraceJob:
 
     async def resume(self, session: Session) -> None:
         meter, count = Meter(session), int(self.diagonals.max()) + 1
-        setup = Setup(self._costs, "local", self._tile, session.budget, meter.add)
-        with (
-            open_engine(session, setup) as engine,
-            engine.board(self._rows, self._columns) as board,
-        ):
+        settings = EngineSettings(self._costs, "local", self._tile, session.budget, meter.add)
+        with open_engine(session, settings).load(self._rows, self._columns) as loaded:
             for diagonal in range(count):
                 cells = np.nonzero(self.diagonals == diagonal)
                 windows = whole_windows(self._rows, self._columns, *cells)
                 work = 2 * float(((cells[0] + 2) * (cells[1] + 2)).sum())
                 meter.begin("Reading tiles back", diagonal / count, (diagonal + 1) / count, work)
-                self.scores[cells] = (await board.score(windows))["score"] - self._bonus
+                self.scores[cells] = (await loaded.score(windows))["score"] - self._bonus
                 windows["n_rows"] -= 1
                 windows["n_columns"] -= 1
-                walks = await board.walk(windows, DIAGONAL)
+                walks = await loaded.walk(windows, DIAGONAL)
                 self.moves[cells] = [next(iter(walks.moves(n)), STOP) for n in range(len(windows))]
-            await self._walk_best(board)
+            await self._walk_best(loaded)
 
-    async def _walk_best(self, board: Board) -> None:
+    async def _walk_best(self, loaded: LoadedSequences) -> None:
         """Of equal cells, the best is the one in the first column, and then in the first row."""
         column, row = divmod(int(self.scores.T.argmax()), len(self.scores))
         window = whole_windows(self._rows, self._columns, row, column)
         window["n_rows"], window["n_columns"] = row + 1, column + 1
         self.path = []
-        for move in (await board.walk(window, DIAGONAL)).moves(0).tolist():
+        for move in (await loaded.walk(window, DIAGONAL)).moves(0).tolist():
             self.path.append((row, column))
             row, column = row - (move != DELETION), column - (move != INSERTION)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import WALL, Costs
-from tilewave.alignment.exact.sequences import Ready
+from tilewave.alignment.exact.sequences import EncodedSequences
 from tilewave.gpu.shader import load_shader
 
 _SHADER = load_shader("alignment/exact/window")
@@ -44,7 +44,7 @@ class Packed:
     @classmethod
     def of(cls, sequences: Sequence[bytes], costs: Costs) -> "Packed":
         size = costs.token_type.itemsize
-        lengths = Ready(sequences, costs).lengths
+        lengths = EncodedSequences(sequences, costs).lengths
         spans = padded(lengths)
         fill = np.int8(pad_token(costs)).tobytes()
         pairs = zip(sequences, (spans * size).tolist(), strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.circular import cut_at_origins
-from tilewave.alignment.exact.records import Found
+from tilewave.alignment.exact.records import PairPath
 from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.traceback.move_batches import move_batches
 from tilewave.alignment.hits.operations import operations_of, run_starts, with_unread
@@ -20,7 +20,7 @@ from tilewave.core.sequences import Record
 
 
 @dataclass(frozen=True)
-class Side:
+class EncodedRecords:
     """The queries or the targets. The engine's sequence i is `records[searched[i]]`.
 
     `tokens[strand][i]` are its tokens. Targets have one strand.
@@ -42,8 +42,8 @@ class Side:
 class HitMaker:
     """What a search was given. `strands` has "+" or "-" for each strand of the queries."""
 
-    queries: Side
-    targets: Side
+    queries: EncodedRecords
+    targets: EncodedRecords
     strands: str
     scoring: Scoring
     significance: Significance
@@ -52,7 +52,7 @@ class HitMaker:
     def _searched(self) -> Searched:
         return Searched(self.queries.tokens, self.targets.tokens[0], self.scoring.costs)
 
-    async def describe(self, found: Sequence[Found]) -> list[Hit]:
+    async def describe(self, found: Sequence[PairPath]) -> list[Hit]:
         """Return a hit for each path, or for each part of one that crosses an origin."""
         hits: list[Hit] = []
         for span, _ in move_batches([each.path for each in found]):
@@ -61,7 +61,7 @@ class HitMaker:
             await asyncio.sleep(0)
         return hits
 
-    def _parts(self, found: Found, whole: Hit) -> Iterator[Hit]:
+    def _parts(self, found: PairPath, whole: Hit) -> Iterator[Hit]:
         parts = cut_at_origins(found, self._searched)
         for number, hit in enumerate(self._hits(parts), 1):
             yield replace(
@@ -74,7 +74,7 @@ class HitMaker:
                 _whole=whole,
             )
 
-    def _hits(self, batch: Sequence[Found]) -> Iterator[Hit]:
+    def _hits(self, batch: Sequence[PairPath]) -> Iterator[Hit]:
         columns = PathColumns(batch, self._searched)
         operations = operations_of(columns, self.scoring)
         marked = with_unread(operations, columns, self.scoring.alphabet)
@@ -87,7 +87,7 @@ class HitMaker:
 
     def _hit(
         self,
-        found: Found,
+        found: PairPath,
         cigar: str,
         runs: str,
         matches: int,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Costs, Found
+from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Costs, PairPath
 from tilewave.alignment.exact.sequences import Sequences
 from tilewave.core.hits import around
 
@@ -20,14 +20,14 @@ class Searched:
     targets: Sequences
     costs: Costs
 
-    def lengths(self, found: Found) -> tuple[int, int]:
+    def lengths(self, found: PairPath) -> tuple[int, int]:
         return self.queries[0].lengths.item(found.query), self.targets.lengths.item(found.target)
 
 
 class PathColumns:
     """`query` and `target` have each column's token, or 0 in a gap. Paths begin at `starts`."""
 
-    def __init__(self, found: Sequence[Found], searched: Searched) -> None:
+    def __init__(self, found: Sequence[PairPath], searched: Searched) -> None:
         self._token_type = searched.costs.token_type
         self._queries = [(searched.queries[f.strand][f.query], f.path.query_span) for f in found]
         self._targets = [(searched.targets[f.target], f.path.target_span) for f in found]

@@ -7,7 +7,7 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.sequences import Ready, Sequences
+from tilewave.alignment.exact.sequences import EncodedSequences, Sequences
 from tilewave.alignment.input.alphabets import DNA, LETTERED, PROTEIN, Alphabet
 from tilewave.alignment.scoring.scores import Scoring
 from tilewave.core.errors import InputError
@@ -25,11 +25,13 @@ def encode(records: Sequence[Record], scoring: Scoring) -> tuple[NDArray[np.intp
     places = np.flatnonzero(lengths)
     if scoring.alphabet == "text":
         texts = filter(None, map(_letters, records))
-        return places, Ready([code_points(text).tobytes() for text in texts], scoring.costs)
+        return places, EncodedSequences(
+            [code_points(text).tobytes() for text in texts], scoring.costs
+        )
     codebook = _Codebook(records, LETTERED[scoring.alphabet], scoring.letters)
     if lengths.sum() <= _LETTERS_AT_ONCE:
-        return places, Ready(list(map(codebook.tokens, places.tolist())), scoring.costs)
-    return places, _Spelled(codebook, places, lengths[places])
+        return places, EncodedSequences(list(map(codebook.tokens, places.tolist())), scoring.costs)
+    return places, _LazilyEncoded(codebook, places, lengths[places])
 
 
 def require_sequence_letters(records: Sequence[Record]) -> None:
@@ -89,7 +91,7 @@ class _Codebook:
             raise _stray_letter(record, index, self._alphabet)
 
 
-class _Spelled(Sequences):
+class _LazilyEncoded(Sequences):
     """Some of an input's records, encoded when they are asked for."""
 
     def __init__(
@@ -100,8 +102,8 @@ class _Spelled(Sequences):
     def __getitem__(self, index: int) -> bytes:
         return self._codebook.tokens(self._places.item(index))
 
-    def take(self, indices: NDArray[np.intp]) -> "_Spelled":
-        return _Spelled(self._codebook, self._places[indices], self.lengths[indices])
+    def take(self, indices: NDArray[np.intp]) -> "_LazilyEncoded":
+        return _LazilyEncoded(self._codebook, self._places[indices], self.lengths[indices])
 
     def check_more(self) -> None:
         self._codebook.check_more()

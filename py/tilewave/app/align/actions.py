@@ -12,10 +12,10 @@ from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult, similar_pairs_of
 from tilewave.alignment.scoring.scores import choose_scoring
 from tilewave.app.align import views
+from tilewave.app.align.description import RunDescription, describe_run
 from tilewave.app.align.example import EXAMPLE_ALIGNMENTS, example_pair
-from tilewave.app.align.origin import Origin, origin_of
 from tilewave.app.align.plot import STRAND_NAMES, PairPlot, describe_axes, simplified_path
-from tilewave.app.align.setup import MATRIX_FILE, SIDES, Form, Opened, Setup
+from tilewave.app.align.setup import MATRIX_FILE, SIDES, AlignForm, AlignSetup, OpenedSequences
 from tilewave.app.align.text import HitText
 from tilewave.app.table import Query, Table
 from tilewave.app.wording import file_name
@@ -30,7 +30,7 @@ SMALL_PAIR_CELLS = 4_000_000
 
 
 @dataclass
-class _Finished:
+class _FinishedRun:
     """A run's result. The sides in `named` had several records; with none, there is a `plot`."""
 
     result: AlignResult
@@ -38,15 +38,15 @@ class _Finished:
     max_memory_mb: float | None
     named: list[str]
     plot: PairPlot | None
-    origin: Origin
+    description: RunDescription
 
     @cached_property
     def table(self) -> Table:
         return views.hit_table(self.result, self.named)
 
 
-_setup = Setup()
-_results: dict[int, _Finished] = {}
+_setup = AlignSetup()
+_results: dict[int, _FinishedRun] = {}
 _result_numbers = count(1)
 
 
@@ -65,7 +65,7 @@ async def open_files(call: Call, *, side: str, alphabet: str | None) -> None:
 async def open_example(call: Call) -> int:
     """Return how many alignments show the example well."""
     for side, record in zip(SIDES, example_pair(), strict=True):
-        _setup.opened[side] = Opened([record])
+        _setup.opened[side] = OpenedSequences([record])
     return EXAMPLE_ALIGNMENTS
 
 
@@ -80,7 +80,7 @@ async def open_matrix(call: Call) -> str:
 
 @action
 async def describe_form(call: Call, *, form: dict[str, Any]) -> dict[str, Any]:
-    return _setup.describe(Form(**form))
+    return _setup.describe(AlignForm(**form))
 
 
 @action
@@ -94,7 +94,7 @@ async def run(
     shown: int | None,
 ) -> dict[str, Any]:
     """Align. The result `shown` is kept too: a late Cancel leaves the page showing it."""
-    fields = Form(**form)
+    fields = AlignForm(**form)
     queries, targets = (_setup.records(side, fields) for side in SIDES)
     try:
         options = replace(_setup.options(fields, queries, targets), **search)
@@ -112,9 +112,9 @@ async def run(
     _hit_text.cache_clear()
     number = next(_result_numbers)
     named = [side for side, each in zip(SIDES, (queries, targets), strict=True) if len(each) > 1]
-    origin = origin_of(queries, targets, options, result)
-    _results[number] = _Finished(result, options, max_memory_mb, named, plot, origin)
-    return {"id": number, "subject": origin.heading, **views.describe_result(result, n_pairs)}
+    description = describe_run(queries, targets, options, result)
+    _results[number] = _FinishedRun(result, options, max_memory_mb, named, plot, description)
+    return {"id": number, "subject": description.heading, **views.describe_result(result, n_pairs)}
 
 
 @action
@@ -195,7 +195,7 @@ async def download(call: Call, *, result: int, format: str) -> Download:
     suffix = ".csv" if format == "csv" else f".{views.EXPORTS[format][1]}"
     # A browser may add ".txt" to the name of a text/plain file.
     kind = "text/csv" if format == "csv" else "application/octet-stream"
-    name = file_name(*finished.origin.name_parts, suffix=suffix)
+    name = file_name(*finished.description.name_parts, suffix=suffix)
     return Download(name, kind, finished.result.text_chunks(format))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import TilePlot
-from tilewave.core.hits import DELETED, INSERTED, Columns, Hit
+from tilewave.core.hits import DELETED, INSERTED, Hit, HitColumns
 from tilewave.core.sequences import Record
 
 STRAND_NAMES = {"+": "plus", "-": "minus"}
@@ -64,7 +64,7 @@ def describe_axes(query: Record, target: Record) -> dict[str, Any]:
     return {side: {"name": each.name, "length": len(each.letters)} for side, each in sides.items()}
 
 
-def points_at(hit: Hit, columns: Columns, edges: NDArray[np.integer]) -> list[list[int]]:
+def points_at(hit: Hit, columns: HitColumns, edges: NDArray[np.integer]) -> list[list[int]]:
     """Return where the path stands before each of the columns `edges`."""
     query, target = columns.consumed(edges)
     down = hit.query_start - 1 + query if hit.strand == "+" else hit.query_end - query
@@ -76,7 +76,7 @@ def points_at(hit: Hit, columns: Columns, edges: NDArray[np.integer]) -> list[li
 
 def simplified_path(hit: Hit) -> list[list[int]]:
     """Return a path's corners. Of too many gaps, the longest and an even sample are kept."""
-    columns = Columns(hit)
+    columns = HitColumns(hit)
     gaps = np.flatnonzero(np.isin(columns.operations, [INSERTED, DELETED]))
     share = MOST_PATH_POINTS // 4 - 1
     if len(gaps) > 2 * share:

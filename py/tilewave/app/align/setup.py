@@ -9,7 +9,7 @@ from tilewave.alignment.input.encoding import require_sequence_letters
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.matrices import matrix_names
 from tilewave.alignment.scoring.scores import DEFAULT_MATCH, choose_scoring
-from tilewave.app.align.origin import ALPHABET_TITLES
+from tilewave.app.align.description import ALPHABET_TITLES
 from tilewave.app.align.views import describe_records
 from tilewave.app.wording import labelled_choices
 from tilewave.core.errors import InputError
@@ -25,7 +25,7 @@ _SCORES = ("match", "mismatch", "gap_open", "gap_extend", "skip", "terminus")
 
 
 @dataclass
-class Opened:
+class OpenedSequences:
     """Records, their files, and whether those were read as plain text. The example has no file."""
 
     records: list[Record]
@@ -34,7 +34,7 @@ class Opened:
 
 
 @dataclass(frozen=True)
-class Form:
+class AlignForm:
     """The fields, None where empty or automatic. `pasted` is None for a side that uses its file."""
 
     pasted: dict[str, str | None]
@@ -49,9 +49,9 @@ class Form:
     terminus: float | None = None
 
 
-class Setup:
+class AlignSetup:
     def __init__(self) -> None:
-        self.opened: dict[str, Opened] = {}
+        self.opened: dict[str, OpenedSequences] = {}
         self.described: list[list[Record]] = []
         self._matrix: UserFile | None = None
 
@@ -64,13 +64,13 @@ class Setup:
             if alphabet != "text":
                 require_sequence_letters(found)
             records += found
-        self.opened[side] = Opened(records, tuple(files), alphabet == "text")
+        self.opened[side] = OpenedSequences(records, tuple(files), alphabet == "text")
 
     def open_matrix(self, file: UserFile) -> None:
         read_score_matrix(file)
         self._matrix = file
 
-    def records(self, side: str, form: Form) -> list[Record]:
+    def records(self, side: str, form: AlignForm) -> list[Record]:
         """Return one side's records, or none if it is still empty."""
         if (text := form.pasted[side]) is not None:
             source = f"Pasted {side}"
@@ -84,7 +84,9 @@ class Setup:
             self.open(side, opened.files, form.alphabet)
         return self.opened[side].records
 
-    def options(self, form: Form, queries: list[Record], targets: list[Record]) -> AlignOptions:
+    def options(
+        self, form: AlignForm, queries: list[Record], targets: list[Record]
+    ) -> AlignOptions:
         """Return the scoring that the form shows: hidden fields do not count."""
         if form.scheme == "classic":
             return AlignOptions(
@@ -107,7 +109,7 @@ class Setup:
         match = DEFAULT_MATCH if form.match is None else form.match
         return replace(shared, match=match, mismatch=form.mismatch)
 
-    def describe(self, form: Form) -> dict[str, Any]:
+    def describe(self, form: AlignForm) -> dict[str, Any]:
         """Say what was read and how it would be scored, or what stands in the way."""
         sides: dict[str, Any] = {}
         records: list[list[Record]] = []
@@ -122,7 +124,7 @@ class Setup:
         return {**sides, "scoring": self._describe_scoring(form, *records)}
 
     def _describe_scoring(
-        self, form: Form, queries: list[Record], targets: list[Record]
+        self, form: AlignForm, queries: list[Record], targets: list[Record]
     ) -> dict[str, Any]:
         matrices = {"": "Automatic", NO_MATRIX: "None: match and mismatch"}
         if self._matrix:
@@ -132,7 +134,7 @@ class Setup:
             "matrices": labelled_choices(matrices | {name: name for name in matrix_names()}),
         }
         try:
-            blank = Form(form.pasted, form.alphabet, form.matrix, scheme=form.scheme)
+            blank = AlignForm(form.pasted, form.alphabet, form.matrix, scheme=form.scheme)
             usual = choose_scoring(queries, targets, self.options(blank, queries, targets))
             found["defaults"] = {key: getattr(usual, key) for key in _SCORES}
             used = choose_scoring(queries, targets, self.options(form, queries, targets))

@@ -8,7 +8,7 @@ import numpy as np
 
 from tilewave.app.align.plot import points_at
 from tilewave.app.table import Column, Table
-from tilewave.core.hits import DELETED, DIFFERENT, INSERTED, Columns, Hit
+from tilewave.core.hits import DELETED, DIFFERENT, INSERTED, Hit, HitColumns
 
 _KINDS = {"|": "match", ":": "similar", ".": "mismatch", " ": "gap", "?": "unread"}
 _DIFFERENCES = {DIFFERENT: "Mismatch", INSERTED: "Insertion", DELETED: "Deletion"}
@@ -23,7 +23,7 @@ class HitText:
 
     def __init__(self, hit: Hit, similar: frozenset[str]) -> None:
         self._hit, self._similar = hit, {pair for pair in similar if pair[0] != pair[1]}
-        self._columns = Columns(hit)
+        self._columns = HitColumns(hit)
 
     def layout(self) -> dict[str, Any]:
         hit = self._hit

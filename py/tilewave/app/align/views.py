@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.job import NOTHING_IN_COMMON
 from tilewave.alignment.result import AlignResult, require_writable
-from tilewave.app.align.origin import source_names
+from tilewave.app.align.description import source_names
 from tilewave.app.table import Column, Table
 from tilewave.app.wording import percent, ran_on
 from tilewave.core.errors import InputError

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tilewave.core.hits import Columns, Hit, Rows
+from tilewave.core.hits import AlignedRows, Hit, HitColumns
 from tilewave.formats.alignments.wording import caveats, percent
 
 _WIDTH = 50
@@ -46,7 +46,7 @@ def pair_chunks(hits: Sequence[Hit], header: PairHeader, similar: frozenset[str]
         f"# Align_format: srspair\n{_FILE_RULE}\n\n"
     )
     for hit in hits:
-        columns = Columns(hit)
+        columns = HitColumns(hit)
         starts = range(0, hit.length, _COLUMNS_PER_CHUNK)
         marks = [_marks(columns.rows(at, at + _COLUMNS_PER_CHUNK), similar) for at in starts]
         names = [_BAD_IN_NAME.sub("_", name) or "_" for name in (hit.query, hit.target)]
@@ -58,7 +58,7 @@ def pair_chunks(hits: Sequence[Hit], header: PairHeader, similar: frozenset[str]
     yield f"{_END_RULE}\n{_END_RULE}\n"
 
 
-def _marks(rows: Rows, similar: frozenset[str]) -> str:
+def _marks(rows: AlignedRows, similar: frozenset[str]) -> str:
     marks = bytearray(rows.operations.translate(_MARKS), "ascii")
     for different in re.finditer("X", rows.operations):
         at = different.start()
@@ -96,7 +96,7 @@ def _summary(hit: Hit, names: Sequence[str], header: PairHeader, n_similar: int)
     return "\n".join(lines) + "\n\n"
 
 
-def _blocks(hit: Hit, columns: Columns, names: Sequence[str], start: int, marks: str) -> str:
+def _blocks(hit: Hit, columns: HitColumns, names: Sequence[str], start: int, marks: str) -> str:
     stop = start + len(marks)
     rows = columns.rows(start, stop)
     in_query, in_target = columns.consumed(np.append(np.arange(start, stop, _WIDTH), stop))

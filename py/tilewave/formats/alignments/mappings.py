@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tilewave.core.hits import Hit
 
 
-class Mapping(NamedTuple):
+class QueryMapping(NamedTuple):
     """One read's hits. `parts` place different letters: the primary, then the supplementary ones.
 
     `secondary` are other places for the same letters.
@@ -18,11 +18,11 @@ class Mapping(NamedTuple):
     secondary: list[Hit]
 
 
-def mappings(hits: Iterable[Hit]) -> Iterator[Mapping]:
+def mappings(hits: Iterable[Hit]) -> Iterator[QueryMapping]:
     """Yield each read that has a hit beyond chance. A read's hits come together, best first."""
     mapped = (hit for hit in hits if not hit.by_chance)
     for _, own in groupby(mapped, attrgetter("query_index")):
-        mapping = Mapping([], [])
+        mapping = QueryMapping([], [])
         for _, cut in groupby(own, lambda hit: id(hit.whole)):
             alignment = sorted(cut, key=lambda hit: -hit.score)
             shared = sum(_overlap(hit, part) for hit in alignment for part in mapping.parts)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from tilewave.core.hits import Hit, records_of, sam_cigar
 from tilewave.core.sequences import Record, reverse_complement
 from tilewave.core.version import __version__
-from tilewave.formats.alignments.mappings import Mapping, mappings
+from tilewave.formats.alignments.mappings import QueryMapping, mappings
 from tilewave.formats.alignments.tables import (
     NO_MAPPING_QUALITY,
     edit_distance,
@@ -41,7 +41,7 @@ def sam_chunks(
             yield tab_line((read, _UNMAPPED, "*", 0, 0, "*", *_NO_MATE, *_spelled(queries[index])))
 
 
-def _lines(mapping: Mapping, read: str, references: dict[int, str]) -> Iterator[str]:
+def _lines(mapping: QueryMapping, read: str, references: dict[int, str]) -> Iterator[str]:
     places = [
         f"{references[hit.target_index]},{hit.target_start},{hit.strand},{_clipped_cigar(hit)},"
         f"{NO_MAPPING_QUALITY},{edit_distance(hit)};"

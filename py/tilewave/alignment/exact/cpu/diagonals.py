@@ -8,7 +8,7 @@ piece. This is several times quicker than `Rows` on the many small pairs of a cl
 import numpy as np
 
 from tilewave.alignment.exact.cpu.rows import Cells, gather
-from tilewave.alignment.exact.engine import Setup
+from tilewave.alignment.exact.engine import EngineSettings
 from tilewave.alignment.exact.records import WALL
 from tilewave.alignment.exact.windows import END, Ends, Packed, Windows, areas
 
@@ -17,17 +17,19 @@ _DIAGONALS_PER_REPORT = 512
 _FEW_ROWS = 48
 
 
-def suits(setup: Setup, windows: Windows) -> bool:
-    costs = setup.costs
-    if setup.mode != "local" or costs.table is not None or costs.gap_open != costs.gap_extend:
+def suits(settings: EngineSettings, windows: Windows) -> bool:
+    costs = settings.costs
+    if settings.mode != "local" or costs.table is not None or costs.gap_open != costs.gap_extend:
         return False
     longest = int(np.minimum(windows["n_rows"], windows["n_columns"]).max(initial=0))
     reach = (longest + 1) * abs(costs.highest) + abs(costs.lowest) + costs.gap_open
     return reach <= _TOP and not windows["n_blocked"].any()
 
 
-async def best_cells(setup: Setup, rows: Packed, columns: Packed, windows: Windows) -> Ends:
-    costs = setup.costs
+async def best_cells(
+    settings: EngineSettings, rows: Packed, columns: Packed, windows: Windows
+) -> Ends:
+    costs = settings.costs
     down = _side(rows, windows["row_start"] + windows["top"], windows["n_rows"])
     # Going down an anti-diagonal goes left, so the columns are kept from last to first.
     across = _side(columns, windows["column_start"] + windows["left"], windows["n_columns"])
@@ -68,7 +70,7 @@ async def best_cells(setup: Setup, rows: Packed, columns: Packed, windows: Windo
                 ends["score"][winners] = to_reach[winners] = peaks[winners]
                 ends["row"][winners], ends["column"][winners] = row[wins], column[wins]
             older, old, new = old, new, older
-        await setup.on_cells(cells_per_diagonal * len(band))
+        await settings.on_cells(cells_per_diagonal * len(band))
     return ends
 
 

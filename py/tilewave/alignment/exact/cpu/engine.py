@@ -8,8 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.cpu import diagonals
-from tilewave.alignment.exact.cpu.rows import Cells, Rows
-from tilewave.alignment.exact.engine import NO_BLOCKS, Board, Engine, Plotting, Setup, Walks
+from tilewave.alignment.exact.cpu.rows import Cells, RowRecurrence
+from tilewave.alignment.exact.engine import (
+    NO_BLOCKS,
+    Engine,
+    EngineSettings,
+    LoadedSequences,
+    Plotting,
+    Walks,
+)
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION
 from tilewave.alignment.exact.traceback.checkpoints import FRESH, Borders, Checkpoints
 from tilewave.alignment.exact.windows import (
@@ -37,21 +44,21 @@ class CpuEngine(Engine):
     bytes_per_direction = 1
     max_buffer_bytes = 1 << 30
 
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
+    def __init__(self, settings: EngineSettings) -> None:
+        super().__init__(settings)
         self._bytes_in_use = 0
 
     @property
     def room(self) -> int:
-        return self.setup.budget - self._bytes_in_use
+        return self.settings.budget - self._bytes_in_use
 
-    def board_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int:
-        return (n_row_tokens + n_column_tokens) * self.setup.costs.token_type.itemsize
+    def loaded_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int:
+        return (n_row_tokens + n_column_tokens) * self.settings.costs.token_type.itemsize
 
-    def board(
+    def load(
         self, rows: Packed, columns: Packed, blocked: NDArray[np.int32] = NO_BLOCKS
-    ) -> nullcontext[Board]:
-        return nullcontext(_CpuBoard(self.setup, rows, columns, blocked))
+    ) -> nullcontext[LoadedSequences]:
+        return nullcontext(_CpuLoadedSequences(self.settings, rows, columns, blocked))
 
     @contextmanager
     def border_storage(self, n_cells: int) -> Iterator[Cells]:
@@ -63,9 +70,11 @@ class CpuEngine(Engine):
             self._bytes_in_use -= storage.nbytes
 
 
-class _CpuBoard(Board):
-    def __init__(self, setup: Setup, rows: Packed, columns: Packed, blocked: Cells) -> None:
-        self._setup = setup
+class _CpuLoadedSequences(LoadedSequences):
+    def __init__(
+        self, settings: EngineSettings, rows: Packed, columns: Packed, blocked: Cells
+    ) -> None:
+        self._settings = settings
         self._sequences = rows, columns, blocked
 
     async def score(
@@ -77,16 +86,16 @@ class _CpuBoard(Board):
     ) -> Ends:
         ends = np.zeros(len(windows), END)
         is_plain = borders is FRESH and checkpoints is None and plotting is None
-        if is_plain and diagonals.suits(self._setup, windows):
+        if is_plain and diagonals.suits(self._settings, windows):
             for batch in _batches(windows, _DIAGONAL_BATCH_WIDTH):
                 ends[batch] = await diagonals.best_cells(
-                    self._setup, *self._sequences[:2], windows[batch]
+                    self._settings, *self._sequences[:2], windows[batch]
                 )
             return ends
         for batch in _batches(windows):
-            rows = Rows(self._setup, *self._sequences, windows[batch], borders)
-            candidates = _Candidates(self._setup.mode, windows[batch], rows.n_rows)
-            plot = _Plot(plotting, windows) if plotting else None
+            rows = RowRecurrence(self._settings, *self._sequences, windows[batch], borders)
+            candidates = _RowBests(self._settings.mode, windows[batch], rows.n_rows)
+            plot = _GainPlot(plotting, windows) if plotting else None
             async for row in self._advance(rows, windows[batch]):
                 candidates.note(row, rows.h)
                 if checkpoints is not None:
@@ -100,7 +109,7 @@ class _CpuBoard(Board):
         cursors = np.zeros((3, len(windows)), np.int32)
         moves: dict[int, NDArray[np.uint8]] = {}
         for batch in _batches(windows):
-            rows = Rows(self._setup, *self._sequences, windows[batch], borders)
+            rows = RowRecurrence(self._settings, *self._sequences, windows[batch], borders)
             directions = np.empty((len(batch), rows.n_rows, rows.n_columns), np.uint8)
             async for row in self._advance(rows, windows[batch]):
                 directions[:, row] = rows.directions()
@@ -109,7 +118,7 @@ class _CpuBoard(Board):
                 cursors[:, member], moves[member] = walk_back(bits.data, *start)
         return Walks(cursors[0], cursors[1], cursors[2], moves.__getitem__)
 
-    async def _advance(self, rows: Rows, windows: Windows) -> AsyncIterator[int]:
+    async def _advance(self, rows: RowRecurrence, windows: Windows) -> AsyncIterator[int]:
         cells_per_row = areas(windows).sum() / rows.n_rows
         rows_per_report = int(_CELLS_PER_REPORT // (cells_per_row + _ROW_OVERHEAD)) + 1
         for first in range(0, rows.n_rows, rows_per_report):
@@ -117,7 +126,7 @@ class _CpuBoard(Board):
             for row in band:
                 rows.advance(row)
                 yield row
-            await self._setup.on_cells(cells_per_row * len(band))
+            await self._settings.on_cells(cells_per_row * len(band))
 
 
 def walk_back(
@@ -146,7 +155,7 @@ def _batches(windows: Windows, width: int = _BATCH_WIDTH) -> Iterator[NDArray[np
         yield from np.split(similar, range(size, len(similar), size))
 
 
-def _save(checkpoints: Checkpoints, row: int, rows: Rows) -> None:
+def _save(checkpoints: Checkpoints, row: int, rows: RowRecurrence) -> None:
     grid, storage = checkpoints.grid, checkpoints.storage
     if (row + 1) % grid.spacing == 0 and row + 1 < grid.n_rows:
         start = grid.north_line(row + 1)
@@ -158,7 +167,7 @@ def _save(checkpoints: Checkpoints, row: int, rows: Rows) -> None:
         west[1] = rows.e[0, grid.spacing : -1 : grid.spacing]
 
 
-class _Candidates:
+class _RowBests:
     """Each row's best cell among those where an alignment may end."""
 
     def __init__(self, mode: str, windows: Windows, n_rows: int) -> None:
@@ -184,7 +193,7 @@ class _Candidates:
         return best_ends(ends.T)
 
 
-class _Plot:
+class _GainPlot:
     """Each point's highest H, less the highest that entered it."""
 
     def __init__(self, plotting: Plotting, window: Windows) -> None:
@@ -192,7 +201,7 @@ class _Plot:
         self._gains = np.full(plotting.shape(window), -1, np.int32)
         self._starts = np.arange(self._gains.shape[1]) * plotting.column_step
 
-    def note(self, row: int, rows: Rows) -> None:
+    def note(self, row: int, rows: RowRecurrence) -> None:
         band, place = divmod(row, self._plotting.row_step)
         if place == 0:
             self._peaks = rows.h[0].copy()

@@ -9,28 +9,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import Setup
+from tilewave.alignment.exact.engine import EngineSettings
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, WALL
-from tilewave.alignment.exact.traceback.checkpoints import Borders, Line
+from tilewave.alignment.exact.traceback.checkpoints import Borders, StoredBorder
 from tilewave.alignment.exact.windows import CELL, Packed, Windows, pad_token, padded_table
 
 Cells = NDArray[Any]
 
 
-class Rows:
+class RowRecurrence:
     """After `advance(i)`, `h`, `e`, `f` and `paired` are row i's, and `above` is H of row i - 1."""
 
     def __init__(
         self,
-        setup: Setup,
+        settings: EngineSettings,
         rows: Packed,
         columns: Packed,
         blocked: NDArray[np.int32],
         windows: Windows,
         borders: Borders,
     ) -> None:
-        self._costs = costs = setup.costs
-        self._is_local, self._is_global = setup.mode == "local", setup.mode == "global"
+        self._costs = costs = settings.costs
+        self._is_local, self._is_global = settings.mode == "local", settings.mode == "global"
         self.n_rows, self.n_columns = int(windows["n_rows"].max()), int(windows["n_columns"].max())
         self._each = np.arange(len(windows))
         pad = pad_token(costs)
@@ -113,7 +113,9 @@ class Rows:
         bits |= (opened >= self.f) * np.uint8(CELL["OPENS_INSERTION"])
         return bits
 
-    def _border(self, line: Line | None, first: Cells, size: int, lead: int) -> tuple[Cells, Cells]:
+    def _border(
+        self, line: StoredBorder | None, first: Cells, size: int, lead: int
+    ) -> tuple[Cells, Cells]:
         """A north border's H is level with its cell (`lead` 1); a west one's is one behind."""
         if line is not None:
             h, gap = line.storage[:, None, line.start : line.start + size].astype(self._type)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.backends import open_engine
-from tilewave.alignment.exact.engine import Board, Engine, Setup
+from tilewave.alignment.exact.engine import Engine, EngineSettings, LoadedSequences
 from tilewave.alignment.exact.known_answer import aligns_tokens
 from tilewave.alignment.exact.passages.splicing import RUN
 from tilewave.alignment.exact.passages.weighing import SHORT, Weighings
@@ -92,20 +92,20 @@ class _PassageJob:
 
     async def resume(self, session: Session) -> None:
         meter = Meter(session)
-        setup = Setup(self._costs, "local", None, session.budget, meter.add)
+        settings = EngineSettings(self._costs, "local", None, session.budget, meter.add)
         sizer = BatchSizer(self._batch_seconds)
-        with open_engine(session, setup) as engine:
-            while self._n_done < len(self._pairs):
-                batch, started = self._next_batch(engine, sizer.quota), time.perf_counter()
-                before, after = self._cells[[batch.start, batch.stop]].tolist()
-                fractions = before / self._cells[-1], after / self._cells[-1]
-                meter.begin("Aligning pairs", *fractions, _TYPICAL_FILLS * (after - before))
-                pairs = self._pairs[batch.start : batch.stop]
-                passages = await _Rounds(engine, self._packed, pairs, self._min_score).run()
-                passages["pair"] += batch.start
-                self._n_done = batch.stop
-                self._on_batch(batch, passages)
-                sizer.note(after - before, time.perf_counter() - started)
+        engine = open_engine(session, settings)
+        while self._n_done < len(self._pairs):
+            batch, started = self._next_batch(engine, sizer.quota), time.perf_counter()
+            before, after = self._cells[[batch.start, batch.stop]].tolist()
+            fractions = before / self._cells[-1], after / self._cells[-1]
+            meter.begin("Aligning pairs", *fractions, _TYPICAL_FILLS * (after - before))
+            pairs = self._pairs[batch.start : batch.stop]
+            passages = await _Rounds(engine, self._packed, pairs, self._min_score).run()
+            passages["pair"] += batch.start
+            self._n_done = batch.stop
+            self._on_batch(batch, passages)
+            sizer.note(after - before, time.perf_counter() - started)
 
     def _next_batch(self, engine: Engine, quota: float) -> range:
         first = self._n_done
@@ -138,8 +138,8 @@ class _Rounds:
         with self._engine.splicer(packed, int(ends[-1, -1])) as splicer:
             splicer.move(_runs(all_origins, homes, lengths, is_walled=False))
             while True:
-                with splicer.board() as board:
-                    best = await board.score_any(_windows(homes, lengths))
+                with splicer.load() as loaded:
+                    best = await loaded.score_any(_windows(homes, lengths))
                     kept = np.flatnonzero(best["score"] >= self._min_score)
                     if not len(kept):
                         return _by_pair(rounds, len(self._pairs))
@@ -150,7 +150,7 @@ class _Rounds:
                     origins = all_origins.take(going, 0)
                     old_stops = cuts.undone(stops) + origins
                     ends = np.column_stack([old_stops, best["score"], best["score"]])
-                    weighings = await self._weigh(board, homes, stops, ends)
+                    weighings = await self._weigh(loaded, homes, stops, ends)
                 spans = old_stops - weighings[:, :2]
                 found = np.empty(len(going), PASSAGE)
                 found["pair"], found["score"] = going, best["score"]
@@ -165,11 +165,17 @@ class _Rounds:
                 lengths -= spans - 1
 
     async def _weigh(
-        self, board: Board, homes: NDArray[np.int32], stops: NDArray[np.int32], ends: NDArray[Any]
+        self,
+        loaded: LoadedSequences,
+        homes: NDArray[np.int32],
+        stops: NDArray[np.int32],
+        ends: NDArray[Any],
     ) -> Weighings:
         """Trace each alignment in a window before its end, widened until it holds the score."""
-        tracer = Tracer(self._engine, board)
-        reach = 2 * ALIGN + 3 * (ends[:, 2:].astype(np.int64) // self._engine.setup.costs.highest)
+        tracer = Tracer(self._engine, loaded)
+        reach = 2 * ALIGN + 3 * (
+            ends[:, 2:].astype(np.int64) // self._engine.settings.costs.highest
+        )
 
         async def weigh(members: Any) -> Weighings:
             corners = np.maximum(stops[members] - reach[members], 0) & -ALIGN

@@ -21,8 +21,8 @@ class Splicer(Protocol[B]):
 
     def move(self, runs: NDArray[Any]) -> None: ...
 
-    def board(self) -> AbstractContextManager[B]:
-        """Lend a board whose rows and columns are both the tokens as they now stand."""
+    def load(self) -> AbstractContextManager[B]:
+        """Load the tokens as they now stand, as both rows and columns."""
 
 
 class HostSplicer(Generic[B]):
@@ -43,5 +43,5 @@ class HostSplicer(Generic[B]):
             tokens[landing : landing + count] = tokens[source : source + count]
         tokens[runs["landing"][runs["is_walled"] == 1] - 1] = WALL
 
-    def board(self) -> AbstractContextManager[B]:
+    def load(self) -> AbstractContextManager[B]:
         return self._load(self._packed, self._packed)

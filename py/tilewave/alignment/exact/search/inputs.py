@@ -16,7 +16,7 @@ MAX_HITS = 5_000_000
 _MAX_SCORE = (1 << 31) - 2
 
 
-class Inputs:
+class SearchInput:
     """`queries[strand][query]` and `targets[target]` are tokens as raw bytes."""
 
     def __init__(

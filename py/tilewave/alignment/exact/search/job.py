@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.backends import open_engine
-from tilewave.alignment.exact.engine import Engine, Plotting, Setup
+from tilewave.alignment.exact.engine import Engine, EngineSettings, Plotting
 from tilewave.alignment.exact.known_answer import aligns_letters, searches_letters
-from tilewave.alignment.exact.records import Costs, Found, SearchOptions, TilePlot
-from tilewave.alignment.exact.search.inputs import Inputs
-from tilewave.alignment.exact.search.pairs import Matrix, Pair, PairAligner
-from tilewave.alignment.exact.search.scan import Candidates, Scan
-from tilewave.alignment.exact.sequences import Ready, Sequences
+from tilewave.alignment.exact.records import Costs, PairPath, SearchOptions, TilePlot
+from tilewave.alignment.exact.search.inputs import SearchInput
+from tilewave.alignment.exact.search.pairs import PairAligner, PairMatrix, PairProgress
+from tilewave.alignment.exact.search.scan import Candidates, PairScan
+from tilewave.alignment.exact.sequences import EncodedSequences, Sequences
 from tilewave.alignment.exact.windows import ALIGN
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.runtime.batches import split
@@ -44,32 +44,32 @@ async def search(
     options: SearchOptions,
     run: RunOptions,
     on_plot: Callable[[TilePlot], None] | None = None,
-) -> tuple[list[Found], RunInfo]:
+) -> tuple[list[PairPath], RunInfo]:
     """Align `queries[strand][query]` with each target. None is empty.
 
     Alignments come back by query and then best first. `on_plot` follows a search of a single pair.
     """
-    inputs = Inputs(queries, targets, costs, options)
+    inputs = SearchInput(queries, targets, costs, options)
     if run.client is not None:
         # Workers get tokens, and not the records that those may be made from.
-        *strands, ready = (Ready(list(side), costs) for side in (*queries, targets))
-        return await _spread(Inputs(strands, ready, costs, options), costs, options, run)
+        *strands, ready = (EncodedSequences(list(side), costs) for side in (*queries, targets))
+        return await _spread(SearchInput(strands, ready, costs, options), costs, options, run)
     job = _SearchJob(inputs, costs, options, on_plot)
     info = await run_job(job, run, aligns_letters if inputs.n_pairs == 1 else searches_letters)
     return job.found(), info
 
 
 async def _spread(
-    inputs: Inputs, costs: Costs, options: SearchOptions, run: RunOptions
-) -> tuple[list[Found], RunInfo]:
+    inputs: SearchInput, costs: Costs, options: SearchOptions, run: RunOptions
+) -> tuple[list[PairPath], RunInfo]:
     """Targets are cut only if queries are too few, since each block traces its own top ones."""
-    pairs: dict[tuple[int, int], list[Found]] = {}
+    pairs: dict[tuple[int, int], list[PairPath]] = {}
 
-    def take(block: tuple[range, range], found: list[Found]) -> None:
+    def take(block: tuple[range, range], found: list[PairPath]) -> None:
         for each in found:
             query, target = block[0][each.query], block[1][each.target]
             pairs.setdefault((query, target), []).append(
-                Found(query, each.strand, target, each.path)
+                PairPath(query, each.strand, target, each.path)
             )
 
     async with open_cluster(run) as cluster:
@@ -82,12 +82,12 @@ async def _spread(
 
 
 async def _search_block(
-    inputs: Inputs,
+    inputs: SearchInput,
     costs: Costs,
     options: SearchOptions,
     block: tuple[range, range],
     run: RunOptions,
-) -> tuple[list[Found], RunInfo]:
+) -> tuple[list[PairPath], RunInfo]:
     rows, columns = map(np.array, block)
     queries = [strand.take(rows) for strand in inputs.queries]
     return await search(queries, inputs.targets.take(columns), costs, options, run)
@@ -96,15 +96,15 @@ async def _search_block(
 class _SearchJob:
     def __init__(
         self,
-        inputs: Inputs,
+        inputs: SearchInput,
         costs: Costs,
         options: SearchOptions,
         on_plot: Callable[[TilePlot], None] | None,
     ) -> None:
         self._inputs, self._costs, self._options = inputs, costs, options
         self._on_plot = on_plot if inputs.n_pairs == 1 else None
-        self._scan = Scan(inputs, options.top)
-        self._pairs: list[Pair] = []
+        self._scan = PairScan(inputs, options.top)
+        self._pairs: list[PairProgress] = []
 
     async def resume(self, session: Session) -> None:
         inputs, options, meter = self._inputs, self._options, Meter(session)
@@ -116,21 +116,21 @@ class _SearchJob:
                 inputs.queries[0].check_more()
                 inputs.targets.check_more()
 
-        setup = Setup(self._costs, options.mode, options.tile, session.budget, on_cells)
+        settings = EngineSettings(self._costs, options.mode, options.tile, session.budget, on_cells)
         is_large = inputs.cells() > _LARGE_CELLS * inputs.n_pairs
-        with open_engine(session, setup) as engine:
-            if inputs.n_pairs == 1 or (inputs.n_pairs <= _FEW_PAIRS and is_large):
-                await self._align_one_by_one(engine, meter)
-            else:
-                await self._scan_then_align(engine, meter)
+        engine = open_engine(session, settings)
+        if inputs.n_pairs == 1 or (inputs.n_pairs <= _FEW_PAIRS and is_large):
+            await self._align_one_by_one(engine, meter)
+        else:
+            await self._scan_then_align(engine, meter)
 
-    def found(self) -> list[Found]:
+    def found(self) -> list[PairPath]:
         return best_first([pair.found for pair in self._pairs if pair.found], self._options.top)
 
     async def _align_one_by_one(self, engine: Engine, meter: Meter) -> None:
         inputs, n_alignments = self._inputs, self._options.alignments
         self._pairs = self._pairs or [
-            Pair([Matrix(query, strand, target) for strand in range(inputs.n_strands)])
+            PairProgress([PairMatrix(query, strand, target) for strand in range(inputs.n_strands)])
             for query, target in product(range(len(inputs.queries[0])), range(len(inputs.targets)))
         ]
         n_fills = (inputs.n_strands + n_alignments - 1 + _RETRACING) / inputs.n_strands
@@ -148,7 +148,7 @@ class _SearchJob:
         n_rows = inputs.query_lengths[candidates["query"]] + ALIGN
         n_columns = inputs.target_lengths[candidates["target"]] + ALIGN
         n_strands = 1 if options.alignments == 1 else inputs.n_strands
-        n_bytes = n_strands * n_rows * engine.board_bytes(1, 0) + n_columns * engine.board_bytes(
+        n_bytes = n_strands * n_rows * engine.loaded_bytes(1, 0) + n_columns * engine.loaded_bytes(
             0, 1
         )
         n_bytes += n_rows * 4 * (options.alignments - 1)
@@ -165,20 +165,20 @@ class _SearchJob:
             await PairAligner(engine, inputs, options.alignments).align_together(pairs)
             self._pairs += pairs
 
-    def _pairs_of(self, candidates: Candidates) -> list[Pair]:
+    def _pairs_of(self, candidates: Candidates) -> list[PairProgress]:
         """The weaker strand matters only when more than one alignment is wanted."""
         strands = range(self._inputs.n_strands)
         return [
-            Pair(
+            PairProgress(
                 [
-                    Matrix(query, strand, target, end if strand == better else None)
+                    PairMatrix(query, strand, target, end if strand == better else None)
                     for strand in (strands if self._options.alignments > 1 else [better])
                 ]
             )
             for query, target, better, end in candidates.tolist()
         ]
 
-    def _plotting(self, matrix: Matrix) -> Plotting | None:
+    def _plotting(self, matrix: PairMatrix) -> Plotting | None:
         if (on_plot := self._on_plot) is None:
             return None
         row_step, column_step = (
@@ -196,7 +196,7 @@ class _SearchJob:
         return Plotting(row_step, column_step, show)
 
 
-def best_first(pairs: Sequence[Sequence[Found]], top: int | None) -> list[Found]:
+def best_first(pairs: Sequence[Sequence[PairPath]], top: int | None) -> list[PairPath]:
     """Keep each query's `top` pairs, judged by their first alignments, and put all in order."""
     ranked = sorted(pairs, key=lambda found: _order(found[0]))
     by_query = groupby(ranked, lambda found: found[0].query)
@@ -204,5 +204,5 @@ def best_first(pairs: Sequence[Sequence[Found]], top: int | None) -> list[Found]
     return sorted((each for found in kept for each in found), key=_order)
 
 
-def _order(found: Found) -> tuple[int, int, int]:
+def _order(found: PairPath) -> tuple[int, int, int]:
     return found.query, -found.path.score, found.target

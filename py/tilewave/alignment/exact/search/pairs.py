@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import NO_BLOCKS, Board, Engine, Plotting
-from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Found, Path
-from tilewave.alignment.exact.search.inputs import Inputs
+from tilewave.alignment.exact.engine import NO_BLOCKS, Engine, LoadedSequences, Plotting
+from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, PairPath, Path
+from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.traceback.rescore import require_rescoring
 from tilewave.alignment.exact.traceback.tracer import Tracer
 from tilewave.alignment.exact.windows import (
@@ -26,7 +26,7 @@ NO_END = (0, 0, 0)
 
 
 @dataclass(slots=True)
-class Matrix:
+class PairMatrix:
     """One strand of a pair. `end` is its next best cell, or None until it has been scored."""
 
     query: int
@@ -39,11 +39,11 @@ class Matrix:
 
 
 @dataclass(slots=True)
-class Pair:
-    matrices: list[Matrix]
-    found: list[Found] = field(default_factory=list)
+class PairProgress:
+    matrices: list[PairMatrix]
+    found: list[PairPath] = field(default_factory=list)
 
-    def leader(self) -> Matrix | None:
+    def leader(self) -> PairMatrix | None:
         """Return the strand with the best end; the earlier one wins a tie."""
         scored = [(m.end[0], m) for m in self.matrices if m.end is not None and m.end != NO_END]
         return max(scored, key=lambda entry: entry[0])[1] if scored else None
@@ -52,10 +52,10 @@ class Pair:
 class PairAligner:
     """Each step leaves its outcome in the pairs, so a restart repeats only the unfinished one."""
 
-    def __init__(self, engine: Engine, inputs: Inputs, n_alignments: int) -> None:
+    def __init__(self, engine: Engine, inputs: SearchInput, n_alignments: int) -> None:
         self._engine, self._inputs, self._n_alignments = engine, inputs, n_alignments
 
-    async def align_together(self, pairs: list[Pair]) -> None:
+    async def align_together(self, pairs: list[PairProgress]) -> None:
         """Score many matrices to a dispatch, then trace the winners likewise."""
         while pairs := [pair for pair in pairs if len(pair.found) < self._n_alignments]:
             await self._score([m for pair in pairs for m in pair.matrices if m.end is None])
@@ -64,7 +64,9 @@ class PairAligner:
             self._take(leaders)
             pairs = [pair for pair, _ in leaders]
 
-    async def align_alone(self, pair: Pair, plot: Callable[[Matrix], Plotting | None]) -> None:
+    async def align_alone(
+        self, pair: PairProgress, plot: Callable[[PairMatrix], Plotting | None]
+    ) -> None:
         """Trace each matrix from the checkpoints of its scoring, so that it is filled in once."""
         while len(pair.found) < self._n_alignments:
             for matrix in pair.matrices:
@@ -74,51 +76,53 @@ class PairAligner:
                 return
             self._take([(pair, leader)])
 
-    def _take(self, leaders: Sequence[tuple[Pair, Matrix]]) -> None:
+    def _take(self, leaders: Sequence[tuple[PairProgress, PairMatrix]]) -> None:
         """Check the matrices' paths, and make them their pairs' next alignments."""
         inputs = self._inputs
         paths = [matrix.path for _, matrix in leaders if matrix.path is not None]
         queries = [inputs.queries[matrix.strand][matrix.query] for _, matrix in leaders]
         targets = [inputs.targets[matrix.target] for _, matrix in leaders]
-        require_rescoring(paths, queries, targets, self._engine.setup.costs)
+        require_rescoring(paths, queries, targets, self._engine.settings.costs)
         for (pair, matrix), path in zip(leaders, paths, strict=True):
-            pair.found.append(Found(matrix.query, matrix.strand, matrix.target, path))
+            pair.found.append(PairPath(matrix.query, matrix.strand, matrix.target, path))
             matrix.taken.append(path)
             matrix.end = matrix.path = None
 
-    async def _score_and_trace(self, pair: Pair, matrix: Matrix, plotting: Plotting | None) -> None:
+    async def _score_and_trace(
+        self, pair: PairProgress, matrix: PairMatrix, plotting: Plotting | None
+    ) -> None:
         rival = pair.leader() if len(pair.found) + 1 == self._n_alignments else None
 
         def is_wanted(end: Any) -> bool:
             is_beaten = rival is not None and rival.end is not None and end["score"] < rival.end[0]
             return bool(self._inputs.is_hit(end["score"])) and not is_beaten
 
-        with self._load([matrix]) as (board, window):
-            path = await Tracer(self._engine, board).score_and_trace(window, is_wanted, plotting)
+        with self._load([matrix]) as (loaded, window):
+            path = await Tracer(self._engine, loaded).score_and_trace(window, is_wanted, plotting)
         matrix.path = path
         matrix.end = (path.score, path.query_span.stop, path.target_span.stop) if path else NO_END
 
-    async def _score(self, matrices: list[Matrix]) -> None:
+    async def _score(self, matrices: list[PairMatrix]) -> None:
         if not matrices:
             return
-        with self._load(matrices) as (board, windows):
-            ends = await board.score_any(windows)
+        with self._load(matrices) as (loaded, windows):
+            ends = await loaded.score_any(windows)
         ends[~self._inputs.is_hit(ends["score"])] = NO_END
         for matrix, end in zip(matrices, ends.tolist(), strict=True):
             matrix.end = end
 
-    async def _trace(self, matrices: list[Matrix]) -> None:
+    async def _trace(self, matrices: list[PairMatrix]) -> None:
         if not matrices:
             return
         ends = np.array([matrix.end for matrix in matrices], END)
-        with self._load(matrices) as (board, windows):
-            paths = await Tracer(self._engine, board).trace(windows, ends)
+        with self._load(matrices) as (loaded, windows):
+            paths = await Tracer(self._engine, loaded).trace(windows, ends)
         for matrix, path in zip(matrices, paths, strict=True):
             matrix.path = path
 
     @contextmanager
-    def _load(self, matrices: Sequence[Matrix]) -> Iterator[tuple[Board, Windows]]:
-        inputs, costs = self._inputs, self._engine.setup.costs
+    def _load(self, matrices: Sequence[PairMatrix]) -> Iterator[tuple[LoadedSequences, Windows]]:
+        inputs, costs = self._inputs, self._engine.settings.costs
         queries, row_ix = _numbered([(matrix.strand, matrix.query) for matrix in matrices])
         targets, column_ix = _numbered([matrix.target for matrix in matrices])
         rows = Packed.of([inputs.queries[strand][query] for strand, query in queries], costs)
@@ -133,8 +137,8 @@ class PairAligner:
             for matrix, stride in zip(matrices, strides.tolist(), strict=True)
             for path in matrix.taken
         ]
-        with self._engine.board(rows, columns, np.concatenate([NO_BLOCKS, *paired])) as board:
-            yield board, windows
+        with self._engine.load(rows, columns, np.concatenate([NO_BLOCKS, *paired])) as loaded:
+            yield loaded, windows
 
 
 def _numbered(keys: list[Any]) -> tuple[list[Any], list[int]]:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import Batch, Engine
-from tilewave.alignment.exact.search.inputs import Inputs
-from tilewave.alignment.exact.sequences import Ready
+from tilewave.alignment.exact.search.inputs import SearchInput
+from tilewave.alignment.exact.sequences import EncodedSequences
 from tilewave.alignment.exact.windows import ALIGN, END, Ends
 
 # A pair with its better strand and that strand's best cell.
@@ -34,7 +34,7 @@ _SURPLUS = 4
 
 
 @dataclass(frozen=True)
-class _Block:
+class PairBlock:
     """Indices of queries and of targets: in the input's order, or else both shortest first."""
 
     queries: NDArray[np.intp]
@@ -42,10 +42,10 @@ class _Block:
     is_sorted: bool = False
 
 
-class Scan:
+class PairScan:
     """Its unit of work is a block of pairs. Blocks are cut up until they suit the engine."""
 
-    def __init__(self, inputs: Inputs, top: int | None) -> None:
+    def __init__(self, inputs: SearchInput, top: int | None) -> None:
         self._inputs, self._top = inputs, top
         sides = [
             _long_and_rest(lengths)
@@ -54,8 +54,8 @@ class Scan:
             for lengths in (inputs.query_lengths, inputs.target_lengths)
         ]
         # The next to be begun is last.
-        self._pending = [_Block(queries, targets) for queries, targets in product(*sides)]
-        self._begun: deque[_Block] = deque()
+        self._pending = [PairBlock(queries, targets) for queries, targets in product(*sides)]
+        self._begun: deque[PairBlock] = deque()
         self._kept: list[Candidates] = []
         self._n_unmerged = 0
         self._least_scores = np.full(len(inputs.query_lengths), inputs.least_score, np.int32)
@@ -82,9 +82,9 @@ class Scan:
                 continue
             self._begun.append(block := self._pending.pop())
             rows = [strand[query] for query in block.queries.tolist() for strand in inputs.queries]
-            yield Ready(rows, engine.setup.costs), inputs.targets.take(block.targets)
+            yield EncodedSequences(rows, engine.settings.costs), inputs.targets.take(block.targets)
 
-    def _cut(self, block: _Block, engine: Engine) -> list[_Block]:
+    def _cut(self, block: PairBlock, engine: Engine) -> list[PairBlock]:
         """Return what should take the block's place, or nothing if it suits the engine."""
         n_strands = self._inputs.n_strands
         counts = {"queries": len(block.queries), "targets": len(block.targets)}
@@ -102,11 +102,11 @@ class Scan:
         streams = engine.streams(lengths["queries"].repeat(n_strands), lengths["targets"])
         if not (streams or block.is_sorted):
             query_order, target_order = map(np.argsort, lengths.values())
-            return [_Block(block.queries[query_order], block.targets[target_order], True)]
+            return [PairBlock(block.queries[query_order], block.targets[target_order], True)]
         n_rows, n_columns = (int(side.sum()) + ALIGN * len(side) for side in lengths.values())
         n_bytes = {
-            "queries": engine.board_bytes(n_strands * n_rows, 0),
-            "targets": engine.board_bytes(0, n_columns),
+            "queries": engine.loaded_bytes(n_strands * n_rows, 0),
+            "targets": engine.loaded_bytes(0, n_columns),
         }
         if sum(n_bytes.values()) > min(engine.room / 4, engine.max_buffer_bytes):
             name = max(sides, key=n_bytes.__getitem__)
@@ -123,7 +123,7 @@ class Scan:
         n_short = int(lengths[name].searchsorted(lengths[name][-1] / 2, "right"))
         return _split(block, name, n_short or 1)
 
-    def _sift(self, block: _Block, ends: Ends) -> Candidates:
+    def _sift(self, block: PairBlock, ends: Ends) -> Candidates:
         n_targets = len(block.targets)
         ends = ends.reshape(len(block.queries), self._inputs.n_strands, n_targets)
         scores = reduce(np.maximum, ends["score"].swapaxes(0, 1))
@@ -158,7 +158,7 @@ def _long_and_rest(lengths: NDArray[np.int64]) -> list[NDArray[np.intp]]:
     return [np.flatnonzero(part) for part in (is_long, ~is_long) if part.any()]
 
 
-def _split(block: _Block, side: str, at: int) -> list[_Block]:
+def _split(block: PairBlock, side: str, at: int) -> list[PairBlock]:
     """Of a sorted block the longer part goes first, and its scores rule out most of the other's."""
     members = getattr(block, side)
     return [replace(block, **{side: part}) for part in (members[:at], members[at:])]

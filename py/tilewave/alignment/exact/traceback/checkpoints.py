@@ -18,7 +18,7 @@ Extent = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
-class Line:
+class StoredBorder:
     """A border in a backend's storage, from cell `start` on."""
 
     storage: Any
@@ -32,8 +32,8 @@ class Borders:
     A local one starts from `ceiling`, and not from zero, on the sides that lie inside the matrix.
     """
 
-    north: Line | None = None
-    west: Line | None = None
+    north: StoredBorder | None = None
+    west: StoredBorder | None = None
     ceiling: int = 0
 
     @property
@@ -45,7 +45,7 @@ FRESH = Borders()
 
 
 @dataclass(frozen=True)
-class Grid:
+class CheckpointGrid:
     """Lines every `spacing` cells inside a window, stored north ones first."""
 
     n_rows: int
@@ -89,28 +89,28 @@ class Grid:
 class Checkpoints:
     """With `for_best_path`, cells that no best path crosses may be kept lower than they are."""
 
-    grid: Grid
+    grid: CheckpointGrid
     storage: Any
     for_best_path: bool = False
 
     def borders_of(self, row: int, column: int, outer: Borders) -> Borders:
         """Return the borders of the block that starts here, in a window whose own are `outer`."""
-        north = Line(self.storage, self.grid.north_line(row)) if row else outer.north
-        west = Line(self.storage, self.grid.west_line(column)) if column else outer.west
+        north = StoredBorder(self.storage, self.grid.north_line(row)) if row else outer.north
+        west = StoredBorder(self.storage, self.grid.west_line(column)) if column else outer.west
         return Borders(
-            north and Line(north.storage, north.start + column),
-            west and Line(west.storage, west.start + row),
+            north and StoredBorder(north.storage, north.start + column),
+            west and StoredBorder(west.storage, west.start + row),
         )
 
 
-def finest_grid(n_rows: int, n_columns: int, least_spacing: int, n_bytes: float) -> Grid:
+def finest_grid(n_rows: int, n_columns: int, least_spacing: int, n_bytes: float) -> CheckpointGrid:
     """Return the finest grid that fits, or else the one that just halves the longer side."""
     longer = max(n_rows, n_columns)
-    grid = Grid(n_rows, n_columns, least_spacing)
+    grid = CheckpointGrid(n_rows, n_columns, least_spacing)
     n_blocks = ceil(longer / least_spacing)
     while n_blocks > 2 and grid.n_cells * BYTES_PER_CELL > n_bytes:
         n_blocks = max(n_blocks * 9 // 10, 2)
         side = ceil(longer / n_blocks)
         unit = min(max(1 << side.bit_length() >> 3, ALIGN), MAX_TILE)
-        grid = Grid(n_rows, n_columns, ceil(side / unit) * unit)
+        grid = CheckpointGrid(n_rows, n_columns, ceil(side / unit) * unit)
     return grid

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import Board, Engine, Plotting, Walks
+from tilewave.alignment.exact.engine import Engine, LoadedSequences, Plotting, Walks
 from tilewave.alignment.exact.passages.weighing import Weighings, weigh_paths
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Path
 from tilewave.alignment.exact.traceback.checkpoints import (
@@ -45,7 +45,7 @@ _LEAST_LEAF_BYTES = 2048
 
 
 @dataclass(slots=True)
-class _Trail:
+class PartialPath:
     """A path being followed backwards: the matrix's rows and columns still before it."""
 
     score: int
@@ -59,7 +59,7 @@ class _Trail:
     pieces: list[NDArray[np.uint8]] = field(default_factory=list)
 
     @classmethod
-    def from_end(cls, score: int, row: int, column: int) -> "_Trail":
+    def from_end(cls, score: int, row: int, column: int) -> "PartialPath":
         return cls(score, row, column, row, column)
 
     def path(self, mode: str) -> Path:
@@ -71,70 +71,74 @@ class _Trail:
         return Path(self.score, range(row, self.row_end), range(column, self.column_end), moves)
 
 
-def _extend(trails: Sequence[_Trail], windows: Windows, walks: Walks, where: Any = True) -> None:
+def _extend(
+    partials: Sequence[PartialPath], windows: Windows, walks: Walks, where: Any = True
+) -> None:
     rows, columns = windows["top"] + walks.rows, windows["left"] + walks.columns
     ends = np.stack([rows, columns, walks.arrivals], axis=1).tolist()
-    for index in np.flatnonzero(np.broadcast_to(where, len(trails))).tolist():
-        trail = trails[index]
-        trail.row, trail.column, trail.arrival = ends[index]
-        trail.pieces.append(walks.moves(index))
+    for index in np.flatnonzero(np.broadcast_to(where, len(partials))).tolist():
+        partial = partials[index]
+        partial.row, partial.column, partial.arrival = ends[index]
+        partial.pieces.append(walks.moves(index))
 
 
 class Tracer:
-    def __init__(self, engine: Engine, board: Board) -> None:
-        self._engine, self._board = engine, board
-        self._mode = engine.setup.mode
+    def __init__(self, engine: Engine, loaded: LoadedSequences) -> None:
+        self._engine, self._loaded = engine, loaded
+        self._mode = engine.settings.mode
 
     async def trace(self, windows: Windows, ends: Ends) -> list[Path]:
         """Return the path to each whole matrix's end, batching those that are small."""
-        trails = [_Trail.from_end(*end) for end in ends.tolist()]
-        windows, costs = copied(windows), self._engine.setup.costs
+        partials = [PartialPath.from_end(*end) for end in ends.tolist()]
+        windows, costs = copied(windows), self._engine.settings.costs
         windows["n_rows"], windows["n_columns"] = ends["row"], ends["column"]
         is_open = np.ones(len(windows), np.bool_)
         if self._mode == "local":
             keep_reachable(windows, ends["score"], costs)
         if self._mode == "local" and self._engine.takes_ceilings:
             for members, corners, ceiling in likely_corners(windows, ends["score"], costs):
-                own = [trails[member] for member in members.tolist()]
+                own = [partials[member] for member in members.tolist()]
                 is_open[members] = ~await self._try_corners(corners, ceiling, own)
-        windows, trails_left = windows[is_open], list(compress(trails, is_open.tolist()))
+        windows, partials_left = windows[is_open], list(compress(partials, is_open.tolist()))
         batches, large = self._plan(windows, self._tracing_bytes())
         for batch in batches:
-            walks = await self._board.walk(windows.take(batch), DIAGONAL)
-            _extend([trails_left[member] for member in batch.tolist()], windows.take(batch), walks)
+            walks = await self._loaded.walk(windows.take(batch), DIAGONAL)
+            _extend(
+                [partials_left[member] for member in batch.tolist()], windows.take(batch), walks
+            )
         for member in large:
-            await self._descend(windows[member : member + 1], FRESH, trails_left[member])
-        return [trail.path(self._mode) for trail in trails]
+            await self._descend(windows[member : member + 1], FRESH, partials_left[member])
+        return [partial.path(self._mode) for partial in partials]
 
     async def _try_corners(
-        self, corners: Windows, ceiling: int, trails: list[_Trail]
+        self, corners: Windows, ceiling: int, partials: list[PartialPath]
     ) -> NDArray[np.bool_]:
-        """Finish the trails that stay clear of where their corners were cut, and say which did."""
+        """Finish the paths that stay clear of where their corners were cut, and say which did."""
         is_done = np.zeros(len(corners), np.bool_)
         for batch in self._plan(corners, self._tracing_bytes())[0]:
             own = corners.take(batch)
-            walks = await self._board.walk(own, DIAGONAL, Borders(ceiling=ceiling))
+            walks = await self._loaded.walk(own, DIAGONAL, Borders(ceiling=ceiling))
             is_clear = (walks.rows > 0) | (own["top"] == 0)
             is_clear &= (walks.columns > 0) | (own["left"] == 0)
             is_done[batch] = is_clear
-            _extend([trails[member] for member in batch.tolist()], own, walks, is_clear)
+            _extend([partials[member] for member in batch.tolist()], own, walks, is_clear)
         return is_done
 
     async def weigh(self, windows: Windows, weighted: Packed, ends: NDArray[Any]) -> Weighings:
-        """As `Board.weigh`, for windows of any sizes."""
-        weighings, costs = np.empty((len(windows), 4), np.int32), self._engine.setup.costs
+        """As `LoadedSequences.weigh`, for windows of any sizes."""
+        weighings, costs = np.empty((len(windows), 4), np.int32), self._engine.settings.costs
         batches, large = self._plan(windows, self._batch_bytes())
         for batch in batches:
-            weighings[batch] = await self._board.weigh(
+            weighings[batch] = await self._loaded.weigh(
                 windows.take(batch), weighted, ends.take(batch, 0), costs
             )
         for member in large:
             top, left, n_rows, n_columns = windows[["top", "left", "n_rows", "n_columns"]].item(
                 member
             )
-            trail = _Trail.from_end(0, top + n_rows, left + n_columns)
-            await self._descend(windows[member : member + 1], FRESH, trail)
-            moves = np.concatenate(trail.pieces)
+            partial = PartialPath.from_end(0, top + n_rows, left + n_columns)
+            await self._descend(windows[member : member + 1], FRESH, partial)
+            moves = np.concatenate(partial.pieces)
             weighings[[member]] = weigh_paths(weighted, ends[[member]], [moves], costs)
         return weighings
 
@@ -156,56 +160,56 @@ class Tracer:
     ) -> Path | None:
         """Find one matrix's best end and, if it is wanted, its path, filling the matrix in once."""
         if self._is_leaf(window):
-            ends = await self._board.score(window, plotting=plotting)
+            ends = await self._loaded.score(window, plotting=plotting)
             return (await self.trace(window, ends))[0] if is_wanted(ends[0]) else None
         with self._checkpoints(window, for_best_path=True) as checkpoints:
-            (end,) = await self._board.score(window, FRESH, checkpoints, plotting)
+            (end,) = await self._loaded.score(window, FRESH, checkpoints, plotting)
             if not is_wanted(end):
                 return None
-            trail = _Trail.from_end(*end.tolist())
-            await self._follow(window, FRESH, checkpoints, trail)
-        return trail.path(self._mode)
+            partial = PartialPath.from_end(*end.tolist())
+            await self._follow(window, FRESH, checkpoints, partial)
+        return partial.path(self._mode)
 
-    async def _descend(self, window: Windows, borders: Borders, trail: _Trail) -> None:
-        """Follow the trail from the window's last cell until it stops or leaves."""
+    async def _descend(self, window: Windows, borders: Borders, partial: PartialPath) -> None:
+        """Follow the path from the window's last cell until it stops or leaves."""
         if self._is_leaf(window):
-            _extend([trail], window, await self._board.walk(window, trail.arrival, borders))
+            _extend([partial], window, await self._loaded.walk(window, partial.arrival, borders))
             return
         with self._checkpoints(window) as checkpoints:
-            await self._board.score(window, borders, checkpoints)
-            await self._follow(window, borders, checkpoints, trail)
+            await self._loaded.score(window, borders, checkpoints)
+            await self._follow(window, borders, checkpoints, partial)
 
     async def _follow(
-        self, window: Windows, borders: Borders, checkpoints: Checkpoints, trail: _Trail
+        self, window: Windows, borders: Borders, checkpoints: Checkpoints, partial: PartialPath
     ) -> None:
         top, left, spacing = int(window["top"][0]), int(window["left"][0]), checkpoints.grid.spacing
         whole_block = window.copy()
         whole_block["n_rows"] = whole_block["n_columns"] = spacing
         has_leaves = self._is_leaf(whole_block)
-        while trail.arrival != CELL["STOP"] and trail.row > top and trail.column > left:
+        while partial.arrival != CELL["STOP"] and partial.row > top and partial.column > left:
             if has_leaves and self._engine.relay_side:
-                await self._relay(window, borders, checkpoints, trail)
+                await self._relay(window, borders, checkpoints, partial)
                 continue
-            corner = (np.array([trail.row - top, trail.column - left]) - 1) // spacing * spacing
-            block = _up_to(trail, window, corner)
+            corner = (np.array([partial.row - top, partial.column - left]) - 1) // spacing * spacing
+            block = _up_to(partial, window, corner)
             sides = block["n_rows"][0], block["n_columns"][0]
             thin = int(sides[1] < sides[0])
             # The path will soon leave a thin block, so its neighbour is filled in along with it.
             if 2 * sides[thin] < sides[1 - thin] and corner[thin] >= _WIDEN_FROM * spacing:
                 wider = corner - spacing * (np.arange(2) == thin)
-                if self._is_leaf(_up_to(trail, window, wider)) or not has_leaves:
-                    corner, block = wider, _up_to(trail, window, wider)
+                if self._is_leaf(_up_to(partial, window, wider)) or not has_leaves:
+                    corner, block = wider, _up_to(partial, window, wider)
             row, column = corner.tolist()
-            await self._descend(block, checkpoints.borders_of(row, column, borders), trail)
+            await self._descend(block, checkpoints.borders_of(row, column, borders), partial)
 
     async def _relay(
-        self, window: Windows, outer: Borders, checkpoints: Checkpoints, trail: _Trail
+        self, window: Windows, outer: Borders, checkpoints: Checkpoints, partial: PartialPath
     ) -> None:
-        """Fill in side by side the blocks that the trail is heading for, and follow it in them."""
-        grid, row_before = checkpoints.grid, trail.row
+        """Fill in side by side the blocks that the path is heading for, and follow it in them."""
+        grid, row_before = checkpoints.grid, partial.row
         top, left = window[["top", "left"]].item()
-        reach = _LEAST_RELAYED_BLOCKS * grid.spacing if trail.reach is None else trail.reach
-        extents = list(grid.blocks_before(trail.row - top, trail.column - left, reach))
+        reach = _LEAST_RELAYED_BLOCKS * grid.spacing if partial.reach is None else partial.reach
+        extents = list(grid.blocks_before(partial.row - top, partial.column - left, reach))
         borders = [checkpoints.borders_of(row, column, outer) for row, column, *_ in extents]
         blocks = window.repeat(len(extents))
         blocks[["top", "left", "n_rows", "n_columns"]] = extents
@@ -215,11 +219,11 @@ class Tracer:
         is_alike = [each.fresh_sides == borders[0].fresh_sides for each in borders]
         fitting = range([*is_alike, False].index(False))
         count = len(split(fitting, [(self._walk_bytes(blocks), self._batch_bytes())])[0])
-        walks = await self._board.relay(blocks[:count], trail.arrival, borders[:count])
-        _extend([trail], blocks[:1], walks)
+        walks = await self._loaded.relay(blocks[:count], partial.arrival, borders[:count])
+        _extend([partial], blocks[:1], walks)
         # A path that gained no row is in a long gap, where its diagonal foretells nothing.
-        gain = row_before - trail.row
-        trail.reach = max(2 * gain, _LEAST_RELAYED_BLOCKS * grid.spacing) if gain else 0
+        gain = row_before - partial.row
+        partial.reach = max(2 * gain, _LEAST_RELAYED_BLOCKS * grid.spacing) if gain else 0
 
     def _is_leaf(self, window: Windows) -> bool:
         return bool(self._walk_bytes(window)[0] <= self._leaf_bytes())
@@ -258,10 +262,10 @@ class Tracer:
         return min(self._batch_bytes(), preferred)
 
 
-def _up_to(trail: _Trail, window: Windows, corner: NDArray[Any]) -> Windows:
-    """Return the part of a window from a corner inside it to where the trail is."""
+def _up_to(partial: PartialPath, window: Windows, corner: NDArray[Any]) -> Windows:
+    """Return the part of a window from a corner inside it to where the path is."""
     block = window.copy()
     block["top"] += corner[0]
     block["left"] += corner[1]
-    block["n_rows"], block["n_columns"] = trail.row - block["top"], trail.column - block["left"]
+    block["n_rows"], block["n_columns"] = partial.row - block["top"], partial.column - block["left"]
     return block

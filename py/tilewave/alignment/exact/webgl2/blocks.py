@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import Costs
-from tilewave.alignment.exact.webgl2.lines import TEXEL_BYTES
+from tilewave.alignment.exact.webgl2.texture_lists import TEXEL_BYTES
 from tilewave.alignment.exact.windows import CELL
 
 # What a fragment writes: see block.glsl.
@@ -18,13 +18,13 @@ STRIP_BYTES = 2 * N_TARGETS * TEXEL_BYTES + 4
 
 
 @dataclass(frozen=True)
-class Block:
+class BlockShape:
     """The narrower its fields, the larger a block: 16 x 8 cells, 8 x 4 or 4 x 2."""
 
     field: np.dtype[Any]
 
     @classmethod
-    def largest(cls, costs: Costs, longest_walled: int = 0) -> "Block":
+    def largest(cls, costs: Costs, longest_walled: int = 0) -> "BlockShape":
         """Return the largest block whose fields hold every score and every difference.
 
         A cell is at least its neighbour less a gap's opening. It is at most an opening and a pair

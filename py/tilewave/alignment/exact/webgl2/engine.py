@@ -6,12 +6,12 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import NO_BLOCKS, Board, Engine, Setup
+from tilewave.alignment.exact.engine import NO_BLOCKS, Engine, EngineSettings, LoadedSequences
 from tilewave.alignment.exact.search.inputs import MAX_LENGTH
-from tilewave.alignment.exact.webgl2.blocks import STRIP_BYTES, Block
-from tilewave.alignment.exact.webgl2.board import GlBoard
-from tilewave.alignment.exact.webgl2.lines import TEXEL_BYTES, Lines
-from tilewave.alignment.exact.webgl2.wave import Kernel
+from tilewave.alignment.exact.webgl2.blocks import STRIP_BYTES, BlockShape
+from tilewave.alignment.exact.webgl2.loaded import WebGl2LoadedSequences
+from tilewave.alignment.exact.webgl2.texture_lists import TEXEL_BYTES, TextureLists
+from tilewave.alignment.exact.webgl2.wave import BlockKernel
 from tilewave.alignment.exact.windows import ALIGN, Packed, padded_table
 from tilewave.gpu.webgl2.context import GlContext
 from tilewave.runtime.pacing import Pacer
@@ -24,11 +24,11 @@ _TOKEN_BYTES = 4
 class WebGl2Engine(Engine):
     leaf_cells = 1 << 26
 
-    def __init__(self, setup: Setup, context: GlContext) -> None:
-        super().__init__(setup)
-        self._context, self._lines = context, Lines(context, setup.budget)
+    def __init__(self, settings: EngineSettings, context: GlContext) -> None:
+        super().__init__(settings)
+        self._context, self._lines = context, TextureLists(context, settings.budget)
         self._pacer = Pacer(context.finish, _LEAST_QUOTA)
-        self._has_walls = setup.mode == "local" and setup.costs.table is None
+        self._has_walls = settings.mode == "local" and settings.costs.table is None
         self._checkpoint_bytes = 0
         self.max_buffer_bytes = self._lines.max_list_bytes
         block = self._block(MAX_LENGTH)
@@ -39,19 +39,19 @@ class WebGl2Engine(Engine):
     @property
     def room(self) -> int:
         in_use = self._context.bytes_in_use + self._checkpoint_bytes + self._lines.wasted_bytes
-        return self.setup.budget - in_use
+        return self.settings.budget - in_use
 
-    def board_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int:
-        table = self.setup.costs.table
+    def loaded_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int:
+        table = self.settings.costs.table
         row_bytes = _TOKEN_BYTES if table is None else len(table) * self._block(0).field.itemsize
         return n_row_tokens * row_bytes + n_column_tokens * _TOKEN_BYTES
 
     @contextmanager
-    def board(
+    def load(
         self, rows: Packed, columns: Packed, blocked: NDArray[np.int32] = NO_BLOCKS
-    ) -> Iterator[Board]:
-        costs, mode, lines = self.setup.costs, self.setup.mode, self._lines
-        sizes = self.board_bytes(len(rows.tokens), 0), self.board_bytes(0, len(columns.tokens))
+    ) -> Iterator[LoadedSequences]:
+        costs, mode, lines = self.settings.costs, self.settings.mode, self._lines
+        sizes = self.loaded_bytes(len(rows.tokens), 0), self.loaded_bytes(0, len(columns.tokens))
         self.require_room(sum(sizes) + blocked.nbytes, max(*sizes, blocked.nbytes))
         block = self._block(int(min(rows.lengths.max(), columns.lengths.max())))
         row_data, n_letters = rows.tokens, 0
@@ -77,7 +77,9 @@ class WebGl2Engine(Engine):
                 "mismatch_score": costs.mismatch,
                 "n_letters": n_letters,
             }
-            yield GlBoard(Kernel(self, lines, self._pacer, block, switches, uniforms))
+            yield WebGl2LoadedSequences(
+                BlockKernel(self, lines, self._pacer, block, switches, uniforms)
+            )
 
     @contextmanager
     def border_storage(self, n_cells: int) -> Iterator[NDArray[np.int32]]:
@@ -89,5 +91,5 @@ class WebGl2Engine(Engine):
         finally:
             self._checkpoint_bytes -= storage.nbytes
 
-    def _block(self, longest_alignment: int) -> Block:
-        return Block.largest(self.setup.costs, longest_alignment if self._has_walls else 0)
+    def _block(self, longest_alignment: int) -> BlockShape:
+        return BlockShape.largest(self.settings.costs, longest_alignment if self._has_walls else 0)

@@ -9,29 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import Engine, Plotting
-from tilewave.alignment.exact.traceback.checkpoints import Borders, Line
-from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, Block
-from tilewave.alignment.exact.webgl2.lines import TEXEL_BYTES, Lines
-from tilewave.alignment.exact.webgl2.taps import PEAKS, Tap
+from tilewave.alignment.exact.traceback.checkpoints import Borders, StoredBorder
+from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, BlockShape
+from tilewave.alignment.exact.webgl2.readouts import PEAKS, Readout
+from tilewave.alignment.exact.webgl2.texture_lists import TEXEL_BYTES, TextureLists
 from tilewave.alignment.exact.windows import Windows, areas, padded
 from tilewave.gpu.webgl2.context import GlArena
 from tilewave.gpu.webgl2.program import load_program
 from tilewave.gpu.webgl2.texture import Texture
 from tilewave.runtime.pacing import Pacer
 
-# Taps are read after a leg of at most this many anti-diagonals.
+# Readouts are taken after a leg of at most this many anti-diagonals.
 _MAX_LEG = 512
 PICK_BYTES = N_TARGETS * TEXEL_BYTES + 4
 
 
 @dataclass(frozen=True)
-class Kernel:
-    """block.glsl as one board's sequences and costs need it, and what it runs on."""
+class BlockKernel:
+    """block.glsl as the loaded sequences and costs need it, and what it runs on."""
 
     engine: Engine
-    lines: Lines
+    lines: TextureLists
     pacer: Pacer
-    block: Block
+    block: BlockShape
     switches: dict[str, int]
     uniforms: dict[str, Any]
 
@@ -39,7 +39,9 @@ class Kernel:
 class Wave:
     """Windows come longest wave first, so the strips still at work are one range."""
 
-    def __init__(self, kernel: Kernel, arena: GlArena, windows: Windows, borders: Borders) -> None:
+    def __init__(
+        self, kernel: BlockKernel, arena: GlArena, windows: Windows, borders: Borders
+    ) -> None:
         self._kernel, self._arena, self._lines = kernel, arena, kernel.lines
         n_strips, n_blocks = kernel.block.counts(windows["n_rows"], windows["n_columns"])
         windows = windows.copy()
@@ -93,14 +95,14 @@ class Wave:
         self._passes.append(lambda *place: self._draw("PLOT", self._next[PEAKS:], *place))
         self._work_per_block *= 2
 
-    async def run(self, taps: Sequence[Tap] = ()) -> None:
+    async def run(self, readouts: Sequence[Readout] = ()) -> None:
         engine, n_diagonals = self._kernel.engine, len(self._spans)
-        n_bytes = max(sum(tap.breadth for tap in taps) * PICK_BYTES, 1)
+        n_bytes = max(sum(readout.breadth for readout in readouts) * PICK_BYTES, 1)
         length = max(min(min(engine.room, engine.max_buffer_bytes) // n_bytes - 1, _MAX_LEG), 1)
         for start in range(0, n_diagonals, length):
             leg = range(start, min(start + length, n_diagonals))
             with self._lines.context.arena() as arena:
-                picks = [_Picks(self._lines, arena, tap, leg) for tap in taps]
+                picks = [_Picks(self._lines, arena, readout, leg) for readout in readouts]
                 for diagonal in leg:
                     await self._advance(diagonal)
                     for each in picks:
@@ -123,7 +125,7 @@ class Wave:
 
     async def _report(self) -> None:
         n_blocks, self._unreported = self._unreported, 0
-        await self._kernel.engine.setup.on_cells(n_blocks * self._cells_per_block)
+        await self._kernel.engine.settings.on_cells(n_blocks * self._cells_per_block)
 
     def _draw_borders(self, diagonal: int, first: int, end: int) -> None:
         self._draw("BORDERS", self._next[:N_TARGETS], diagonal, first, end)
@@ -149,7 +151,7 @@ class Wave:
         for lists in (self._last, self._next):
             lists.extend(self._lines.zeros(self._arena, self._n_strips) for _ in range(count))
 
-    def _border(self, line: Line | None, n_cells: int) -> Texture:
+    def _border(self, line: StoredBorder | None, n_cells: int) -> Texture:
         if line is None:
             return self._lines.zeros(self._arena, 0)
         cells: NDArray[np.int32] = line.storage[line.start : line.start + padded(n_cells)]
@@ -157,14 +159,14 @@ class Wave:
 
 
 class _Picks:
-    """Gathers a tap's blocks of one leg on the GPU, so that they are read back together."""
+    """Gathers a readout's blocks of one leg on the GPU, so that they are read back together."""
 
-    def __init__(self, lines: Lines, arena: GlArena, tap: Tap, leg: range) -> None:
-        self._lines, self._tap, self._leg = lines, tap, leg
-        self._diagonals, self._strips = tap.wanted(leg)
+    def __init__(self, lines: TextureLists, arena: GlArena, readout: Readout, leg: range) -> None:
+        self._lines, self._tap, self._leg = lines, readout, leg
+        self._diagonals, self._strips = readout.wanted(leg)
         self._starts = self._diagonals.searchsorted(np.arange(leg.start, leg.stop + 1)).tolist()
         self._listed = lines.upload(arena, self._strips.astype(np.int32))
-        self._copies = [lines.zeros(arena, len(self._strips)) for _ in tap.sources]
+        self._copies = [lines.zeros(arena, len(self._strips)) for _ in readout.sources]
 
     def copy(self, diagonal: int, written: Sequence[Texture]) -> None:
         place = diagonal - self._leg.start

@@ -10,12 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import NO_BLOCKS, Batch, Board, Engine, Setup
+from tilewave.alignment.exact.engine import (
+    NO_BLOCKS,
+    Batch,
+    Engine,
+    EngineSettings,
+    LoadedSequences,
+)
 from tilewave.alignment.exact.passages.splicing import Splicer
 from tilewave.alignment.exact.records import WALL
 from tilewave.alignment.exact.sequences import Sequences
-from tilewave.alignment.exact.webgpu.board import EDGE, EDGE_CELLS, GpuBoard
-from tilewave.alignment.exact.webgpu.streams import Sweep, suits_streams, sweep_bytes
+from tilewave.alignment.exact.webgpu.loaded import EDGE, EDGE_CELLS, WebGpuLoadedSequences
+from tilewave.alignment.exact.webgpu.streams import StreamBatch, stream_bytes, suits_streams
 from tilewave.alignment.exact.windows import (
     ALIGN,
     CELL,
@@ -43,33 +49,33 @@ class WebGpuEngine(Engine):
     spliced_token_bytes = 4
     bytes_per_direction = CELL["CELL_BITS"] / 8
 
-    def __init__(self, setup: Setup, device: Device) -> None:
-        super().__init__(setup)
+    def __init__(self, settings: EngineSettings, device: Device) -> None:
+        super().__init__(settings)
         self._device = device
         self._pacer = Pacer(device.keep_pace, _LEAST_QUOTA, lags=True)
         self.max_buffer_bytes = device.max_buffer_bytes
-        is_narrow = setup.costs.lowest >= -128 and setup.costs.highest < 128
-        self._score_bytes = 0 if setup.costs.table is None else 1 if is_narrow else 4
-        self.can_stream = (setup.mode, setup.tile, self._score_bytes) == ("local", None, 1)
+        is_narrow = settings.costs.lowest >= -128 and settings.costs.highest < 128
+        self._score_bytes = 0 if settings.costs.table is None else 1 if is_narrow else 4
+        self.can_stream = (settings.mode, settings.tile, self._score_bytes) == ("local", None, 1)
 
     @property
     def room(self) -> int:
-        return self.setup.budget - self._device.bytes_in_use
+        return self.settings.budget - self._device.bytes_in_use
 
-    def board_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int:
-        costs = self.setup.costs
+    def loaded_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int:
+        costs = self.settings.costs
         profile = 0 if costs.table is None else n_row_tokens * len(costs.table) * self._score_bytes
         return (n_row_tokens + n_column_tokens) * costs.token_type.itemsize + profile
 
     @contextmanager
-    def board(
+    def load(
         self,
         rows: Packed,
         columns: Packed,
         blocked: NDArray[np.int32] = NO_BLOCKS,
         transposed: bool = False,
-    ) -> Iterator[Board]:
-        costs = self.setup.costs
+    ) -> Iterator[LoadedSequences]:
+        costs = self.settings.costs
         line_bytes = len(rows.tokens) * self._score_bytes
         n_letters = 0 if costs.table is None else int(columns.tokens.max()) + 1
         sizes = [rows.tokens.nbytes, columns.tokens.nbytes, blocked.nbytes, n_letters * line_bytes]
@@ -81,26 +87,28 @@ class WebGpuEngine(Engine):
                 lines = (table if transposed else table.T)[:n_letters]
                 row_data = self._build_profile(arena, lines, row_data, line_bytes // 4)
             buffers = row_data, arena.upload(columns.tokens), arena.upload(blocked)
-            yield self._board_of(*buffers, line_bytes // _VECTOR_BYTES, transposed)
+            yield self._loaded_from(*buffers, line_bytes // _VECTOR_BYTES, transposed)
 
     @contextmanager
-    def splicer(self, originals: Packed, n_tokens: int) -> Iterator[Splicer[Board]]:
+    def splicer(self, originals: Packed, n_tokens: int) -> Iterator[Splicer[LoadedSequences]]:
         n_bytes = n_tokens * self.spliced_token_bytes
         self.require_room(n_bytes, n_bytes)
         with self._device.arena() as arena:
             tokens = arena.zeros(n_tokens, np.int32)
             self._device.write(tokens, originals.tokens)
-            yield _GpuSplicer(self._device, tokens, self._board_of(tokens, tokens, arena.zeros(0)))
+            yield _GpuSplicer(
+                self._device, tokens, self._loaded_from(tokens, tokens, arena.zeros(0))
+            )
 
-    def _board_of(
+    def _loaded_from(
         self,
         rows: Buffer,
         columns: Buffer,
         blocked: Buffer,
         profile_stride: int = 0,
         transposed: bool = False,
-    ) -> Board:
-        costs, mode = self.setup.costs, self.setup.mode
+    ) -> LoadedSequences:
+        costs, mode = self.settings.costs, self.settings.mode
         switches = {
             "SCORE_BITS": 8 * self._score_bytes,
             "SCORE_VECTORS": max(ALIGN * self._score_bytes // _VECTOR_BYTES, 1),
@@ -121,7 +129,7 @@ class WebGpuEngine(Engine):
             "free_ends": mode != "global",
             "transposed": transposed,
         }
-        return GpuBoard(self, self._device, self._pacer, switches, arguments)
+        return WebGpuLoadedSequences(self, self._device, self._pacer, switches, arguments)
 
     def _build_profile(
         self, arena: Arena, lines: NDArray[np.int32], tokens: Buffer, words_per_letter: int
@@ -148,24 +156,24 @@ class WebGpuEngine(Engine):
             yield arena.zeros(n_cells // EDGE_CELLS, EDGE)
 
     def streams(self, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
-        sizes = sweep_bytes(query_lengths, target_lengths)
+        sizes = stream_bytes(query_lengths, target_lengths)
         return (
             self.can_stream
             and sum(sizes) <= self.room
             and max(sizes) <= self.max_buffer_bytes
-            and suits_streams(self.setup.costs, query_lengths, target_lengths)
+            and suits_streams(self.settings.costs, query_lengths, target_lengths)
         )
 
     async def score_batches(self, batches: Iterable[Batch]) -> AsyncGenerator[Ends, None]:
-        """A sweep is read a batch late, so that the GPU works while the host gathers and sifts."""
+        """Streams are read a batch late, so that the GPU works while the host gathers and sifts."""
         unread: deque[Reading] = deque()
         try:
             for queries, targets in batches:
-                if is_swept := self.streams(queries.lengths, targets.lengths):
-                    unread.append(await self._sweep(queries, targets))
-                if len(unread) > is_swept:
+                if is_streamed := self.streams(queries.lengths, targets.lengths):
+                    unread.append(await self._stream(queries, targets))
+                if len(unread) > is_streamed:
                     yield await unread.popleft().take()
-                if not is_swept:
+                if not is_streamed:
                     yield await self._score_windows(queries, targets)
             if unread:
                 yield await unread.popleft().take()
@@ -174,9 +182,9 @@ class WebGpuEngine(Engine):
                 reading.close()
 
     async def _score_windows(self, queries: Sequences, targets: Sequences) -> Ends:
-        costs, query_lengths, target_lengths = self.setup.costs, queries.lengths, targets.lengths
+        costs, query_lengths, target_lengths = self.settings.costs, queries.lengths, targets.lengths
         # A pair's border is as long as its columns, so long targets go along the rows.
-        n_bytes = self.board_bytes(padded(target_lengths).sum(), padded(query_lengths).sum())
+        n_bytes = self.loaded_bytes(padded(target_lengths).sum(), padded(query_lengths).sum())
         if (
             len(query_lengths) < _TRANSPOSE_FROM_QUERIES
             or target_lengths.mean() < 2 * query_lengths.mean()
@@ -185,24 +193,24 @@ class WebGpuEngine(Engine):
             return await super()._score_windows(queries, targets)
         rows, columns = (Packed.of(list(side), costs) for side in (targets, queries))
         target_ix, query_ix = np.ogrid[: len(target_lengths), : len(query_lengths)]
-        with self.board(rows, columns, transposed=True) as board:
-            ends = await board.score(whole_windows(rows, columns, target_ix, query_ix))
+        with self.load(rows, columns, transposed=True) as loaded:
+            ends = await loaded.score(whole_windows(rows, columns, target_ix, query_ix))
         return ends.reshape(len(target_lengths), -1).T
 
-    async def _sweep(self, queries: Sequences, targets: Sequences) -> Reading:
-        sweep = Sweep(self.setup.costs, queries, targets)
-        other_bytes, _ = sweep_bytes(queries.lengths, targets.lengths)
+    async def _stream(self, queries: Sequences, targets: Sequences) -> Reading:
+        batch = StreamBatch(self.settings.costs, queries, targets)
+        other_bytes, _ = stream_bytes(queries.lengths, targets.lengths)
         room = min(self.room - other_bytes, self.max_buffer_bytes)
-        bands = sweep.bands(room)
-        costs, tokens = self.setup.costs, sweep.row_tokens
+        bands = batch.bands(room)
+        costs, tokens = self.settings.costs, batch.row_tokens
         assert costs.table is not None
         with self._device.arena() as arena:
-            borders = arena.empty((len(bands) - 1) * sweep.border_bytes // 4, np.uint32, room)
+            borders = arena.empty((len(bands) - 1) * batch.border_bytes // 4, np.uint32, room)
             lines = padded_table(costs.table).T
-            return await sweep.run(
+            return await batch.run(
                 self._device,
                 self._pacer,
-                self.setup.on_cells,
+                self.settings.on_cells,
                 bands,
                 borders=borders,
                 profile=self._build_profile(arena, lines, arena.upload(tokens), len(tokens) // 4),
@@ -215,7 +223,7 @@ class WebGpuEngine(Engine):
 class _GpuSplicer:
     device: Device
     tokens: Buffer
-    loaded: Board
+    loaded: LoadedSequences
 
     def move(self, runs: NDArray[Any]) -> None:
         with self.device.arena() as arena:
@@ -224,5 +232,5 @@ class _GpuSplicer:
                 load_shader("alignment/exact/splice"), "splice", len(runs), wall=WALL, **buffers
             )
 
-    def board(self) -> nullcontext[Board]:
+    def load(self) -> nullcontext[LoadedSequences]:
         return nullcontext(self.loaded)

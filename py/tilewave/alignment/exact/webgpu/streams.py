@@ -55,17 +55,17 @@ def suits_streams(costs: Costs, query_lengths: NDArray[Any], target_lengths: NDA
     return waiting <= max(steps_per_column * all_columns, _CHEAP_STEPS)
 
 
-def sweep_bytes(query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> tuple[int, int]:
-    """Return a bound on what a sweep needs apart from borders, and one on a band's borders."""
+def stream_bytes(query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> tuple[int, int]:
+    """Return a bound on what a batch needs apart from borders, and one on a band's borders."""
     n_rows = int(padded(query_lengths).sum()) + _STRIP_ROWS
     n_columns = int(target_lengths.sum()) + _GAP * (len(target_lengths) + 1)
-    # The results are copied for reading while the last sweep's copy is still unread.
+    # The results are copied for reading while the last batch's copy is still unread.
     n_results = 3 * len(query_lengths) * len(target_lengths)
     tables = 4 * _LETTERS**2 + 2 * (n_rows + n_columns)
     return _LETTERS * n_rows + n_results * END.itemsize + tables, n_columns * _BORDER_BYTES
 
 
-class Sweep:
+class StreamBatch:
     """Queries and targets, laid out for the kernel."""
 
     def __init__(self, costs: Costs, queries: Sequences, targets: Sequences) -> None:
@@ -133,7 +133,7 @@ class Sweep:
                 while first < len(task_steps):
                     end = min(int(work.searchsorted(work[first] + pacer.room)), len(task_steps))
                     place = {"strip": strip, "first_task": first}
-                    device.run(_SHADER, "sweep", end - first, **place, **arguments)
+                    device.run(_SHADER, "score_streams", end - first, **place, **arguments)
                     spent, first = int(work[end] - work[first]), end
                     unreported += spent
                     if await pacer.spend(spent):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import Board, Plotting, Walks
+from tilewave.alignment.exact.engine import LoadedSequences, Plotting, Walks
 from tilewave.alignment.exact.traceback.checkpoints import (
     BYTES_PER_CELL,
     FRESH,
@@ -15,9 +15,14 @@ from tilewave.alignment.exact.traceback.checkpoints import (
     Checkpoints,
 )
 from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, STRIP_BYTES
-from tilewave.alignment.exact.webgl2.lines import TEXEL_BYTES
-from tilewave.alignment.exact.webgl2.taps import CheckpointsTap, EndsTap, PlotTap, Tap
-from tilewave.alignment.exact.webgl2.wave import PICK_BYTES, Kernel, Wave
+from tilewave.alignment.exact.webgl2.readouts import (
+    CheckpointsReadout,
+    EndsReadout,
+    PlotReadout,
+    Readout,
+)
+from tilewave.alignment.exact.webgl2.texture_lists import TEXEL_BYTES
+from tilewave.alignment.exact.webgl2.wave import PICK_BYTES, BlockKernel, Wave
 from tilewave.alignment.exact.windows import CELL, END, Ends, Windows, padded, unpack_moves
 from tilewave.gpu.webgl2.context import GlArena
 from tilewave.gpu.webgl2.program import load_program
@@ -28,8 +33,8 @@ from tilewave.runtime.batches import split
 _WALKER_BYTES = (1 + N_TARGETS) * TEXEL_BYTES
 
 
-class GlBoard(Board):
-    def __init__(self, kernel: Kernel) -> None:
+class WebGl2LoadedSequences(LoadedSequences):
+    def __init__(self, kernel: BlockKernel) -> None:
         self._kernel, self._lines, self._block = kernel, kernel.lines, kernel.block
 
     async def score(
@@ -44,14 +49,14 @@ class GlBoard(Board):
         for batch in self._batches(windows, borders, strip_bytes, keeps_directions=False):
             with self._lines.context.arena() as arena:
                 wave = Wave(self._kernel, arena, windows[batch], borders)
-                best = EndsTap(self._block, windows[batch])
-                taps: list[Tap] = [best]
+                best = EndsReadout(self._block, windows[batch])
+                readouts: list[Readout] = [best]
                 if checkpoints is not None:
-                    taps.append(CheckpointsTap(self._block, checkpoints))
+                    readouts.append(CheckpointsReadout(self._block, checkpoints))
                 if plotting is not None:
                     wave.keep_peaks(plotting)
-                    taps.append(PlotTap(self._block, plotting, windows))
-                await wave.run(taps)
+                    readouts.append(PlotReadout(self._block, plotting, windows))
+                await wave.run(readouts)
             ends[batch] = best.ends
         return ends
 

@@ -1,4 +1,4 @@
-"""What the sweeps ask of a backend: a batch of tiles, held in planes that kernels read and fill."""
+"""What the passes ask of a backend: a batch of tiles, held in planes that kernels read and fill."""
 
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -13,7 +13,7 @@ CELL_BYTES = 16
 
 
 @dataclass(frozen=True)
-class Layout:
+class TileBatchShape:
     """Tiles of one shape. A border holds a row, a column, a corner and the tile's origin."""
 
     n_tiles: int
@@ -34,7 +34,7 @@ class Layout:
         return (self.n_tiles, self.height, self.width, 4)
 
 
-class Sheet(Protocol):
+class TileBatch(Protocol):
     def write(self, plane: Plane, cells: Cells) -> None: ...
 
     def run(self, kernel: Kernel, result: Plane, **sources: Plane) -> None:
@@ -46,7 +46,7 @@ class Sheet(Protocol):
         """Wait for the kernels that were started."""
 
 
-def kernel_params(layout: Layout, settings: ClassicSettings) -> dict[str, int]:
+def kernel_params(layout: TileBatchShape, settings: ClassicSettings) -> dict[str, int]:
     """Return the numbers that the shaders take, by name."""
     return {
         "n_cells": layout.n_cells,

@@ -16,7 +16,7 @@ TEXEL_BYTES = 16
 _MAX_LISTS = 24
 
 
-class Lines:
+class TextureLists:
     """Each list wastes the rest of its last line, so a small budget has short lines."""
 
     def __init__(self, context: GlContext, budget: int) -> None:

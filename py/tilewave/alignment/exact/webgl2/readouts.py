@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import Plotting
 from tilewave.alignment.exact.traceback.checkpoints import Checkpoints
-from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, Block
+from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, BlockShape
 from tilewave.alignment.exact.windows import END, Windows
 
 Indices = NDArray[Any]
@@ -17,7 +17,7 @@ Indices = NDArray[Any]
 PEAKS = N_TARGETS
 
 
-class Tap(ABC):
+class Readout(ABC):
     """Copies some blocks' texels from the lists numbered `sources`."""
 
     sources: Sequence[int]
@@ -33,12 +33,12 @@ class Tap(ABC):
         """Receive those blocks, as sources x blocks x channels."""
 
 
-class EndsTap(Tap):
+class EndsReadout(Readout):
     """A window's last block has its best cell. The windows come longest wave first."""
 
     sources = (N_TARGETS - 1,)
 
-    def __init__(self, block: Block, windows: Windows) -> None:
+    def __init__(self, block: BlockShape, windows: Windows) -> None:
         n_strips, n_blocks = block.counts(windows["n_rows"], windows["n_columns"])
         self._diagonals, self._strips = n_strips + n_blocks - 2, n_strips.cumsum() - 1
         self.ends = np.zeros(len(windows), END)
@@ -51,12 +51,12 @@ class EndsTap(Tap):
         self.ends[self._strips.searchsorted(strips)] = texels[0, :, 1:].copy().view(END)[:, 0]
 
 
-class CheckpointsTap(Tap):
+class CheckpointsReadout(Readout):
     """Keeps whole blocks' borders: differences are only small if the padding is true as well."""
 
     sources = range(N_TARGETS)
 
-    def __init__(self, block: Block, checkpoints: Checkpoints) -> None:
+    def __init__(self, block: BlockShape, checkpoints: Checkpoints) -> None:
         self._block, self._grid, self._storage = block, checkpoints.grid, checkpoints.storage
         grid = checkpoints.grid
         self._rows = np.arange(grid.spacing, grid.n_rows, grid.spacing)
@@ -84,12 +84,12 @@ class CheckpointsTap(Tap):
             self._storage[starts[:, None] + np.arange(cells.shape[1])] = cells
 
 
-class PlotTap(Tap):
+class PlotReadout(Readout):
     """A point's last block has its highest H, and the highest that entered it."""
 
     sources = (PEAKS,)
 
-    def __init__(self, block: Block, plotting: Plotting, window: Windows) -> None:
+    def __init__(self, block: BlockShape, plotting: Plotting, window: Windows) -> None:
         self._plotting = plotting
         self._gains = np.full(plotting.shape(window), -1, np.int32)
         self._steps = block.counts(plotting.row_step, plotting.column_step)

@@ -1,4 +1,4 @@
-"""The tiles of several pairs' grids, kept on the host between sweeps."""
+"""The tiles of several pairs' grids, kept on the host between batches."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ from tilewave.alignment.classic.records import (
 Indices = NDArray[np.int64]
 
 
-class Board:
+class TiledGrids:
     """`cells` and `links` hold each tile, and last a null one for neighbours that do not exist.
 
     Tiles are numbered pair by pair and row by row. Those at a grid's far edges are padded.

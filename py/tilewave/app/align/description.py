@@ -14,17 +14,17 @@ _MOST_SOURCES_NAMED = 2
 
 
 @dataclass(frozen=True)
-class Origin:
+class RunDescription:
     heading: str
     name_parts: list[str]
 
 
-def origin_of(
+def describe_run(
     queries: Sequence[Record], targets: Sequence[Record], options: AlignOptions, result: AlignResult
-) -> Origin:
+) -> RunDescription:
     (query, query_stem), (target, target_stem) = _input(queries), _input(targets)
     choices = _choices(options, result)
-    return Origin(
+    return RunDescription(
         f"{query} against {target} · {', '.join(words for words, _ in choices)}",
         [query_stem, "vs", target_stem, *(short for _, short in choices)],
     )

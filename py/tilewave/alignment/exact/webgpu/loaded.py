@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import Board, Engine, Plotting, Walks
+from tilewave.alignment.exact.engine import Engine, LoadedSequences, Plotting, Walks
 from tilewave.alignment.exact.passages.weighing import Weighings
 from tilewave.alignment.exact.records import DIAGONAL, Costs
 from tilewave.alignment.exact.traceback.checkpoints import (
@@ -54,7 +54,7 @@ _NO_EXTRAS = dict.fromkeys(
 )
 
 
-class GpuBoard(Board):
+class WebGpuLoadedSequences(LoadedSequences):
     def __init__(
         self,
         engine: Engine,
@@ -223,7 +223,7 @@ class GpuBoard(Board):
         return self._engine.room - other_bytes - _SMALL_BUFFERS_BYTES
 
     def _tiling(self, windows: Windows, divides: tuple[int, int]) -> Tiling:
-        return choose_tiling(len(windows), *_extent(windows), self._engine.setup.tile, divides)
+        return choose_tiling(len(windows), *_extent(windows), self._engine.settings.tile, divides)
 
     def _prepare(
         self,
@@ -283,10 +283,10 @@ class GpuBoard(Board):
                 unreported += end - first
                 first = end
                 if await self._pacer.spend(n_workgroups * teams_per_workgroup * team_work):
-                    await self._engine.setup.on_cells(unreported * cells_per_team)
+                    await self._engine.settings.on_cells(unreported * cells_per_team)
                     unreported = 0
                     yield
-        await self._engine.setup.on_cells(unreported * cells_per_team)
+        await self._engine.settings.on_cells(unreported * cells_per_team)
         yield
 
 
