@@ -141,8 +141,8 @@ class NativeBinding:
     @_translated()
     @_outside_event_loop()
     def start_reading(self, buffer: Handle, target: Bytes, filled: Fence) -> Fence:
-        # Asked later, wgpu would wait for later work too. Plain READ submits, which may also wait.
-        mapping = buffer.map_async("READ_NOSYNC", 0, len(target))
+        # Asked later, wgpu would wait for later work too.
+        mapping = buffer.map_async(wgpu.MapMode.READ, 0, len(target))
 
         async def arrive() -> None:
             await filled()

@@ -51,7 +51,11 @@ def _start_wgpu() -> None:
 
 
 def _parse_type(text: str) -> Any:
-    """cffi declares every typedef anew for each type that it parses, which adds up to a second."""
+    """Parse a C type among only the declarations that it names. cffi goes through all of them.
+
+    The parser is private, so cffi is pinned. On an H100 host, this takes a process's first job from
+    1.3 s to 0.6 s.
+    """
     parser, words = copy(ffi._parser), re.findall(r"\w+", text)
     parser._declarations = {
         name: declared

@@ -28,7 +28,10 @@ def _load_drivers() -> None:
 
 
 def _quieten_mesa() -> None:
-    """Turn off Mesa's layer that finds the display's GPU where it could only print an error."""
+    """Turn off Mesa's layer that finds the display's GPU where it could only print an error.
+
+    That is on a host with no desktop session, unless the user has asked for the layer.
+    """
     needs_layer = {"XDG_RUNTIME_DIR", "DRI_PRIME", "MESA_VK_DEVICE_SELECT"} & os.environ.keys()
     if sys.platform == "linux" and not needs_layer:
         os.environ.setdefault("NODEVICE_SELECT", "1")

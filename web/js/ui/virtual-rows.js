@@ -76,6 +76,7 @@ export function virtualRows({ scroller, body, rowHeight, pageRows, drawRow, onEr
       const slots = Math.min(count, Math.ceil(MAX_HEIGHT / rowHeight));
       rowsWithoutSlot = count - slots;
       virtualizer.setOptions({ ...virtualizer.options, count: slots });
+      // Despite its name, this is the hook that the pinned library gives to every framework.
       virtualizer._willUpdate();
       draw();
     },
