@@ -14,7 +14,7 @@ from scipy import sparse
 import tilewave
 from support.marker_oracles import log_normalised
 from tilewave import InputError
-from tilewave.markers.table import builder as statistics
+from tilewave.markers import result as statistics
 
 KEY = "rank_genes_groups"
 ODD_GENES = np.arange(30) % 2 == 1

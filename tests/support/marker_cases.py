@@ -110,7 +110,7 @@ async def run_markers(dense, labels, backend, layout="csr", max_memory_mb=None, 
 
 def sums_of(result):
     """Return the result's sums by field. Row 0 is the baseline."""
-    sums = result._statistics.sums
+    sums = result._statistics.sums.records
     return {field: np.ascontiguousarray(sums[field]) for field in sums.dtype.names}
 
 

@@ -11,11 +11,11 @@ from tilewave.markers.options import (
     CORRECTIONS,
     DIRECTIONS,
     MODES,
-    PRESETS,
     REST,
     SORTS,
     MarkerOptions,
 )
+from tilewave.markers.presets import PRESETS
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
@@ -247,7 +247,7 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
             report(f"The subset holds {labels.included.sum():,} cells.")
         with naming_file(file.name):
             result = await find_markers(expression, labels, options, how_to_run, scale)
-    if left_out := statistics_of(result).contrast.summary:
+    if left_out := statistics_of(result).sums.contrast.summary:
         report(f"{left_out} Pass --keep-unlabelled to count them among the rest.")
     for warning in result.warnings:
         report(f"Warning: {warning}")

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
 
+Floats = NDArray[np.float64]
+
 
 class Sliceable(Protocol):
     """An array in memory or in a file, sliced along its first axis."""

@@ -11,14 +11,15 @@ from tilewave.markers.input.chunked import ChunkReader
 from tilewave.markers.input.reader import Source
 from tilewave.markers.input.scale import Scale, scale_of
 from tilewave.markers.input.treatment import treat
+from tilewave.markers.methods.rank_sum import rank_sum_test
 from tilewave.markers.options import MarkerOptions
-from tilewave.markers.result import MarkerResult
+from tilewave.markers.result import MarkerResult, Statistics
 from tilewave.markers.sums.cluster_parts import scale_on_worker, spread_genes
 from tilewave.markers.sums.contrast import Contrast, make_contrast
+from tilewave.markers.sums.group_sums import GroupSums
 from tilewave.markers.sums.known_answer import ranks_genes
 from tilewave.markers.sums.plan import check_size
-from tilewave.markers.sums.summing import Ranked, SummingJob, empty_sums
-from tilewave.markers.table.builder import Statistics
+from tilewave.markers.sums.summing import Ranked, SummingJob
 from tilewave.runtime.runner import run_job
 
 _NEGATIVE_WARNING = (
@@ -39,26 +40,26 @@ async def find_markers(
     contrast = make_contrast(labels, options)
     check_size(expression.matrix, contrast)
     # A result that cannot be held is refused before anything is read.
-    sums = empty_sums(contrast, expression.matrix.n_genes)
+    GroupSums.empty(contrast, expression.matrix.n_genes)
     if run.client is not None and isinstance(expression.matrix, ChunkReader):
         scale = await scale_on_worker(expression.matrix, run)
     scale = scale or await scale_of(expression.matrix)
     treatment = treat(expression, scale, options)
     source = Source(expression, treatment.normalizes)
-    job = SummingJob(source, contrast, options, treatment.log_base, sums)
+    job = SummingJob(source, contrast, options, treatment.log_base)
     if run.client is None:
         info = await _run(job, run)
     else:
         rank = partial(_rank_range, contrast, options, treatment.log_base)
         info = await spread_genes(expression, treatment.normalizes, run, rank, job.adopt)
-    statistics = Statistics(job.sums, contrast, options, treatment)
+    statistics = Statistics(job.sums, rank_sum_test, options, treatment)
     warnings = [*treatment.warnings, *contrast.warnings, *info.recoveries]
     if job.source.why_not_spilled:
         warnings.append(
             f"The file was read {job.n_passes} times, not once: {job.source.why_not_spilled}. "
             "The result is not affected."
         )
-    if scale.kind != "scaled" and statistics.has_negative_means():
+    if scale.kind != "scaled" and job.sums.has_negative_means():
         warnings.append(_NEGATIVE_WARNING)
     return MarkerResult(statistics, expression.gene_names, info, job.mode, job.sort, warnings)
 
@@ -78,7 +79,7 @@ async def _rank_range(
     job = SummingJob(source, contrast, options, log_base)
     info = await _run(job, run)
     notes = job.n_chunks, job.n_passes, source.why_not_spilled
-    return Ranked(job.sums, job.sort, *notes), info
+    return Ranked(job.sums.records, job.sums.linear_totals, job.sort, *notes), info
 
 
 def _check_lengths(expression: Expression, labels: Labels) -> None:

@@ -1,13 +1,15 @@
 """What a marker run is asked to do."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from numbers import Integral, Real
+from typing import Any
 
 from tilewave.core.errors import InputError, require_choice
+from tilewave.markers.presets import PRESETS, Conventions
 
 REST = "rest"
-PRESETS = ("scanpy", "seurat")
 CORRECTIONS = ("benjamini-hochberg", "bonferroni")
 DIRECTIONS = ("up", "down", "both")
 SORTS = ("auto", "bitonic", "radix")
@@ -20,10 +22,6 @@ class MarkerOptions:
 
     `normalize` is None to normalise counts and nothing else. `genes` are the indices of the genes
     to report and to adjust over. Filters apply before `n_genes`.
-
-    The scanpy preset drops the tie correction, leaves counts as they are and keeps unlabelled
-    cells. The Seurat preset adds a continuity correction, and takes Seurat 5's fold change, its
-    filters and Bonferroni.
     """
 
     groups: tuple[str, ...] | None = None
@@ -41,14 +39,14 @@ class MarkerOptions:
     min_logfc: float | None = None
     min_pct: float | None = None
     direction: str = "both"
-    mean_in_log_space: bool = True
+    mean_in_log_space: bool | None = None
     rankby_abs: bool = False
     genes: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         if self.preset is not None:
             require_choice("preset", self.preset, PRESETS)
-        require_choice("correction", self.correction, CORRECTIONS)
+        require_choice("correction", self.conventions.corr_method, CORRECTIONS)
         require_choice("sort", self.sort, SORTS)
         require_choice("mode", self.mode, MODES)
         require_choice("direction", self.direction, DIRECTIONS)
@@ -70,24 +68,14 @@ class MarkerOptions:
                 f"For genes that go down, give {-fold!r} and the direction 'down'."
             )
 
-    @property
-    def follows_scanpy(self) -> bool:
-        return self.preset == "scanpy"
+    @cached_property
+    def conventions(self) -> Conventions:
+        """What the preset does, but where an option of the same name is given."""
+        given = {each.name: getattr(self, each.name, None) for each in fields(Conventions)}
+        changes: dict[str, Any] = {name: own for name, own in given.items() if own is not None}
+        return replace(Conventions() if self.preset is None else PRESETS[self.preset], **changes)
 
-    @property
-    def follows_seurat(self) -> bool:
-        return self.preset == "seurat"
-
-    @property
-    def keeps_unlabelled(self) -> bool:
-        return self.follows_scanpy if self.keep_unlabelled is None else self.keep_unlabelled
-
-    @property
-    def sums_linear_values(self) -> bool:
-        """Whether fold changes compare means taken on linear scale."""
-        return self.follows_seurat or not self.mean_in_log_space
-
-    @property
+    @cached_property
     def is_filtered(self) -> bool:
         return replace(self, n_genes=None) != self.unfiltered()
 
@@ -96,13 +84,3 @@ class MarkerOptions:
         return replace(
             self, n_genes=None, max_padj=None, min_logfc=None, min_pct=None, direction="both"
         )
-
-    @property
-    def corrects_ties(self) -> bool:
-        return not self.follows_scanpy if self.tie_correct is None else self.tie_correct
-
-    @property
-    def correction(self) -> str:
-        if self.corr_method is not None:
-            return self.corr_method
-        return "bonferroni" if self.follows_seurat else "benjamini-hochberg"

@@ -1,21 +1,56 @@
 """What a marker run returns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.errors import require_choice
+from tilewave.core.matrix import Floats
 from tilewave.core.plurals import counted
 from tilewave.core.run import RunInfo
 from tilewave.formats.tables.csv_writer import csv_chunks
-from tilewave.markers.table.builder import STATISTICS, Statistics, Tables
+from tilewave.host.threads import map_in_order
+from tilewave.markers.input.treatment import Treatment
+from tilewave.markers.options import MarkerOptions
+from tilewave.markers.presets import Conventions
+from tilewave.markers.sums.group_sums import Comparison, GroupSums
+from tilewave.markers.table.builder import STATISTICS, GroupTables, build_tables
+from tilewave.markers.table.fold_changes import effects
 
 if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = ("group", "names", *STATISTICS)
+
+# Tables are made a block of groups at a time, on several threads. Smaller blocks stay in the
+# cache, and larger ones wait for the GIL less often.
+_RECORDS_PER_BLOCK = 1 << 17
+_MAX_THREADS = 8
+_KEPT_BYTES = 30 << 20
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """A run's sums, and all else that its tables follow from."""
+
+    sums: GroupSums
+    test: Callable[[Comparison, Conventions], dict[str, Floats]]
+    options: MarkerOptions
+    treatment: Treatment
+
+    def tables(self, rows: range) -> GroupTables:
+        """Return the tables of these rows of the sums. A test may bring its own fold changes."""
+        sums, conventions = self.sums.compare(rows, self.options.genes), self.options.conventions
+        found = effects(sums, conventions, self.treatment) | self.test(sums, conventions)
+        return build_tables(rows, found, self.options)
+
+    def of_row(self, row: int) -> tuple[NDArray[np.intp], dict[str, Floats]]:
+        """Return a tested group's top genes, best first, and their statistics by column."""
+        tables = self.tables(range(row, row + 1))
+        return tables.genes, tables.columns
 
 
 class MarkerResult:
@@ -45,7 +80,7 @@ class MarkerResult:
         sort: str,
         warnings: Sequence[str],
     ) -> None:
-        contrast = statistics.contrast
+        contrast = statistics.sums.contrast
         self._statistics = statistics
         self._rows = {group: row for row, group in enumerate(contrast.groups, 1)}
         self.groups = contrast.groups
@@ -97,8 +132,12 @@ def statistics_of(result: MarkerResult) -> Statistics:
     return result._statistics
 
 
-def all_tables(result: MarkerResult) -> Iterator[tuple[Tables, dict[str, NDArray[Any]]]]:
+def all_tables(result: MarkerResult) -> Iterator[tuple[GroupTables, dict[str, NDArray[Any]]]]:
     """Yield the groups' tables a block at a time, each block with the columns of `table`."""
-    for tables in result._statistics.of_all_rows():
+    # glibc hands freed memory back to the system, and touching it again is slow. Once it has seen
+    # a large array freed, it keeps up to twice as much (mallopt(3)), which a block's arrays fit in.
+    np.empty(_KEPT_BYTES, np.uint8)
+    blocks = result._statistics.sums.row_blocks(_RECORDS_PER_BLOCK)
+    for tables in map_in_order(result._statistics.tables, blocks, _MAX_THREADS):
         # Names need the GIL, so threads would gain nothing by taking them.
         yield tables, {"names": result.gene_names[tables.genes], **tables.columns}

@@ -1,19 +1,12 @@
-"""The normal tail and the corrections, against the C library, SciPy and statsmodels."""
+"""The normal tail, against the C library and SciPy."""
 
 import math
 
 import numpy as np
 import pytest
 from scipy import special
-from statsmodels.stats.multitest import multipletests
 
-from tilewave.markers.methods.normal_tail import TAIL_SCRATCH, adjust, two_sided_tail
-
-
-def tail(z):
-    p, neg_log10_p, *_ = arrays = np.full((2 + TAIL_SCRATCH, len(z)), np.nan)
-    two_sided_tail(z.copy(), p, neg_log10_p, arrays[2:])
-    return p, neg_log10_p
+from tilewave.markers.methods.normal_tail import two_sided_tail
 
 
 def seeded_scores(seed):
@@ -27,7 +20,7 @@ def seeded_scores(seed):
 def test_p_is_erfc_down_to_underflow(seed):
     z = seeded_scores(seed)
     expected = [math.erfc(x) for x in z / math.sqrt(2)]
-    np.testing.assert_allclose(tail(z)[0], expected, rtol=3e-15, atol=math.ulp(0))
+    np.testing.assert_allclose(two_sided_tail(z)[0], expected, rtol=3e-15, atol=math.ulp(0))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -36,17 +29,8 @@ def test_the_logarithm_is_scipys_also_past_underflow(seed):
     x = z / math.sqrt(2)
     near = -np.log1p(-special.erf(np.minimum(x, 0.5)))
     expected = np.where(x < 0.5, near, x * x - np.log(special.erfcx(x))) / math.log(10)
-    np.testing.assert_allclose(tail(z)[1], expected, rtol=3e-15, atol=1e-16)
+    np.testing.assert_allclose(two_sided_tail(z)[1], expected, rtol=3e-15, atol=1e-16)
 
 
 def test_a_score_of_zero_gives_exactly_one_and_an_unsigned_zero():
-    assert [str(each[0]) for each in tail(np.zeros(1))] == ["1.0", "0.0"]
-
-
-@pytest.mark.parametrize(
-    ("method", "theirs"), [("benjamini-hochberg", "fdr_bh"), ("bonferroni", "bonferroni")]
-)
-def test_each_row_is_corrected_by_itself(method, theirs):
-    p = -np.sort(-(np.random.default_rng(0).random((3, 500)).round(2) ** 9))
-    expected = [multipletests(row, method=theirs)[1] for row in p]
-    np.testing.assert_allclose(adjust(p, method, *np.empty((2, *p.shape))), expected, rtol=1e-15)
+    assert [str(each[0]) for each in two_sided_tail(np.zeros(1))] == ["1.0", "0.0"]

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from support import marker_cases as cases
-from tilewave.markers.methods.normal_tail import as_indices
-from tilewave.markers.sums.record import RECORD, add_tie_terms
-from tilewave.markers.table import builder as statistics
+from tilewave.markers import result as statistics
+from tilewave.markers.sums import group_sums
+from tilewave.markers.sums.record import RECORD, tie_terms
 from tilewave.markers.table.order import best_first, row_starts, sort_by_size
 from tilewave.runtime.blocking import wait
 
@@ -36,12 +36,10 @@ def test_the_order_is_a_stable_sorts_even_for_scores_a_last_bit_apart(n_genes, b
     z = rng.integers(-9, 10, shape) * (1 + rng.integers(0, 4, shape) * 2.0**-52)
     z[0], z[1] = rng.normal(size=n_genes), rng.integers(-2, 3, n_genes)
     expected = np.argsort(-np.abs(z) if by_abs else -z, kind="stable")
-    scratch, by_size = np.full((5, *shape), np.nan), z.copy()
-    places, order, sizes = as_indices(scratch[2]), as_indices(scratch[3]), scratch[4]
-    sort_by_size(by_size, by_abs, places, sizes, scratch)
-    best_first(by_size, by_abs, order, scratch)
-    np.testing.assert_array_equal(sizes, np.sort(np.abs(z)))
-    np.testing.assert_array_equal(by_size, z.take(places))
+    places, leads = sort_by_size(z, by_abs)
+    order = best_first(leads)
+    np.testing.assert_array_equal(np.abs(z).take(places), np.sort(np.abs(z)))
+    np.testing.assert_array_equal(leads, by_abs | (z.take(places) > 0))
     np.testing.assert_array_equal(places.take(order) - row_starts(z), expected)
 
 
@@ -62,7 +60,7 @@ def test_all_tables_are_each_groups_own_whatever_the_block(monkeypatch, options,
 @pytest.mark.parametrize("reference", ["rest", "1"])
 @pytest.mark.parametrize("group", [None, 0, 1, 11])
 def test_a_negative_mean_is_noticed_in_any_block(monkeypatch, group, reference):
-    monkeypatch.setattr(statistics, "_RECORDS_PER_SCAN", 100)
+    monkeypatch.setattr(group_sums, "_RECORDS_PER_SCAN", 100)
     dense, labels = cells()
     dense[labels == group, 7] = -0.1
     result = wait(cases.run_markers(dense, labels, "cpu", reference=reference))
@@ -81,4 +79,4 @@ def test_a_negative_mean_is_noticed_among_untested_cells():
 def test_tie_terms_of_any_width_are_added(term):
     sums = np.zeros((1, 1), RECORD)
     sums["ties"] = [term >> shift & 0xFFFFFFFF for shift in (0, 32, 64)]
-    assert add_tie_terms(np.array([2.0**30]), sums, term, np.empty((1, 1))) == term + 2**30
+    assert 2.0**30 + tie_terms(sums, term) == term + 2**30

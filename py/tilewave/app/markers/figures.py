@@ -107,7 +107,9 @@ def dot_plot(finding: Finding, group: str) -> Figure:
         "row": np.arange(len(rows)).repeat(len(genes)),
         "gene": np.tile(np.array(genes, int), len(rows)),
     }
-    linear = " Means are on linear scale, as in Seurat." * finding.options.follows_seurat
+    conventions = finding.options.conventions
+    linear = f" Means are on linear scale, as in {conventions.program}."
+    linear *= not conventions.mean_in_log_space
     return Figure(
         f"{'Lowest genes' if finding.options.direction == 'down' else 'Top markers'} "
         f"by {finding.column}",

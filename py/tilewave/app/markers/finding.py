@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from tilewave.app.wording import file_name
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
+from tilewave.core.matrix import Floats
 from tilewave.formats.expression.opening import ExpressionFile
 from tilewave.markers.input.gene_values import GeneReader
 from tilewave.markers.input.reader import Report
 from tilewave.markers.input.treatment import Treatment
-from tilewave.markers.methods.normal_tail import Floats
 from tilewave.markers.options import REST, MarkerOptions
 from tilewave.markers.result import MarkerResult, statistics_of
 from tilewave.markers.sums.contrast import EXCLUDED
@@ -89,16 +89,12 @@ class Finding:
 
     def levels(self, group: str | None, genes: list[int]) -> tuple[Floats, Floats]:
         """Return the genes' means and shares expressing in a group, or in all untested cells."""
-        statistics = statistics_of(self.result)
-        if group is None:
-            sums, sizes = statistics.sums[:, genes], statistics.contrast.row_sizes
-            total, nonzero, size = (
-                each[0] - each[1:].sum(axis=0) for each in (sums["total"], sums["nonzero"], sizes)
-            )
-        else:
-            row = self._rows.get(group, 0)
-            sums, size = statistics.sums[row, genes], statistics.contrast.row_sizes[row]
-            total, nonzero = sums["total"], sums["nonzero"]
+        sums = statistics_of(self.result).sums
+        parts = sums.totals[:, genes], sums.records["nonzero"][:, genes], sums.contrast.row_sizes
+        total, nonzero, size = (
+            each[0] - each[1:].sum(axis=0) if group is None else each[self._rows.get(group, 0)]
+            for each in parts
+        )
         return np.where(nonzero > 0, total, 0) / size, self.shares(nonzero / size)
 
     def shares(self, nonzero: Floats) -> Floats:
@@ -116,13 +112,13 @@ class Finding:
     @cached_property
     def included(self) -> NDArray[np.bool_]:
         """Mark the cells that took part in the test."""
-        found: NDArray[np.bool_] = statistics_of(self.result).contrast.cell_groups != EXCLUDED
+        found: NDArray[np.bool_] = statistics_of(self.result).sums.contrast.cell_groups != EXCLUDED
         return found
 
     @cached_property
     def untested(self) -> NDArray[np.bool_]:
         """Mark the cells that count only among the rest."""
-        is_rest = statistics_of(self.result).contrast.cell_groups == 0
+        is_rest = statistics_of(self.result).sums.contrast.cell_groups == 0
         found: NDArray[np.bool_] = is_rest & (self.result.reference == REST)
         return found
 

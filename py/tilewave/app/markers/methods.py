@@ -11,7 +11,8 @@ from tilewave.markers.options import REST, MarkerOptions
 
 def methods_line(finding: Finding) -> str:
     options, result = finding.options, finding.result
-    preset = {None: "", "scanpy": ", scanpy preset", "seurat": ", Seurat preset"}[options.preset]
+    conventions = options.conventions
+    preset = f", {conventions.program} preset" if conventions.program else ""
     size = f"{counted(int(finding.included.sum()), 'cell')}, "
     size += counted(len(result.gene_names), "gene")
     tested = counted(len(result.groups), "group")
@@ -25,10 +26,10 @@ def methods_line(finding: Finding) -> str:
         f"Marker genes were found with Tilewave {__version__}{preset} ({finding.origin}; {size}).",
         result.summary,
         f"Cells in {tested} were compared, group by group, with {against} by the two-sided "
-        f"Wilcoxon rank-sum test (normal approximation, {_with(options.corrects_ties)} tie "
-        f"correction, {_with(options.follows_seurat)} continuity correction).",
+        f"Wilcoxon rank-sum test (normal approximation, {_with(conventions.tie_correct)} tie "
+        f"correction, {_with(conventions.continuity_correct)} continuity correction).",
         f"P-values were adjusted over all genes of each group by the "
-        f"{label_of(options.correction)} method.",
+        f"{label_of(conventions.corr_method)} method.",
         *_fold_changes(finding),
         *_filters(options),
     ]
@@ -42,14 +43,17 @@ def _with(is_used: bool) -> str:
 def _fold_changes(finding: Finding) -> list[str]:
     if not finding.treatment.has_effects:
         return []
-    if finding.options.follows_seurat:
+    if not finding.options.conventions.mean_in_log_space:
         return ["Log2 fold changes compare means of back-transformed values, as in Seurat 5."]
     return ["Log2 fold changes compare back-transformed means of log values, as in scanpy."]
 
 
 def _filters(options: MarkerOptions) -> list[str]:
+    conventions = options.conventions
     share = None if options.min_pct is None else options.min_pct * 100
-    whose = "the cells of either side" if options.follows_seurat else "the group’s cells"
+    whose = (
+        "the cells of either side" if conventions.min_pct_of_either_side else "the group’s cells"
+    )
     limits = {
         "adjusted p ≤ {:g}": options.max_padj,
         "|log2 fold change| ≥ {:g}": options.min_logfc,
@@ -58,7 +62,8 @@ def _filters(options: MarkerOptions) -> list[str]:
     used = [words.format(limit) for words, limit in limits.items() if limit is not None]
     if options.direction != "both":
         sign = "positive" if options.direction == "up" else "negative"
-        used.append(f"a {sign} {'log fold change' if options.follows_seurat else 'Z-score'}")
+        measure = "log fold change" if conventions.direction_by_fold_change else "Z-score"
+        used.append(f"a {sign} {measure}")
     sentences = [f"Genes were kept with {' and '.join(used)}."] if used else []
     if options.n_genes is not None:
         end = "lowest" if options.direction == "down" else "top"

@@ -20,7 +20,7 @@ async def choose_matrix(
 
     Log-normalised values come before counts, unless normalising is asked for. Scaled ones are last.
     """
-    if named is None and options.follows_scanpy and not options.normalize:
+    if named is None and not options.conventions.chooses_matrix and not options.normalize:
         named = file.matrices[0]
     judged = []
     for info in _candidates(file) if named is None else [named]:

@@ -7,9 +7,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.core.matrix import Matrix
+from tilewave.core.matrix import Floats, Matrix
 from tilewave.markers.input.value_sample import Sample, sample_across, sample_lines
-from tilewave.markers.methods.normal_tail import Floats
 
 # No count has a logarithm this large, even to base 2.
 _LARGEST_LOGARITHM = 50

@@ -58,8 +58,9 @@ def _of_counts(expression: Expression, scale: Scale, options: MarkerOptions) -> 
     what = "Counts" if scale.kind == "counts" else "Values on linear scale"
     if options.normalize is False:
         why, how = "", "Leave out --no-normalize (normalize=False)."
-    elif options.normalize is None and options.follows_scanpy:
-        why, how = ", as scanpy does not", "Normalise them and take log1p first."
+    elif options.normalize is None and not options.conventions.normalizes_counts:
+        why = f", as {options.conventions.program} does not"
+        how = "Normalise them and take log1p first."
     elif options.normalize is None and expression.matrix.n_genes == 1:
         why, how = ", as one gene does not tell a cell's depth", "Give all genes."
     else:
@@ -80,15 +81,15 @@ def _of_logarithms(expression: Expression, scale: Scale, options: MarkerOptions)
         base, origin = options.log_base, ", as given"
     elif expression.log_base is not None:
         base, origin = expression.log_base, ", as the file records"
-    elif scale.log_base is not None and not options.follows_scanpy:
+    elif scale.log_base is not None and options.conventions.infers_log_base:
         base, origin = scale.log_base, ", judging by the values"
     else:
         base, origin = math.e, ""
         if scale.log_base is not None:
             warnings.append(
-                f"The values look like logarithms to base {scale.log_base:g}, but scanpy takes "
-                "them for natural ones, so the fold changes are wrong. Give the base "
-                "(--log-base, or uns['log1p']['base'])."
+                f"The values look like logarithms to base {scale.log_base:g}, but "
+                f"{options.conventions.program} takes them for natural ones, so the fold changes "
+                "are wrong. Give the base (--log-base, or uns['log1p']['base'])."
             )
     is_natural = math.isclose(base, math.e)
     name = "natural log" if is_natural else f"base {base:g}"
@@ -111,10 +112,11 @@ def _of_scaled(expression: Expression, options: MarkerOptions) -> Treatment:
             f"{_SCALED}there are no shares of cells or fold changes to filter by. "
             "Leave out those filters, or use counts or log-normalised values."
         )
-    effects = "meaningless, as scanpy's are" if options.follows_scanpy else "empty"
+    is_blank = options.conventions.blanks_scaled_effects
+    effects = "empty" if is_blank else f"meaningless, as {options.conventions.program}'s are"
     return Treatment(
         "Scaled values were tested as they are.",
         log_base=options.log_base or expression.log_base,
-        has_effects=options.follows_scanpy,
+        has_effects=not is_blank,
         warnings=(f"{_SCALED}shares of cells and fold changes are {effects}. {_GET_UNSCALED}",),
     )

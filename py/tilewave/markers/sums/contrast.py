@@ -72,7 +72,7 @@ def make_contrast(labels: Labels, options: MarkerOptions) -> Contrast:
     included = np.ones(len(labels.codes), bool) if labels.included is None else labels.included
     unlabelled = included & (labels.codes == UNLABELLED)
     n_unlabelled = int(unlabelled.sum()) if reference == REST else 0
-    n_left_out = 0 if options.keeps_unlabelled else n_unlabelled
+    n_left_out = 0 if options.conventions.keep_unlabelled else n_unlabelled
     if n_left_out:
         included = included & ~unlabelled
     n_cells = int(included.sum())
@@ -89,10 +89,11 @@ def make_contrast(labels: Labels, options: MarkerOptions) -> Contrast:
     cell_groups = rows[labels.codes]
     cell_groups[~included] = EXCLUDED
     warnings = _warn_of(skipped, reference)
-    if n_unlabelled and options.keep_unlabelled is None and options.keeps_unlabelled:
+    if n_unlabelled and options.keep_unlabelled is None and not n_left_out:
         warnings += (
-            f"As in scanpy, the rest includes {counted(n_unlabelled, 'unlabelled cell')}. Empty "
-            "droplets among them can make genes that go down seem to go up. Remove them first.",
+            f"As in {options.conventions.program}, the rest includes "
+            f"{counted(n_unlabelled, 'unlabelled cell')}. Empty droplets among them can make "
+            "genes that go down seem to go up. Remove them first.",
         )
     return Contrast(groups, reference, cell_groups, row_sizes, warnings, n_left_out)
 

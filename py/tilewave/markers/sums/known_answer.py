@@ -29,5 +29,5 @@ async def ranks_genes(session: Session) -> bool:
         options = MarkerOptions(sort=sort)
         job = SummingJob(Source(expression, False), make_contrast(labels, options), options, None)
         await job.resume(each)
-        answers.add(job.sums.tobytes())
+        answers.add(job.sums.records.tobytes())
     return len(answers) == 1

@@ -7,25 +7,27 @@ import math
 
 import numpy as np
 
-from tilewave.core.matrix import Block
+from tilewave.core.matrix import Block, Floats
 from tilewave.markers.sums.contrast import EXCLUDED, Contrast
 
 
 class LinearTotals:
-    """`totals` is rows x genes, with rows as in the sums."""
+    """Adds blocks to `totals`, which is the contrast's rows x all genes."""
 
-    def __init__(self, contrast: Contrast, genes: range, log_base: float | None) -> None:
-        self._contrast, self._genes = contrast, genes
+    def __init__(self, totals: Floats, contrast: Contrast, log_base: float | None) -> None:
+        self._totals, self._contrast = totals, contrast
         self._scale = math.log(log_base or math.e)
-        self.totals = np.zeros((contrast.n_rows, len(genes)))
 
-    def add(self, block: Block) -> None:
+    def clear(self, genes: range) -> None:
+        self._totals[:, genes.start : genes.stop] = 0
+
+    def add(self, block: Block, genes: range) -> None:
         cell, gene, value = block.nonzeros()
         row = self._contrast.cell_groups[cell]
-        kept = (row != EXCLUDED) & (gene >= self._genes.start)
-        row, column = row[kept].astype(np.intp), gene[kept] - self._genes.start
+        kept = (row != EXCLUDED) & (gene >= genes.start)
+        row, gene = row[kept].astype(np.intp), gene[kept]
         with np.errstate(over="ignore", invalid="ignore"):
             linear = np.expm1(value[kept].astype(np.float64) * self._scale)
-            np.add.at(self.totals.reshape(-1), row * len(self._genes) + column, linear)
+            np.add.at(self._totals.reshape(-1), row * self._totals.shape[1] + gene, linear)
             if self._contrast.sides == 1:
-                np.add.at(self.totals[0], column[row > 0], linear[row > 0])
+                np.add.at(self._totals[0], gene[row > 0], linear[row > 0])

@@ -20,8 +20,8 @@ _COUNTING, _GATHERING, _REDUCING = 0.5, 0.15, 0.35
 class PanelWork:
     """Counts a panel's blocks, then gathers and reduces its chunks wave by wave.
 
-    `report` hears a stage and how many of the matrix's genes are done. With `new_totals`, the
-    engine's totals are replaced by ones that are summed while the blocks are counted.
+    `report` hears a stage and how many of the matrix's genes are done. Blocks are added to
+    `linear` while they are counted.
     """
 
     source: Source
@@ -30,8 +30,7 @@ class PanelWork:
     engine: Engine[Any]
     report: Callable[[str, float], Awaitable[None]]
     store: Callable[[Chunk, Sums], None]
-    new_totals: Callable[[range], LinearTotals] | None = None
-    _linear: LinearTotals | None = None
+    linear: LinearTotals | None
     _resident: dict[range, Any] = field(default_factory=dict)
     _residency: ExitStack = field(default_factory=ExitStack)
     _done: float = 0
@@ -57,12 +56,13 @@ class PanelWork:
         return 1 if schedule.is_resident else 1 + n_passes
 
     async def _count(self) -> Counts:
-        self._linear = self.new_totals(self.panel.genes) if self.new_totals else None
+        if self.linear is not None:
+            self.linear.clear(self.panel.genes)
         with self.engine.counter(self.panel.genes) as counter:
             for lines in self.panel.blocks:
                 with ExitStack() as transient:
                     owner = self._residency if self.panel.is_resident else transient
-                    block = await self._load(lines, owner, self._linear)
+                    block = await self._load(lines, owner, self.linear)
                     if self.panel.is_resident:
                         self._resident[lines] = block
                     await counter.add(block)
@@ -79,11 +79,7 @@ class PanelWork:
                     await gatherer.add(await self._load(lines, transient))
                 await self._advance(stage, _GATHERING * block_share)
             for index, chunk in enumerate(wave):
-                sums = await gatherer.reduce(index)
-                if self._linear is not None:
-                    first = chunk.genes.start - self.panel.genes.start
-                    sums["total"] = self._linear.totals[:, first : first + len(chunk.genes)]
-                self.store(chunk, sums)
+                self.store(chunk, await gatherer.reduce(index))
                 await self._advance(stage, _REDUCING * len(chunk.genes) / n_genes)
 
     async def _load(
@@ -93,7 +89,7 @@ class PanelWork:
             return self._resident[lines]
         block = await self.source.read(self.part, lines)
         if linear is not None:
-            linear.add(block)
+            linear.add(block, self.panel.genes)
         return owner.enter_context(self.engine.load(block))
 
     def _evict(self) -> None:

@@ -9,6 +9,7 @@ Row 0 is the baseline (all cells, or the named reference) and row g is tested gr
 - `nonzero`: the row's cells that express the gene.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -30,28 +31,11 @@ RECORD = np.dtype(
 Sums = NDArray[Any]
 
 
-def tie_terms(sums: Sums) -> NDArray[np.float64]:
-    """Return the `ties` field as floats."""
-    words = sums["ties"]
-    terms: NDArray[np.float64] = words[..., 0] + 2.0**32 * (words[..., 1] + 2.0**32 * words[..., 2])
-    return terms
-
-
-def add_tie_terms(
-    terms: NDArray[np.float64], sums: Sums, most: float, out: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """Add the `ties` field, which is at most `most`, to `terms`."""
+def tie_terms(sums: Sums, most: float = math.inf) -> NDArray[Any]:
+    """Return the `ties` field, which is at most `most`, as numbers."""
+    words: NDArray[Any] = sums["ties"]
     # Up to two million cells, the first two words hold it all and can be read as one.
-    own = sums["ties"][..., :2].view("<i8")[..., 0] if most < 2.0**63 else tie_terms(sums)
-    return np.add(terms, own, out=out)
-
-
-def take_records(
-    sums: Sums, places: NDArray[np.intp], memory: NDArray[np.float64] | None = None
-) -> Sums:
-    """Return the records at these places in the flattened `sums`, in `memory` if that is given."""
-    # NumPy holds the GIL while it copies records, but not while it copies plain words.
-    words = sums.reshape(-1, 1).view(np.int64)
-    shape = (*places.shape, words.shape[1])
-    out = np.ndarray(shape, np.int64, None if memory is None else memory.data)
-    return words.take(places, axis=0, out=out, mode="clip").view(RECORD)[..., 0]
+    if most < 2**63:
+        return words[..., :2].view("<i8")[..., 0]
+    terms: NDArray[Any] = words[..., 0] + 2.0**32 * (words[..., 1] + 2.0**32 * words[..., 2])
+    return terms

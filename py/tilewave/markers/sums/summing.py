@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from tilewave.core.errors import InputError
-from tilewave.core.matrix import Matrix
-from tilewave.core.run import MEBIBYTE
+from tilewave.core.matrix import Floats, Matrix
 from tilewave.gpu.webgl2.context import GlContext
 from tilewave.host.threads import map_in_order
 from tilewave.markers.input.chunked import ChunkReader
@@ -19,11 +16,12 @@ from tilewave.markers.options import MarkerOptions
 from tilewave.markers.sums.contrast import Contrast
 from tilewave.markers.sums.cpu.engine import CpuEngine
 from tilewave.markers.sums.engine import Chunk, Engine, NotFiniteError
+from tilewave.markers.sums.group_sums import GroupSums
 from tilewave.markers.sums.invariants import require_consistent
 from tilewave.markers.sums.linear_totals import LinearTotals
 from tilewave.markers.sums.panel_work import PanelWork
 from tilewave.markers.sums.plan import Planner
-from tilewave.markers.sums.record import RECORD, Sums
+from tilewave.markers.sums.record import Sums
 from tilewave.markers.sums.webgl2.engine import WebGl2Engine
 from tilewave.markers.sums.webgpu.engine import WebGpuEngine
 from tilewave.runtime.session import Session
@@ -37,41 +35,28 @@ _RECORDS_PER_THREAD = 1 << 18
 class Ranked:
     """What a cluster's worker returns for a range of genes."""
 
-    sums: Sums
+    records: Sums
+    linear_totals: Floats | None
     sort: str
     n_chunks: int
     n_passes: int
     why_not_spilled: str
 
 
-def empty_sums(contrast: Contrast, n_genes: int) -> Sums:
-    try:
-        return np.zeros((contrast.n_rows, n_genes), RECORD)
-    # A 32-bit NumPy raises ValueError for an array of 2 GiB.
-    except (MemoryError, ValueError) as error:
-        size = contrast.n_rows * n_genes * RECORD.itemsize // MEBIBYTE
-        raise InputError(
-            f"The result for {len(contrast.groups):,} groups x {n_genes:,} genes needs {size:,} MB "
-            "of memory, which is not available here. Test fewer groups at a time."
-        ) from error
-
-
 class SummingJob:
     """Fills `sums` in gene order, so `_next_gene` is all that a restart needs to know."""
 
     def __init__(
-        self,
-        source: Source,
-        contrast: Contrast,
-        options: MarkerOptions,
-        log_base: float | None,
-        sums: Sums | None = None,
+        self, source: Source, contrast: Contrast, options: MarkerOptions, log_base: float | None
     ) -> None:
         self._matrix, self._contrast, self._options = source.expression.matrix, contrast, options
-        self.source, self._log_base = source, log_base
+        self.source = source
         self.n_passes = 1
         self._prepared = 0.0
-        self.sums = empty_sums(contrast, self._matrix.n_genes) if sums is None else sums
+        is_linear = not options.conventions.mean_in_log_space
+        self.sums = GroupSums.empty(contrast, self._matrix.n_genes, is_linear)
+        totals = self.sums.linear_totals
+        self._linear = None if totals is None else LinearTotals(totals, contrast, log_base)
         self.sort = options.sort
         self._next_gene = 0
         self.n_chunks = 0
@@ -86,7 +71,9 @@ class SummingJob:
 
     def adopt(self, genes: range, ranked: Ranked) -> None:
         """Take the next genes from a job that ran elsewhere."""
-        self.sums[:, genes.start : genes.stop] = ranked.sums
+        self.sums.records[:, genes.start : genes.stop] = ranked.records
+        if self.sums.linear_totals is not None:
+            self.sums.linear_totals[:, genes.start : genes.stop] = ranked.linear_totals
         self.sort = ranked.sort
         self.n_chunks += ranked.n_chunks
         self.n_passes = max(self.n_passes, ranked.n_passes)
@@ -111,7 +98,9 @@ class SummingJob:
                 if part.first_gene + part.n_genes > self._next_gene:
                     planner = planner_of(part)
                     for panel in planner.panels(self._next_gene):
-                        work = PanelWork(self.source, part, panel, engine, report, self.store)
+                        work = PanelWork(
+                            self.source, part, panel, engine, report, self.store, self._linear
+                        )
                         await self._run(work, planner)
 
     async def _prepare(self, planner: Planner, session: Session) -> None:
@@ -131,8 +120,6 @@ class SummingJob:
                 self._prepared *= not self.source.why_not_spilled
 
     async def _run(self, work: PanelWork, planner: Planner) -> None:
-        if self._options.sums_linear_values:
-            work.new_totals = partial(LinearTotals, self._contrast, log_base=self._log_base)
         try:
             self.n_passes = max(self.n_passes, await work.run(planner))
         except NotFiniteError:
@@ -143,7 +130,7 @@ class SummingJob:
             own, first = slice(genes.start, genes.stop), chunk.genes.start
             require_consistent(sums[:, own], chunk.counts[own], self._contrast)
             # Records are copied field by field, and plain words all at once.
-            kept = self.sums[:, first + genes.start : first + genes.stop]
+            kept = self.sums.records[:, first + genes.start : first + genes.stop]
             kept.view(np.uint64)[...] = sums[:, own].view(np.uint64)
 
         genes, step = range(len(chunk.genes)), max(_RECORDS_PER_THREAD // len(sums), 1)

@@ -9,14 +9,14 @@ from tilewave.core.labels import Labels
 from tilewave.core.matrix import Block
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.gpu.webgl2.context import GlContext
-from tilewave.markers.input.treatment import Treatment
+from tilewave.markers.methods.rank_sum import rank_sum_test
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.sums.contrast import Contrast, make_contrast
 from tilewave.markers.sums.cpu.engine import CpuEngine, SortedChunk, values_of
+from tilewave.markers.sums.group_sums import GroupSums
 from tilewave.markers.sums.readbacks import GeneReadbacks, Readback
 from tilewave.markers.sums.webgl2.trace import trace_webgl2
 from tilewave.markers.sums.webgpu.trace import trace_webgpu
-from tilewave.markers.table.builder import Statistics
 from tilewave.runtime.runner import run_job
 from tilewave.runtime.session import Session
 
@@ -38,8 +38,10 @@ async def trace_gene(
     values = np.concatenate([tested, rest])
     job = _TraceJob(Block(range(len(values)), range(1), True, values), contrast)
     info = await run_job(job, run)
-    _, columns = Statistics(job.readbacks.sums, contrast, options, Treatment("")).of_row(1)
-    return GeneTrace(job.readbacks, float(columns["scores"][0]), float(columns["pvals"][0]), info)
+    found = rank_sum_test(
+        GroupSums(contrast, job.readbacks.sums).compare(range(1, 2)), options.conventions
+    )
+    return GeneTrace(job.readbacks, found["scores"].item(), found["pvals"].item(), info)
 
 
 class _TraceJob:

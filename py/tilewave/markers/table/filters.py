@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.markers.methods.normal_tail import Floats
+from tilewave.core.matrix import Floats
 from tilewave.markers.options import MarkerOptions
 
 
@@ -11,13 +11,15 @@ def passes_filters(columns: dict[str, Floats], options: MarkerOptions) -> NDArra
     """Mark the genes to keep. Each row of the columns is a group's table, best first."""
     scores, folds, shares = (columns[name] for name in ("scores", "logfoldchanges", "pct_nz_group"))
     changes, passes = scores, np.ones(scores.shape, bool)
-    if options.follows_seurat:
-        other_shares = columns["pct_nz_reference"]
-        # Seurat's pseudocount weighs more on the smaller side, even if that lacks the gene.
+    conventions, other_shares = options.conventions, columns["pct_nz_reference"]
+    if conventions.pseudo_total:
+        # What is added to a total weighs more on the smaller side, even if that lacks the gene.
         is_absent = np.where(folds > 0, shares, other_shares) == 0
         folds = np.where(is_absent, 0, folds)
+    if conventions.direction_by_fold_change:
         # Scaled values have no fold change.
         changes = np.where(np.isnan(folds), scores, folds)
+    if conventions.min_pct_of_either_side:
         shares = np.maximum(shares, other_shares).round(3)
     sign = -1 if options.direction == "down" else 1
     if options.direction != "both":

@@ -1,57 +1,58 @@
-"""Fold changes, from each side's level: its mean expression, in the form that the preset wants."""
+"""Fold changes and shares of cells, from each side's total and count of non-zeros."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from tilewave.markers.methods.normal_tail import Floats
-from tilewave.markers.options import MarkerOptions
+from tilewave.core.matrix import Floats
+from tilewave.markers.input.treatment import Treatment
+from tilewave.markers.presets import Conventions
+from tilewave.markers.sums.group_sums import Comparison, Side
 
-# scanpy's guard against dividing by a mean of zero.
-_PSEUDO_MEAN = 1e-9
 # From here expm1(x) is exp(x) to double precision, and soon after it overflows.
 _EXPONENTIAL_FROM = 50.0
 
 
-@dataclass(frozen=True)
-class FoldChanges:
-    options: MarkerOptions
-    log_base: float | None
-
-    def levels(self, totals: Floats, n_cells: Floats | int) -> Floats:
-        """Replace `totals` with linear levels under a preset, and else with their log2."""
-        if self.options.follows_seurat:
-            # These totals are on linear scale already.
-            totals[totals < 0] = np.nan
-            totals += 1
-            return np.divide(totals, n_cells, out=totals)
-        means = np.divide(totals, n_cells, out=totals)
-        if self.options.sums_linear_values:
-            return np.add(means, _PSEUDO_MEAN, out=means)
-        if self.log_base:
-            means *= math.log(self.log_base)
-        if self.options.preset is None:
-            return _log2_levels(means)
-        with np.errstate(all="ignore"):
-            return np.add(np.expm1(means, out=means), _PSEUDO_MEAN, out=means)
-
-    def compare(self, levels: Floats, other_levels: Floats) -> None:
-        """Replace `levels` with the log2 fold changes."""
-        if self.options.preset is None and not self.options.sums_linear_values:
-            levels -= other_levels
-        else:
-            with np.errstate(all="ignore"):
-                np.log2(np.divide(levels, other_levels, out=levels), out=levels)
+def effects(sums: Comparison, conventions: Conventions, treatment: Treatment) -> dict[str, Floats]:
+    """Return the columns that say how much a gene differs, each as groups x genes."""
+    group, others = sums.sides()
+    with np.errstate(all="ignore"):
+        folds = _log2_fold_changes(group, others, conventions, treatment.log_base)
+    columns = {
+        "logfoldchanges": folds,
+        "pct_nz_group": group.nonzero / group.n_cells,
+        "pct_nz_reference": np.broadcast_to(others.nonzero / others.n_cells, folds.shape),
+    }
+    return columns if treatment.has_effects else dict.fromkeys(columns, folds * np.nan)
 
 
-def _log2_levels(means: Floats) -> Floats:
-    """Replace natural-log means with log2 of their linear scale, or NaN where they are negative."""
+def _log2_fold_changes(
+    group: Side, others: Side, conventions: Conventions, log_base: float | None
+) -> Floats:
+    def mean(side: Side) -> Floats:
+        total = side.total
+        if conventions.pseudo_total:
+            total = np.where(total < 0, np.nan, total + conventions.pseudo_total)
+        return total / side.n_cells
+
+    def log_mean(side: Side) -> Floats:
+        return mean(side) * math.log(log_base) if log_base else mean(side)
+
+    pseudo = conventions.pseudo_mean
+    if not conventions.mean_in_log_space:
+        return np.log2((mean(group) + pseudo) / (mean(others) + pseudo))
+    if conventions.guards_log_means:
+        return _log2_linear(log_mean(group), pseudo) - _log2_linear(log_mean(others), pseudo)
+    return np.log2((np.expm1(log_mean(group)) + pseudo) / (np.expm1(log_mean(others)) + pseudo))
+
+
+def _log2_linear(means: Floats, pseudo: float) -> Floats:
+    """Replace `means` with log2(expm1(mean) + pseudo), or with NaN where they are negative."""
     unusual = np.flatnonzero((means < 0) | (means > _EXPONENTIAL_FROM))
     theirs = means.take(unusual)
     means.put(unusual, _EXPONENTIAL_FROM)
     np.expm1(means, out=means)
-    means += _PSEUDO_MEAN
+    means += pseudo
     np.log2(means, out=means)
     beyond = np.where(theirs < 0, np.nan, theirs - _EXPONENTIAL_FROM)
     means.put(unusual, means.take(unusual) + beyond / math.log(2))
