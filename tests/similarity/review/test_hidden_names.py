@@ -33,6 +33,7 @@ def shown(text, language="python", keeps_comments=False):
         *("Fern", "oak", "OakFern", "fernoak", "smith", "jsmith42", "48213", "9912345", "mweber"),
         *("Soren", "OBrien", "DeShawn", "小明", "作者王小明写的", "nguyen", "Duc", "Ann", "anns"),
         *("nick.name+x@mail.example.edu", "ＡＮＮ"),
+        *(r"Jos\u00e9", r"Garc\xeda", r"GARC\u00cdA", "Jos%C3%A9", "M&uuml;ller", "Gar\u200bcia"),
     ],
 )
 def test_every_spelling_of_a_name_is_blotted(text):
@@ -46,6 +47,7 @@ def test_every_spelling_of_a_name_is_blotted(text):
         ("boTotal = li_sum2 + ANN_LIMIT", "•••Total = •••_sum2 + •••_LIMIT"),
         ("annscore = totalbyweber + maxweber + boli", "••• = ••• + ••• + •••"),
         ("def max_weber(): return 48213", "def •••_•••(): return •••"),
+        (r"print('%dbo\nann')", r"print('%d•••\n•••')"),
         ("class Max: pass", "class •••: pass"),
         ("__author__ = 'Nick Name'", "__author__ = '•••'"),
         ("open('/Users/nick/data')", "open('/Users/•••/data')"),

@@ -1,10 +1,12 @@
 """Finds the names of a class in a text, and leaves out what could hold names that nobody knows."""
 
+import html
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any
+from urllib.parse import unquote
 
 from pygments.lexer import Lexer
 from pygments.token import Token
@@ -31,6 +33,13 @@ _PERSONAL = re.compile(
     r"|\\author\{([^}\n]+)",
     re.IGNORECASE,
 )
+_ESCAPE = re.compile(
+    r"\\(?:u([\da-f]{4})|x([\da-f]{2}))|%[c-e][\da-f](?:%[\da-f]{2})+|&#?\w+;|\\[nrt]|%[sdf]",
+    re.IGNORECASE,
+)
+# An accent is part of a word and is ignored in names, so it can fill a place without a trace.
+_FILLER = "\u0301"
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"), _FILLER)
 # What a short name is run together with, as in "annscore". "annual" and "median" hold no name.
 _NEIGHBOURS = frozenset(
     [
@@ -128,6 +137,11 @@ class Blotter:
             is_known = not self._known.numbers.isdisjoint([found[0], found[0].lstrip("0")])
             if is_known and not (is_ordinary and kinds[found.start()] != _TEXT):
                 yield found.span()
+        # The "n" of "\nick" may be a line break or a letter, so both readings are searched.
+        for reading in {text, _ESCAPE.sub(_unescaped, text).translate(_INVISIBLE)}:
+            yield from self._find_words(reading, kinds)
+
+    def _find_words(self, text: str, kinds: bytearray) -> Iterator[tuple[int, int]]:
         vocabulary = _NEIGHBOURS | {fold(x) for x in set(LETTERS.findall(text)) if len(x) > 3}
         holds_name = cache(lambda word: self._holds_name(word, vocabulary))
         for found in re.finditer(rf"{LETTERS.pattern}(?:_+{LETTERS.pattern})*", text):
@@ -141,9 +155,6 @@ class Blotter:
             ]
             words = [fold(text[start:stop]) for start, stop in spans]
             named = {n for n, word in enumerate(words) if holds_name(word)}
-            # The "n" of "\nann" is a line break.
-            if text[found.start() - 1 : found.start()] == "\\" and holds_name(words[0][1:]):
-                named.add(0)
             if kind == _TEXT:
                 capitals = (n for n, (start, _) in enumerate(spans) if text[start].isupper())
                 named.update(n for n in capitals if words[n] in self._known.in_text)
@@ -183,6 +194,15 @@ class Blotter:
         users = (work for work in self._works if any(use.search(file.text) for file in work))
         many = max(_FEWEST_USERS, len(self._works) // 10)
         return len(list(islice(users, many))) < many
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """Return the letter that an escape stands for, or else spaces, at the escape's length."""
+    code = escape[1] or escape[2]
+    letter = chr(int(code, 16)) if code else html.unescape(unquote(escape[0]))
+    return (
+        letter.ljust(len(escape[0]), _FILLER) if LETTERS.fullmatch(letter) else " " * len(escape[0])
+    )
 
 
 def _kinds(text: str, lexer: Lexer) -> Iterator[tuple[int, int, int | None]]:
