@@ -27,9 +27,12 @@ LEFT_OUT, _BLOTTED = "\0", "\1"
 _TEXT, _CODE, _RESERVED = range(3)
 
 _PERSONAL = re.compile(
-    r"(?<![\w.+-])([\w.+-]+@[\w-]+(?:\.[\w-]+)+)"
+    r"(?<![\w.+-])(?P<address>[\w.+-]+@[\w-]+(?:\.[\w-]+)+)"
     r"|[/\\](?:Users|home)[/\\]+([^/\\\s\"']+)"
     r"|(?:author|student_?(?:name|id|number))s?_*\s*[=:({]\s*[\"']([^\"'\n]+)"
+    r"|\bgit(?:hub|lab)\.com[/:]([\w.-]+)"
+    r"|name=[\"']author[\"']\s+content=[\"']([^\"\n>]+)[\"']"
+    r"|(?:\bid|student[ _]?(?:id|no|number)?|matric[a-z]{0,12})\W{1,4}([a-z]?\d{6,})"
     r"|\\author\{([^}\n]+)",
     re.IGNORECASE,
 )
@@ -84,6 +87,8 @@ _NEIGHBOURS = frozenset(
         "var",
     ]
 )
+# Comments of ARM's assembly and of MySQL, which Pygments' lexers for these suffixes take for code.
+_DIALECT_COMMENTS = {"gas": r"@[ \t].*", "sql": r"#[ \t].*"}
 _DEFINITION = re.compile(r"\s*(async|def|class)\b")
 _LONGEST_NAME = 40
 _FEWEST_USERS = 4
@@ -129,13 +134,16 @@ class Blotter:
         for found in _PERSONAL.finditer(text):
             start, stop = found.span(found.lastindex or 0)
             # In code, a@b.T is a product.
-            if kinds[start] == _TEXT:
+            if kinds[start] == _TEXT or not found["address"]:
                 yield start, stop
         yield from (found.span() for found in self._logins.finditer(text))
         for found in re.finditer(r"\d{3,}", text):
             is_ordinary = len(found[0]) == 3 or (len(found[0]) == 4 and found[0].endswith("00"))
             is_known = not self._known.numbers.isdisjoint([found[0], found[0].lstrip("0")])
             if is_known and not (is_ordinary and kinds[found.start()] != _TEXT):
+                yield found.span()
+        for found in re.finditer(r"\d+(?:[-./ ]\d+)*", text):
+            if len(digits := re.sub(r"\D", "", found[0])) > 5 and digits in self._known.numbers:
                 yield found.span()
         # The "n" of "\nick" may be a line break or a letter, so both readings are searched.
         for reading in {text, _ESCAPE.sub(_unescaped, text).translate(_INVISIBLE)}:
@@ -221,6 +229,8 @@ def _kinds(text: str, lexer: Lexer) -> Iterator[tuple[int, int, int | None]]:
         elif any(token in x for x in (Token.Literal, Token.Text, Token.Other, Token.Name.Class)):
             kind = _TEXT
         yield start, start + len(value), kind
+    if pattern := _DIALECT_COMMENTS.get(lexer.aliases[0]):
+        yield from ((*found.span(), None) for found in re.finditer(pattern, text))
 
 
 def _bare_strings(text: str, tokens: Sequence[tuple[Any, str, int]]) -> set[int]:
