@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import tilewave
 from support.compare_cases import disguised, program
 from tilewave.cli.main import main
 
@@ -138,3 +139,19 @@ def test_numbers_outlast_late_work_and_with_the_key_new_work_too(compare):
     assert first < second
     Path("class/ada/main.py").write_text(program(7))
     assert key("second.csv") == second
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [("nick.pdf", "such a document is not read"), ("nick.py", "only one, Person")],
+)
+def test_a_refusal_keeps_names_hidden(compare, file, cause):
+    Path("alone/nick").mkdir(parents=True)
+    Path("alone/nick", file).write_text(program(1))
+    status, _, err = compare("alone", "--hide-names")
+    assert status == 2
+    with pytest.raises(tilewave.InputError) as refusal:
+        tilewave.compare(Path("alone"), hide_names=True)
+    for message in (err, str(refusal.value)):
+        assert cause in message
+        assert "nick" not in message

@@ -63,26 +63,29 @@ async def compare(
     from tilewave.similarity.intake.arguments import as_files, as_submissions, language_of_nameless
     from tilewave.similarity.job import compare_submissions
     from tilewave.similarity.review.hiding import hidden_names, in_order_of_alias, with_names_hidden
+    from tilewave.similarity.review.names import Names, refusing_without_paths
     from tilewave.similarity.review.roster import CLASS, PAST, Roster
 
     options = CompareOptions(preset, scheme, language)
     run = RunOptions(backend, max_memory_mb, progress, client)
     skipped: list[Skipped] = []
-    current = await as_submissions(submissions, "submissions", skipped)
-    past = [] if archive is None else await as_submissions(archive, "archive", skipped)
-    given = () if starter is None else await as_files(starter, "starter", skipped)
+    with refusing_without_paths(hide_names):
+        current = await as_submissions(submissions, "submissions", skipped)
+        past = [] if archive is None else await as_submissions(archive, "archive", skipped)
+        given = () if starter is None else await as_files(starter, "starter", skipped)
     if language is None:
         options = replace(options, language=language_of_nameless([*current, *past], given))
+    names = Names([*current, *past])
     if hide_names:
         roster = Roster()
         current = in_order_of_alias(roster, current, CLASS)
         past = in_order_of_alias(roster, past, PAST)
-    result = await compare_submissions(current, options, run, given, past)
-    paths = [each.path for each in skipped]
-    if hide_names:
         names = hidden_names(roster, current, past)
+    with names.in_refusals():
+        result = await compare_submissions(current, options, run, given, past)
+    if hide_names:
         result = with_names_hidden(result, names)
-        paths = [names.path(path, place) for place, path in enumerate(paths)]
+    paths = [names.path(each.path, place) for place, each in enumerate(skipped)]
     if paths:
         result.warnings += (f"Not compared: {list_names(paths)}.",)
     warn_caller(result.warnings)

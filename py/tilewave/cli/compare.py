@@ -84,14 +84,15 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
 def run(arguments: argparse.Namespace) -> None:
     from tilewave.similarity.job import compare_submissions
     from tilewave.similarity.review.hiding import hidden_names
-    from tilewave.similarity.review.names import Names
+    from tilewave.similarity.review.names import Names, refusing_without_paths
     from tilewave.similarity.review.roster import Roster, key_chunks
 
     options = CompareOptions(arguments.preset, arguments.scheme)
     if (arguments.key or arguments.keep_comments) and not arguments.hide_names:
         raise InputError("--key and --keep-comments go with --hide-names. Add that flag.")
     outputs = _outputs(arguments)
-    uploads = [_read(paths) for paths in (arguments.paths, arguments.archive, arguments.starter)]
+    with refusing_without_paths(arguments.hide_names):
+        uploads = [_read(x) for x in (arguments.paths, arguments.archive, arguments.starter)]
     submissions, archive = (
         _submissions("This class", uploads[0]),
         _submissions("Archive", uploads[1]),
@@ -105,7 +106,7 @@ def run(arguments: argparse.Namespace) -> None:
         names = hidden_names(roster, submissions, archive, arguments.keep_comments)
     for place, skipped in enumerate(x for upload in uploads if upload for x in upload.skipped):
         report(f"Skipped {names.path(skipped.path, place)}: {names.prose(skipped.reason)}")
-    with run_options(arguments) as how_to_run:
+    with run_options(arguments) as how_to_run, names.in_refusals():
         result = wait(compare_submissions(submissions, options, how_to_run, starter, archive))
     real_names = result.names
     if arguments.hide_names:

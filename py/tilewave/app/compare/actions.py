@@ -1,7 +1,5 @@
 """The Compare tab's actions, and what it keeps between them."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
@@ -18,7 +16,6 @@ from tilewave.app.compare.views import LISTINGS, RANKINGS, View
 from tilewave.app.table import Query
 from tilewave.app.wording import file_name, label_of, labelled_choices, ran_on
 from tilewave.app.worker import Call, Download, action
-from tilewave.core.errors import InputError
 from tilewave.core.plurals import counted
 from tilewave.core.run import RunOptions
 from tilewave.core.submissions import Submission
@@ -29,7 +26,7 @@ from tilewave.similarity.options import CompareOptions
 from tilewave.similarity.result import CompareResult, renamed
 from tilewave.similarity.review.listing import list_pair
 from tilewave.similarity.review.marks import Verdict
-from tilewave.similarity.review.names import Names, title_of
+from tilewave.similarity.review.names import Names, refusing_without_paths, title_of
 from tilewave.similarity.review.report import report_chunks
 from tilewave.similarity.review.roster import key_chunks
 
@@ -89,7 +86,7 @@ async def open_files(
     `role` is where they were dropped, and `answer` the teacher's to that question.
     """
     dropped = list(zip(paths, call.files, strict=True))
-    with _without_file_names():
+    with refusing_without_paths(_tab.privacy.hidden):
         reviews = {
             path: read_review_file(file)
             for path, file in dropped
@@ -160,7 +157,7 @@ async def run(
         graph.add(update)
         call.send({"graph": graph.describe(names(_tab.privacy).shown)})
 
-    with _discreet(lambda: names(_tab.privacy)):
+    with names(_tab.privacy).in_refusals():
         limits.require_class_fits(everyone, limits.count_pairs(len(current), len(archive)))
         graph = GrowingGraph(len(current), len(everyone))
         options, how = CompareOptions(preset, scheme), RunOptions(backend, None, call.progress)
@@ -297,24 +294,3 @@ async def download_report(
         selection=selection,
     )
     return Download(found.file_name(_REPORTS[which], privacy, ".html"), "text/html", chunks)
-
-
-@contextmanager
-def _discreet(names: Callable[[], Names]) -> Iterator[None]:
-    """Keep hidden names out of a refusal."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(names().prose(str(error))) from error
-
-
-@contextmanager
-def _without_file_names() -> Iterator[None]:
-    """The people in a file that is refused are not known, and so cannot be blotted."""
-    try:
-        yield
-    except InputError as error:
-        if not _tab.privacy.hidden:
-            raise
-        cause = str(error).split(": ", 1)[-1]
-        raise InputError(f"A file whose name is hidden: {cause}") from error

@@ -1,12 +1,14 @@
 """What the page and the exports show of people and their files, with names shown or hidden."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import PurePosixPath
 
 from pygments.lexer import Lexer
 
+from tilewave.core.errors import InputError
 from tilewave.core.submissions import Submission
 from tilewave.similarity.review.roster import Roster
 
@@ -54,6 +56,16 @@ class Names:
     def note(self, text: str) -> str:
         return self.prose(text) if self.shows_comments else ""
 
+    @contextmanager
+    def in_refusals(self) -> Iterator[None]:
+        """Spell the message of an InputError in the same way."""
+        try:
+            yield
+        except InputError as error:
+            if not self.hidden:
+                raise
+            raise InputError(self.prose(str(error))) from None
+
     def origin(self, origin: Origin) -> Origin:
         return Origin(*map(self.prose, astuple(origin)))
 
@@ -94,3 +106,15 @@ class HiddenNames(Names):
 
     def source(self, text: str, lexer: Lexer | None) -> str:
         return self._roster.blotter.mask(text, lexer, keeps_comments=self.shows_comments)
+
+
+@contextmanager
+def refusing_without_paths(hidden: bool) -> Iterator[None]:
+    """For reading files: the people in one that is refused are unknown, so cannot be blotted."""
+    try:
+        yield
+    except InputError as error:
+        path, _, cause = re.sub(r"path (['\"]).*\1…", "path", str(error)).rpartition(": ")
+        if not hidden:
+            raise
+        raise InputError("A file whose name is hidden: " * bool(path) + cause) from None
