@@ -100,3 +100,15 @@ def test_a_pair_is_of_the_class_that_has_one_of_its_works():
 def test_newer_and_damaged_files_are_refused(data, message):
     with pytest.raises(InputError, match=message):
         read_review(data)
+
+
+def test_a_verdict_stays_with_its_student_among_identical_copies():
+    copier, renamed = (member(name, "a = 1\n", "ü\n") for name in ("copier", "renamed"))
+    review = Review()
+    review.attach([A, copier, B])
+    review.record(A, B, FOLLOWED)
+    review.record(A, copier, Verdict("dismissed"))
+    assert review.attach([copier, B]) == {}
+    expected = {(0, 2): FOLLOWED, (0, 1): Verdict("dismissed")}
+    assert review.attach([A, copier, B]) == expected
+    assert review.attach([renamed, copier, B]) == expected

@@ -76,6 +76,8 @@ class Review:
     def __init__(self) -> None:
         self._verdicts: dict[Pair, Verdict] = {}
         self.unsaved: set[Pair] = set()
+        # People who were seen side by side with the same content, and so are not one renamed.
+        self._twins: set[frozenset[Identity]] = set()
 
     def __len__(self) -> int:
         return len(self._verdicts)
@@ -114,7 +116,8 @@ class Review:
     def attach(self, members: Sequence[Identity]) -> dict[tuple[int, int], Verdict]:
         """Return the verdicts on pairs of `members`, by their places, the lower first.
 
-        A verdict follows a renamed submission if no other has the same content.
+        A verdict follows a renamed submission if no other could be meant. It never passes to a
+        classmate with the same content.
         """
         places = {member: place for place, member in enumerate(members)}
         by_content = defaultdict(list)
@@ -122,10 +125,13 @@ class Review:
             for digest in {member.content_digest, member.utf8_digest}:
                 by_content[digest].append(member)
 
+        self._twins.update(frozenset(alike) for alike in by_content.values() if len(alike) > 1)
+
         def candidates(who: Identity) -> list[Identity]:
             alike = by_content[who.content_digest]
             digests = ((x, _sha256(f"{who.content_digest}{x.name}")) for x in alike)
-            return [x for x, digest in digests if digest == who.name_digest] or alike
+            others = set(alike).difference(*(twins for twins in self._twins if who in twins))
+            return [x for x, digest in digests if digest == who.name_digest] or list(others)
 
         for key in list(self._verdicts):
             sides = list(map(candidates, key))
