@@ -3,6 +3,7 @@
 import json
 import random
 import zipfile
+from pathlib import Path
 
 import pytest
 from pygments.lexers import get_lexer_by_name
@@ -11,7 +12,6 @@ from scipy.stats import mannwhitneyu
 import tilewave
 from support.compare_cases import by_names, disguised, function, program
 from tilewave.similarity.reading.languages import guess_language, language_of, lexer_named
-from tilewave.similarity.reading.shortlists import with_shortlists
 from tilewave.similarity.reading.tokens import tokenize
 
 pytestmark = pytest.mark.filterwarnings("ignore::tilewave.TilewaveWarning")
@@ -157,16 +157,21 @@ def test_any_lexer_takes_any_text_and_places_its_tokens(language):
     assert [0, *spans, len(text)] == sorted([0, *spans, len(text)])
 
 
-@pytest.mark.parametrize(
-    "language", ["python", "java", "cpp", "csharp", "javascript", "ruby", "sql", "yaml", "json"]
-)
-def test_shortlists_leave_pygments_tokens_as_they_are(language):
-    pieces = [*f"{C_PROGRAM}{program(1)}".split(" "), *"\n\t\"'`#\\/总é\u017f", "SELECT", "<<A"]
-    lexer, rng = get_lexer_by_name(language), random.Random(0)
-    for _ in range(30):
-        text = "".join(rng.choice(pieces) + rng.choice(("", " ")) for _ in range(40))
-        found = list(with_shortlists(lexer).get_tokens_unprocessed(text))
-        assert found == list(lexer.get_tokens_unprocessed(text))
+@pytest.mark.parametrize("keeps_members", [False, True])
+def test_the_quick_python_lexer_gives_the_tokens_of_pygments_own(keeps_members):
+    plain, rng = get_lexer_by_name("python"), random.Random(0)
+    plain.name = "Python, as Pygments has it"
+    pieces = [*f"{C_PROGRAM}{program(1)}".split(" "), *"\n\n\t\"'`#\\/总é\u017f.:=!<>*-@_1fbrej{}"]
+    pieces += ['"""', "match", "case", "yield", "from", "import", "class", "async", "max", "None"]
+    texts = [Path(module.__file__).read_text("utf-8") for module in (random, json)]
+    for _ in range(300):
+        texts.append("".join(rng.choice(pieces) + rng.choice(("", " ")) for _ in range(20)))
+    for text in texts:
+        quick, own = (tokenize(text, x, keeps_members) for x in (lexer_named("python"), plain))
+        assert (quick.codes.tolist(), quick.spans.tolist()) == (
+            own.codes.tolist(),
+            own.spans.tolist(),
+        )
 
 
 def test_nameless_texts_get_one_language():

@@ -52,7 +52,10 @@ def test_every_spelling_of_a_name_is_blotted(text):
         ("url = 'https://github.com/nick99/hw'", "url = 'https://github.com/•••/hw'"),
         ("student_id = 55667788; print('ID: s5566778')", "student_id = •••; print('ID: •••')"),
         ("print('991-2345')", "print('•••')"),
-        ("""'<meta name="author" content="Nick">'""", """'<meta name="author" content="•••">'"""),
+        (
+            """x = '<meta name="author" content="Nick">'""",
+            """x = '<meta name="author" content="•••">'""",
+        ),
         ("class Max: pass", "class •••: pass"),
         ("__author__ = 'Nick Name'", "__author__ = '•••'"),
         ("open('/Users/nick/data')", "open('/Users/•••/data')"),

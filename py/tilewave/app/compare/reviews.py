@@ -39,7 +39,7 @@ class Reviews:
         """Merge a file's review, and say what came of it."""
         members = [identify(each) for each in setup.people().submissions]
         # Both must know a renamed student by one name before their marks are weighed.
-        # Those who are unticked come first, so that their marks do not pass to a copy of their work.
+        # The unticked are seen first, so that their marks do not pass to a copy of their work.
         found = [identify(each) for each in setup.grouping.found] if setup.grouping else []
         for each in (self.review, review):
             each.attach(found)

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from tilewave.similarity.reading.tokens import Tokens, tokenize
 
 # One wall stops an exact alignment. A classic chain survives one mismatch, and so takes two.
 _WALLS = 2
+_FILES_REMEMBERED = 64
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,11 @@ async def read_corpus(
     """Lex and weigh the submissions. `on_share` is awaited with the share that is done."""
     unnamed = lexer_named(options.language or PROSE)
 
+    # Files that were handed out come back unchanged from many students.
+    tokenize_once = lru_cache(_FILES_REMEMBERED)(tokenize)
+
     def lex(file: SourceFile) -> tuple[str, Tokens]:
-        return file.text, tokenize(
+        return file.text, tokenize_once(
             file.text, lexer_for(file, unnamed), recipe_of(options).keeps_members
         )
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pygments.lexer import Lexer
 from pygments.token import Token
 
-from tilewave.similarity.reading.shortlists import with_shortlists
+from tilewave.similarity.reading.quick_python import QuickPythonLexer
 
 _NAME = "\0name"
 # Scripts that put no spaces between words: Thai, Lao, kana and the CJK ideographs.
@@ -67,6 +67,7 @@ def tokenize(text: str, lexer: Lexer | None, keeps_members: bool) -> Tokens:
     if lexer is None:
         symbols = [(word[0].casefold(), *word.span()) for word in _WORD.finditer(text)]
     else:
+        lexer = QuickPythonLexer() if lexer.name == QuickPythonLexer.name else lexer
         symbols = _code_symbols(text + "\n", lexer, keeps_members)
     codes = np.array([crc32(each[0].encode(errors="replace")) for each in symbols], np.int64)
     spans = np.array([each[1:] for each in symbols], np.int32).reshape(-1, 2)
@@ -102,7 +103,7 @@ def _code_symbols(text: str, lexer: Lexer, keeps_members: bool) -> list[_Symbol]
 def lexemes(text: str, lexer: Lexer) -> Iterator[tuple[Any, str, int]]:
     """Yield each token's type, trimmed text and place. Nested lexers misreport places."""
     cursor = 0
-    for _, kind, padded in with_shortlists(lexer).get_tokens_unprocessed(text):
+    for _, kind, padded in lexer.get_tokens_unprocessed(text):
         value = padded.strip()
         if value and (start := text.find(value, cursor)) >= 0:
             cursor = start + len(value)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tilewave.core.submissions import Submission
 from tilewave.similarity.result import CompareResult, renamed
-from tilewave.similarity.review.names import HiddenNames
+from tilewave.similarity.review.names import HiddenNames, Names
 from tilewave.similarity.review.roster import CLASS, PAST, Roster
 
 
@@ -24,7 +24,7 @@ def hidden_names(
     return HiddenNames([*current, *past], aliases, roster, shows_comments)
 
 
-def with_names_hidden(result: CompareResult, names: HiddenNames) -> CompareResult:
+def with_names_hidden(result: CompareResult, names: Names) -> CompareResult:
     hidden = renamed(result, names.shown)
     hidden.key = dict(zip(hidden.names, result.names, strict=True))
     hidden.warnings = tuple(map(names.prose, result.warnings))
