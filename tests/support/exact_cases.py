@@ -8,7 +8,9 @@ from tilewave.alignment.exact.backends import open_engine
 from tilewave.alignment.exact.engine import EngineSettings
 from tilewave.alignment.exact.passages.job import find_passages
 from tilewave.alignment.exact.records import WALL, Costs, SearchOptions
+from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.search.job import search
+from tilewave.alignment.exact.search.pair_blocks import first_blocks
 from tilewave.alignment.exact.sequences import EncodedSequences
 from tilewave.core.run import RunOptions
 from tilewave.runtime.backends import open_backend
@@ -27,13 +29,13 @@ class Case:
     targets: list
     costs: Costs
 
-    def sides(self):
-        """Return the strands of the queries, and the targets, as the engine takes them."""
-        *strands, targets = (
+    def inputs(self):
+        """Return the queries' variants and the targets, as the engine takes them."""
+        *variants, targets = (
             EncodedSequences([tokens.tobytes() for tokens in side], self.costs)
             for side in (*self.queries, self.targets)
         )
-        return strands, targets
+        return SearchInput(variants, targets, self.costs)
 
 
 def mutated(rng, tokens, letters):
@@ -78,17 +80,16 @@ def seeded_case(seed, kind, n_queries=1, n_targets=1, lengths=LENGTHS):
 
 
 async def run_case(case, backend, max_memory_mb=None, **options):
-    """Return (query, strand, target, score, query span, target span, moves) for each alignment."""
+    """Return (query, variant, target, score, query span, target span, moves) for each alignment."""
     found, info = await search(
-        *case.sides(),
-        case.costs,
+        case.inputs(),
         SearchOptions(**options),
         RunOptions(backend, max_memory_mb),
     )
     assert info.backend == backend
     return [
         [
-            *(each.query, each.strand, each.target, each.path.score),
+            *(each.query, each.variant, each.target, each.path.score),
             [each.path.query_span.start, each.path.query_span.stop],
             [each.path.target_span.start, each.path.target_span.stop],
             "".join("?MDI"[move] for move in each.path.moves),
@@ -98,14 +99,14 @@ async def run_case(case, backend, max_memory_mb=None, **options):
 
 
 async def best_cells(case, backend):
-    """Return the scan's score, row and column for each of the first strand's pairs."""
-    (queries, *_), targets = case.sides()
+    """Return the scan's score, row and column for each of the first variant's pairs."""
+    inputs = Case(case.queries[:1], case.targets, case.costs).inputs()
     async with open_backend(backend) as opened:
         session = Session(opened.device, opened.default_budget)
         settings = EngineSettings(case.costs, "local", None, session.budget, Meter(session).add)
         engine = open_engine(session, settings)
-        assert engine.streams(queries.lengths, targets.lengths) == (backend == "webgpu")
-        [ends] = [ends async for ends in engine.score_batches([(queries, targets)])]
+        assert backend == "cpu" or engine.streams(inputs.query_lengths, inputs.target_lengths)
+        [ends] = [ends async for ends in engine.score_blocks(first_blocks(inputs))]
     ends[ends["score"] <= 0] = 0
     return [list(end) for end in ends.ravel().tolist()]
 

@@ -24,9 +24,10 @@ from tilewave.alignment.exact.records import (
     SearchOptions,
     TilePlot,
 )
+from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.search.job import best_first, search
 from tilewave.alignment.exact.sequences import EncodedSequences, Sequences
-from tilewave.alignment.hits.path_columns import PathColumns, Searched
+from tilewave.alignment.hits.path_columns import PathColumns
 from tilewave.core.hits import around
 from tilewave.core.run import Progress, RunInfo, RunOptions
 from tilewave.core.sequences import Record
@@ -76,7 +77,7 @@ class CircularSearch:
     """Takes and returns what the exact `search` does. Plots are of the sequences as they are."""
 
     def __init__(
-        self, searched: Searched, circles: Circles, options: SearchOptions, run: RunOptions
+        self, searched: SearchInput, circles: Circles, options: SearchOptions, run: RunOptions
     ) -> None:
         self._searched, self._circles, self._options, self._run = searched, circles, options, run
         self._infos: list[RunInfo] = []
@@ -118,7 +119,9 @@ class CircularSearch:
                 run,
                 progress=lambda at: tell(replace(at, fraction=1 - left + at.fraction * left / 2)),
             )
-        found, info = await search(queries, targets, self._searched.costs, options, run, on_plot)
+        found, info = await search(
+            SearchInput(queries, targets, self._searched.costs), options, run, on_plot
+        )
         self._infos.append(info)
         return found
 
@@ -143,17 +146,17 @@ class CircularSearch:
             longest = target_lengths[columns].max()
             query_reach = self._reach(longest, longest * highest) * on_query
             target_reach = self._reach(query_lengths[rows], spare[rows]) * on_target
-            strands = [self._unrolled(each, rows, query_reach, both) for each in searched.queries]
+            variants = [self._unrolled(each, rows, query_reach, both) for each in searched.queries]
             targets, target_starts = self._unrolled(searched.targets, columns, target_reach, both)
-            query_starts = strands[0][1]
+            query_starts = variants[0][1]
             # Each alignment turns up once for each copy of its letters.
             n_asked = (options.alignments + 1) * (4 if both else 2) if options.alignments > 1 else 1
             mode = "local" if options.mode == "global" else options.mode
             asked = replace(options, mode=mode, alignments=min(n_asked, MAX_ALIGNMENTS))
-            for each in await self._search([strand for strand, _ in strands], targets, asked):
+            for each in await self._search([variant for variant, _ in variants], targets, asked):
                 path = _moved(each.path, query_starts[each.query], target_starts[each.target])
                 found.append(
-                    PairPath(rows.item(each.query), each.strand, columns.item(each.target), path)
+                    PairPath(rows.item(each.query), each.variant, columns.item(each.target), path)
                 )
         return found
 
@@ -223,7 +226,7 @@ class CircularSearch:
         query, target = (
             EncodedSequences([self._tokens(tokens, start, start + length)], searched.costs)
             for tokens, start, length in (
-                (searched.queries[local.strand][local.query], row, lengths[0]),
+                (searched.queries[local.variant][local.query], row, lengths[0]),
                 (searched.targets[local.target], column, lengths[1]),
             )
         )
@@ -248,7 +251,7 @@ class CircularSearch:
         rows, columns = (np.unique(side) for side in zip(*pairs, strict=True))
         n_asked = min(self._options.alignments + 2 * max(counts.values()), MAX_ALIGNMENTS)
         found = await self._search(
-            [strand.take(rows) for strand in searched.queries],
+            [variant.take(rows) for variant in searched.queries],
             searched.targets.take(columns),
             replace(self._options, alignments=n_asked, top=None),
         )
@@ -270,7 +273,7 @@ class CircularSearch:
         return sorted(kept, key=lambda each: -each.path.score)
 
 
-def cut_at_origins(found: PairPath, searched: Searched) -> list[PairPath]:
+def cut_at_origins(found: PairPath, searched: SearchInput) -> list[PairPath]:
     """Return a path's parts, each with its own score. A gap at an origin stays in them."""
     path, lengths = found.path, searched.lengths(found)
     places = _places(path)
@@ -345,7 +348,7 @@ def _places(path: Path) -> list[NDArray[np.int64]]:
 def _cells(found: PairPath, lengths: tuple[int, int]) -> Any:
     """Return a number for each pair of letters that a path aligns."""
     rows, columns = (side[:-1][found.path.moves == DIAGONAL] for side in _places(found.path))
-    return (found.strand * lengths[0] + rows % lengths[0]) * lengths[1] + columns % lengths[1]
+    return (found.variant * lengths[0] + rows % lengths[0]) * lengths[1] + columns % lengths[1]
 
 
 def _stretch(path: Path, places: list[NDArray[np.int64]], start: int, stop: int) -> Path:
@@ -368,7 +371,7 @@ def _crosses(path: Path, lengths: tuple[int, int]) -> bool:
     return path.query_span.stop > lengths[0] or path.target_span.stop > lengths[1]
 
 
-def _rescored(found: list[PairPath], searched: Searched) -> list[PairPath]:
+def _rescored(found: list[PairPath], searched: SearchInput) -> list[PairPath]:
     columns = PathColumns(found, searched)
     scores = columns.sums(columns.points(searched.costs)).tolist()
     return [

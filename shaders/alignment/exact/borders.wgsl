@@ -3,7 +3,7 @@
 // H where one sequence has given `count` tokens and the other `cut`, which is mostly none.
 fn rim(count: vec4<u32>, cut: u32) -> vec4<i32> {
     if LOCAL == 1u {
-        return vec4(select(0, params.ceiling, DIRECTIONS == 1u && cut > 0u));
+        return vec4(select(0, params.cut_score, DIRECTIONS == 1u && cut > 0u));
     }
     if params.free_ends == 1u {
         return vec4(0);

@@ -61,7 +61,7 @@ struct Params {
     has_north: u32,
     has_west: u32,
     // If they do start afresh, a local matrix has this H where the window cuts through it.
-    ceiling: i32,
+    cut_score: i32,
     // Borders at multiples of `spacing` are also kept in `saved`; 0 keeps none.
     spacing: u32,
     saved_west_start: u32,

@@ -7,32 +7,32 @@ import pytest
 
 from support import exact_cases as cases
 from support import exact_oracles as oracles
-from tilewave.alignment.exact.traceback import reach
-from tilewave.alignment.exact.traceback.tracer import Tracer
+from tilewave.alignment.exact.webgpu import tracer
+from tilewave.alignment.exact.webgpu.tracer import WebGpuTracer
 from tilewave.runtime.blocking import wait
 
 
 @pytest.fixture
 def outcomes(monkeypatch):
     """Whether each corner that was tried held its path."""
-    seen, try_corners = [], Tracer._try_corners
+    seen, try_corners = [], WebGpuTracer._try_corners
 
     async def watched(*arguments):
         is_done = await try_corners(*arguments)
         seen.extend(is_done.tolist())
         return is_done
 
-    monkeypatch.setattr(Tracer, "_try_corners", watched)
+    monkeypatch.setattr(WebGpuTracer, "_try_corners", watched)
     return seen
 
 
 @pytest.mark.parametrize("has_table", [True, False])
 def test_corners_that_are_too_small_change_no_path(monkeypatch, outcomes, has_table):
     """Few letters and cheap gaps make ties, and long paths of low score."""
-    monkeypatch.setattr(reach, "_LEAST_SAVING", 1.1)
+    monkeypatch.setattr(tracer, "_LEAST_SAVING", 1.1)
     rng = np.random.default_rng(0)
     for gaps, gap_open in product([1, 2, 4], [2, 3]):
-        monkeypatch.setattr(reach, "_CORNER_GAPS", gaps)
+        monkeypatch.setattr(tracer, "_CORNER_GAPS", gaps)
         table = np.eye(4, dtype=np.int32) * 3 - 2 if has_table else None
         costs = cases.Costs(gap_open, 1, table, match=1, mismatch=-2)
         queries, targets = (list(rng.integers(1, 4, (3, n), costs.token_type)) for n in (60, 75))
@@ -44,7 +44,7 @@ def test_corners_that_are_too_small_change_no_path(monkeypatch, outcomes, has_ta
 
 def test_a_gap_from_beyond_the_corner_is_not_missed(monkeypatch, outcomes):
     """Eight letters before a gap of 14 add a point, nothing, or less than nothing."""
-    monkeypatch.setattr(reach, "_CORNER_GAPS", 0)
+    monkeypatch.setattr(tracer, "_CORNER_GAPS", 0)
     tokens = np.arange(1, 200, dtype=np.int32)
     query, target = tokens[:100], np.concatenate([tokens[80:88], tokens[120:134], tokens[88:100]])
     target = np.concatenate([tokens[140:], target])

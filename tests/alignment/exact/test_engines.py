@@ -11,6 +11,7 @@ from tilewave import InputError
 from tilewave.alignment.exact.records import WALL, Costs, SearchOptions
 from tilewave.alignment.exact.search.job import search
 from tilewave.alignment.exact.webgpu.engine import WebGpuEngine
+from tilewave.alignment.exact.webgpu.tracer import WebGpuTracer
 from tilewave.core.run import RunOptions
 from tilewave.gpu import pool
 from tilewave.runtime.blocking import wait
@@ -70,7 +71,7 @@ def test_skipping_hopeless_tiles_and_widening_blocks_changes_no_path(backend, se
 @pytest.mark.parametrize("mode", ["local", "global"])
 def test_a_path_may_leave_the_blocks_that_were_filled_in_for_it(backend, mode, monkeypatch):
     monkeypatch.setattr(WebGpuEngine, "leaf_cells", 1 << 14)
-    monkeypatch.setattr(WebGpuEngine, "relay_side", 64)
+    monkeypatch.setattr(WebGpuTracer, "max_block_side", 64)
     rng = np.random.default_rng(0)
     a, b, c, inserted, deleted = (rng.integers(1, 5, n, np.uint8) for n in (300, 350, 700, 150, 90))
     query = np.concatenate([a, inserted, b, c])
@@ -103,6 +104,16 @@ def test_top_keeps_each_querys_best_targets(backend, alignments):
     expected = oracles.naive_search(case, top=3, alignments=alignments)
     for budget_mb in (0.005, None):
         assert run(case, backend, top=3, alignments=alignments, max_memory_mb=budget_mb) == expected
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 4)])
+def test_a_query_may_have_many_variants_of_different_lengths(backend, shape):
+    case = cases.seeded_case(5, "table", *shape, lengths=(20, 33, 64))
+    case.queries += [[query[cut:] for query in case.queries[0]] for cut in (3, 17)]
+    case.queries.reverse()
+    for alignments in (1, 3):
+        expected = oracles.naive_search(case, top=2, alignments=alignments)
+        assert run(case, backend, top=2, alignments=alignments) == expected
 
 
 @pytest.mark.parametrize("mode", ["local", "semiglobal"])
@@ -150,8 +161,8 @@ def test_the_plot_shows_where_score_is_gained(backend):
     query, target = rng.integers(0, 1000, (2, 200), np.int32)
     target[128:160] = query[32:64]
     plots, costs = [], Costs(7, 2, match=2, mismatch=-3)
-    sequences = cases.Case([[query]], [target], costs).sides()
-    wait(search(*sequences, costs, SearchOptions(), RunOptions(backend), plots.append))
+    sequences = cases.Case([[query]], [target], costs).inputs()
+    wait(search(sequences, SearchOptions(), RunOptions(backend), plots.append))
     gains = plots[-1].gains
     assert (plots[-1].query_step, gains.shape, gains.min()) == (16, (13, 13), 0)
     assert np.argwhere(gains > 10).tolist() == [[2, 8], [3, 9]]
@@ -167,11 +178,7 @@ def test_a_long_pair_reports_progress_and_can_be_cancelled(backend):
             asyncio.current_task().cancel()
 
     with pytest.raises(asyncio.CancelledError):
-        wait(
-            search(
-                *case.sides(), case.costs, SearchOptions(), RunOptions(backend, None, cancel_soon)
-            )
-        )
+        wait(search(case.inputs(), SearchOptions(), RunOptions(backend, None, cancel_soon)))
     assert 0 < fractions[0] < fractions[1] < fractions[2] < 1
 
 
@@ -188,7 +195,7 @@ def test_a_lost_gpu_does_not_change_a_search(backend):
             device.close()
 
     options = RunOptions(backend, 0.2, fail_once)
-    found, info = wait(search(*case.sides(), case.costs, SearchOptions(), options))
+    found, info = wait(search(case.inputs(), SearchOptions(), options))
     assert len(info.recoveries) == 1
     assert [(each.query, each.target, each.path.score) for each in found] == [
         (row[0], row[2], row[3]) for row in expected

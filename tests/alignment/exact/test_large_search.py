@@ -11,7 +11,7 @@ from support import exact_oracles as oracles
 from tilewave import InputError
 from tilewave.alignment.exact.records import SearchOptions
 from tilewave.alignment.exact.search import job as search
-from tilewave.alignment.exact.search import scan
+from tilewave.alignment.exact.search import pair_blocks
 from tilewave.alignment.exact.webgpu.engine import WebGpuEngine
 from tilewave.alignment.input import encoding
 from tilewave.core.run import RunOptions
@@ -26,7 +26,7 @@ BACKENDS = pytest.mark.parametrize("backend", ["cpu", "webgpu"])
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(encoding, "_LETTERS_AT_ONCE", 50)
-    monkeypatch.setattr(scan, "_MAX_STREAMED_PAIRS", 40)
+    monkeypatch.setattr(pair_blocks, "MANY_PAIRS", 40)
 
 
 def database():
@@ -99,7 +99,7 @@ def test_unread_blocks_are_scored_again_on_a_new_device(small_blocks, n_reports)
             device.close()
 
     run = RunOptions("webgpu", None, lose_once)
-    found, info = wait(search.search(*case.sides(), case.costs, SearchOptions(), run))
+    found, info = wait(search.search(case.inputs(), SearchOptions(), run))
     assert len(info.recoveries) == 1
     assert [(each.query, each.target, each.path.score) for each in found] == [
         (row[0], row[2], row[3]) for row in expected
@@ -128,5 +128,5 @@ def test_cancelling_frees_the_unread_block(small_blocks, monkeypatch):
     monkeypatch.setattr(NativeBinding, "free", release)
     run = RunOptions("webgpu", None, cancel_soon)
     with pytest.raises(asyncio.CancelledError):
-        wait(search.search(*case.sides(), case.costs, SearchOptions(), run))
+        wait(search.search(case.inputs(), SearchOptions(), run))
     assert not held

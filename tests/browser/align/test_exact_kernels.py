@@ -89,7 +89,8 @@ def test_webgl2_borders_hold_the_steepest_steps_that_the_costs_allow(in_worker, 
 async def last_plots():
     from support.exact_cases import seeded_case
     from tilewave.alignment.exact.backends import open_engine
-    from tilewave.alignment.exact.engine import EngineSettings, Plotting
+    from tilewave.alignment.exact.engine import EngineSettings
+    from tilewave.alignment.exact.loaded import Plotting
     from tilewave.alignment.exact.windows import Packed, whole_windows
     from tilewave.runtime.backends import open_backend
     from tilewave.runtime.session import Session

@@ -9,45 +9,45 @@ from tilewave.alignment.classic.limits import require_pair_fits, require_run_fit
 from tilewave.alignment.classic.records import UNMATCHED, ClassicSettings, Tokens
 from tilewave.alignment.classic.search import find_chains
 from tilewave.alignment.exact.records import Costs, PairPath, Path, SearchOptions
+from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.search.job import best_first
-from tilewave.alignment.exact.sequences import Sequences
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.core.sequences import Record
 
 
 def require_records_fit(
-    queries: Sequence[Record], targets: Sequence[Record], n_strands: int, tile: int | None
+    queries: Sequence[Record], targets: Sequence[Record], n_variants: int, tile: int | None
 ) -> None:
     """Refuse input past the classic scheme's limits, naming the files that it came from."""
     rows, columns = ([len(each.letters) for each in side] for side in (queries, targets))
     try:
         require_pair_fits(max(rows, default=0), max(columns, default=0), tile)
-        require_run_fits(n_strands * len(rows) * len(columns), n_strands * sum(rows) * sum(columns))
+        require_run_fits(
+            n_variants * len(rows) * len(columns), n_variants * sum(rows) * sum(columns)
+        )
     except InputError as error:
         sources = dict.fromkeys(each.source for each in (*queries[:1], *targets[:1]) if each.source)
         raise InputError(f"{' and '.join(sources)}: {error}" if sources else error) from None
 
 
 async def search_classic(
-    queries: Sequence[Sequences],
-    targets: Sequences,
-    costs: Costs,
+    inputs: SearchInput,
     settings: ClassicSettings,
     options: SearchOptions,
     run: RunOptions,
 ) -> tuple[list[PairPath], RunInfo]:
-    """Take and return what the exact `search` does. Of `costs`, only the tokens' kind counts."""
-    firsts = [[_tokens(each, costs) for each in strand] for strand in queries]
-    seconds = [_tokens(each, costs) for each in targets]
+    """Take and return what the exact `search` does. Of the costs, only the tokens' kind counts."""
+    firsts = [[_tokens(each, inputs.costs) for each in variant] for variant in inputs.queries]
+    seconds = [_tokens(each, inputs.costs) for each in inputs.targets]
     grids = list(product(range(len(firsts[0])), range(len(seconds)), range(len(firsts))))
-    pairs = [(firsts[strand][query], seconds[target]) for query, target, strand in grids]
+    pairs = [(firsts[variant][query], seconds[target]) for query, target, variant in grids]
     chains, info = await find_chains(pairs, settings, run, most=options.alignments)
     by_pair: dict[tuple[int, int], list[PairPath]] = {}
-    for (query, target, strand), own in zip(grids, chains, strict=True):
+    for (query, target, variant), own in zip(grids, chains, strict=True):
         for chain in own:
             path = Path(chain.score, chain.first_span, chain.second_span, chain.moves)
-            by_pair.setdefault((query, target), []).append(PairPath(query, strand, target, path))
+            by_pair.setdefault((query, target), []).append(PairPath(query, variant, target, path))
     kept = [
         sorted(found, key=lambda each: -each.path.score)[: options.alignments]
         for found in by_pair.values()

@@ -1,7 +1,11 @@
-"""What an exact-alignment backend provides: it fills in windows, and walks back through them."""
+"""What an exact-alignment backend provides: memory, and sequences loaded in it (see loaded.py).
+
+The abstract methods are all that a backend needs. The others do their work in the plain way, and a
+backend that knows a quicker one overrides them, with the same results.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from math import ceil
@@ -10,25 +14,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.alignment.exact.loaded import LoadedSequences
 from tilewave.alignment.exact.passages.splicing import HostSplicer, Splicer
-from tilewave.alignment.exact.passages.weighing import Weighings, weigh_paths
-from tilewave.alignment.exact.records import DIAGONAL, Costs
+from tilewave.alignment.exact.records import Costs
+from tilewave.alignment.exact.search.pair_blocks import PairBlock
 from tilewave.alignment.exact.sequences import Sequences
-from tilewave.alignment.exact.traceback.checkpoints import FRESH, Borders, Checkpoints
+from tilewave.alignment.exact.traceback.tracer import Tracer
 from tilewave.alignment.exact.windows import (
-    END,
     Ends,
     Packed,
-    Windows,
-    dispatch_groups,
     whole_windows,
 )
 from tilewave.core.errors import InputError
 from tilewave.core.run import MEBIBYTE
 
 NO_BLOCKS = np.zeros(0, np.int32)
-# Queries, and the targets that each is scored against.
-Batch = tuple[Sequences, Sequences]
 
 
 @dataclass(frozen=True)
@@ -42,81 +42,11 @@ class EngineSettings:
     on_cells: Callable[[float], Awaitable[None]]
 
 
-@dataclass(frozen=True)
-class Plotting:
-    """Asks for each point's gain as a window fills in. The steps are powers of two."""
-
-    row_step: int
-    column_step: int
-    show: Callable[[NDArray[np.int32]], None]
-
-    def shape(self, windows: Windows) -> tuple[int, int]:
-        n_rows, n_columns = int(windows["n_rows"][0]), int(windows["n_columns"][0])
-        return ceil(n_rows / self.row_step), ceil(n_columns / self.column_step)
-
-
-@dataclass(frozen=True)
-class Walks:
-    """Where each walk ended in its window, by which move (or STOP), and its moves, last first."""
-
-    rows: NDArray[Any]
-    columns: NDArray[Any]
-    arrivals: NDArray[Any]
-    moves: Callable[[int], NDArray[np.uint8]]
-
-
-class LoadedSequences(ABC):
-    """Sequences loaded on a backend. Lines, checkpoints and plots go with a single window."""
-
-    @abstractmethod
-    async def score(
-        self,
-        windows: Windows,
-        borders: Borders = FRESH,
-        checkpoints: Checkpoints | None = None,
-        plotting: Plotting | None = None,
-    ) -> Ends:
-        """Fill in windows of similar size, and return the best cell of each."""
-
-    async def score_any(self, windows: Windows) -> Ends:
-        """As `score`, for windows of any sizes."""
-        ends = np.zeros(len(windows), END)
-        for group in dispatch_groups(windows):
-            ends[group] = await self.score(windows.take(group))
-        return ends
-
-    @abstractmethod
-    async def walk(self, windows: Windows, arrival: int, borders: Borders = FRESH) -> Walks:
-        """Walk back from each window's last cell, which the path reached by the move `arrival`."""
-
-    async def relay(self, blocks: Windows, arrival: int, borders: Sequence[Borders]) -> Walks:
-        """Walk back from the first block's last cell, and on through any later ones that it enters.
-
-        The end counts from the first block's corner. Only engines with a `relay_side` can do this.
-        """
-        raise NotImplementedError
-
-    async def weigh(
-        self, windows: Windows, weighted: Packed, ends: NDArray[Any], costs: Costs
-    ) -> Weighings:
-        """Walk back, and weigh the paths as `weigh_paths` does. The rows begin with `weighted`."""
-        walks = await self.walk(windows, DIAGONAL)
-        return weigh_paths(
-            weighted, ends, [walks.moves(index) for index in range(len(windows))], costs
-        )
-
-
 class Engine(ABC):
     # The most cells worth keeping directions for at once, and what each then costs.
     leaf_cells: int
     bytes_per_direction: float
     max_buffer_bytes: int
-    # The preferred side of blocks that are filled in side by side, for `LoadedSequences.relay`.
-    relay_side: int | None = None
-    # Whether `streams` holds for any sequences at all.
-    can_stream = False
-    # Whether `LoadedSequences.walk` heeds the ceiling of its borders.
-    takes_ceilings = False
     # A splicer that loads its tokens anew has them as rows and again as columns.
     spliced_token_bytes = 8
 
@@ -134,11 +64,16 @@ class Engine(ABC):
     @abstractmethod
     def load(
         self, rows: Packed, columns: Packed, blocked: NDArray[np.int32] = NO_BLOCKS
-    ) -> AbstractContextManager[LoadedSequences]: ...
+    ) -> AbstractContextManager[LoadedSequences]:
+        """`blocked` has, for each earlier alignment, the column that it pairs with each row."""
 
     @abstractmethod
     def border_storage(self, n_cells: int) -> AbstractContextManager[Any]:
         """Lend room for checkpoints."""
+
+    def tracer(self, loaded: LoadedSequences) -> Tracer:
+        """Return what finds the paths through these sequences."""
+        return Tracer(self, loaded)
 
     def splicer(
         self, originals: Packed, n_tokens: int
@@ -146,14 +81,14 @@ class Engine(ABC):
         """Lend room for this many tokens without a table, of which `originals` are the first."""
         return nullcontext(HostSplicer(originals, n_tokens, self.load))
 
-    def streams(self, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
-        """Whether `score_batches` runs such sequences end to end, however unlike they are."""
-        return False
+    def cut_block(self, block: PairBlock) -> list[PairBlock]:
+        """Return what should take the block's place, or nothing if it can be scored as it is."""
+        return block.sort() or block.cut_to_fit(self.loaded_bytes, self.batch_room) or block.even()
 
-    async def score_batches(self, batches: Iterable[Batch]) -> AsyncGenerator[Ends, None]:
-        """Yield each batch's best cells, as queries x targets. Later ones may be begun first."""
-        for batch in batches:
-            yield await self._score_windows(*batch)
+    async def score_blocks(self, blocks: Iterable[PairBlock]) -> AsyncGenerator[Ends, None]:
+        """Yield each block's best cells, as queries x targets. Later ones may be begun first."""
+        for block in blocks:
+            yield await self._score_windows(*block.sequences())
 
     async def _score_windows(self, queries: Sequences, targets: Sequences) -> Ends:
         rows, columns = (Packed.of(list(side), self.settings.costs) for side in (queries, targets))
@@ -161,6 +96,11 @@ class Engine(ABC):
         with self.load(rows, columns) as loaded:
             ends = await loaded.score(whole_windows(rows, columns, query_ix, target_ix))
         return ends.reshape(len(rows.starts), -1)
+
+    @property
+    def batch_room(self) -> float:
+        """The bytes that a batch's sequences may take, which leaves room to work on them."""
+        return min(self.room / 4, self.max_buffer_bytes)
 
     def require_room(self, n_bytes: float, in_one_buffer: float = 0) -> None:
         if in_one_buffer > self.max_buffer_bytes:

@@ -7,8 +7,9 @@ import numpy as np
 from tilewave.alignment.exact.backends import open_engine
 from tilewave.alignment.exact.engine import EngineSettings
 from tilewave.alignment.exact.records import Costs
+from tilewave.alignment.exact.search.inputs import SearchInput
+from tilewave.alignment.exact.search.pair_blocks import first_blocks
 from tilewave.alignment.exact.sequences import EncodedSequences
-from tilewave.alignment.exact.traceback.tracer import Tracer
 from tilewave.alignment.exact.windows import Packed, whole_windows
 from tilewave.runtime.meter import Meter
 from tilewave.runtime.session import Session
@@ -42,7 +43,8 @@ async def _score_all(session: Session) -> object:
     targets = EncodedSequences([target, target[::-1], target[9:] * 2], _LETTER_COSTS)
     settings = EngineSettings(_LETTER_COSTS, "local", None, session.budget, Meter(session).add)
     engine = open_engine(session, settings)
-    return [ends.tolist() async for ends in engine.score_batches([(queries, targets)])]
+    blocks = first_blocks(SearchInput([queries], targets, _LETTER_COSTS))
+    return [ends.tolist() async for ends in engine.score_blocks(blocks)]
 
 
 async def _solve(session: Session, costs: Costs) -> object:
@@ -56,5 +58,5 @@ async def _solve(session: Session, costs: Costs) -> object:
         ends = await loaded.score(window)
         if not (0 < ends["row"][0] <= len(_QUERY) and 0 < ends["column"][0] <= len(_TARGET)):
             return None
-        (path,) = await Tracer(engine, loaded).trace(window, ends)
+        (path,) = await engine.tracer(loaded).trace(window, ends)
     return path.score, path.query_span, path.target_span, path.moves.tobytes()

@@ -11,6 +11,7 @@ from tilewave.gpu.shader import load_shader
 
 MODES = ("local", "global", "semiglobal")
 MAX_ALIGNMENTS = 100
+MAX_SCORE = (1 << 31) - 2
 
 # The moves of a path. A deletion consumes only the target, and an insertion only the query.
 _MOVES = load_shader("alignment/exact/window").constants
@@ -76,10 +77,15 @@ class SearchOptions:
         if self.alignments > 1 and self.mode != "local":
             raise InputError(f"A pair has one {self.mode} alignment. For several, use local mode.")
 
+    @property
+    def least_score(self) -> int:
+        """A global alignment always exists. Any other must beat aligning nothing."""
+        return -MAX_SCORE if self.mode == "global" else 1
+
 
 @dataclass(frozen=True)
 class Path:
-    """One alignment. Spans count from 0, along the strand of the query that was aligned."""
+    """One alignment. Spans count from 0, along the variant of the query that was aligned."""
 
     score: int
     query_span: range
@@ -89,24 +95,24 @@ class Path:
 
 @dataclass(frozen=True)
 class PairPath:
-    """A path, with the indices of its query, its strand and its target."""
+    """A path, with the indices of its query, its variant and its target."""
 
     query: int
-    strand: int
+    variant: int
     target: int
     path: Path
 
 
 @dataclass(frozen=True)
 class TilePlot:
-    """How much score each tile of one strand adds to what entered it, as far as the wave has come.
+    """How much score each tile of one variant adds to what entered it, as far as the wave has come.
 
-    `gains` has a row per `query_step` tokens of that strand and a column per `target_step` tokens,
+    `gains` has a row per `query_step` tokens of that variant and a column per `target_step` tokens,
     at most 256 of each; a point that covers several tiles shows their largest. It is -1 where the
     wave has not been.
     """
 
-    strand: int
+    variant: int
     query_step: int
     target_step: int
     gains: NDArray[np.int32]

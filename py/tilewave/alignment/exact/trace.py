@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.backends import open_engine
-from tilewave.alignment.exact.engine import EngineSettings, LoadedSequences
+from tilewave.alignment.exact.engine import EngineSettings
+from tilewave.alignment.exact.loaded import LoadedSequences
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Costs
 from tilewave.alignment.exact.windows import CELL, Packed, whole_windows
 from tilewave.core.run import RunInfo, RunOptions

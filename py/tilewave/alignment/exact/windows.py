@@ -89,6 +89,14 @@ def areas(windows: Windows) -> NDArray[np.int64]:
     return cells
 
 
+def keep_last(windows: Windows, reach: Any) -> None:
+    """Cut the windows down to about their last `reach` rows and columns."""
+    for start, size in (("top", "n_rows"), ("left", "n_columns")):
+        cut = np.maximum(windows[size] - reach, 0) // ALIGN * ALIGN
+        windows[start] += cut
+        windows[size] -= cut
+
+
 def size_classes(windows: Windows, ratio: float) -> Iterator[NDArray[np.intp]]:
     """Yield the indices of windows whose sides are within about `ratio` of each other's."""
     classes = [

@@ -9,48 +9,27 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.circular import cut_at_origins
 from tilewave.alignment.exact.records import PairPath
-from tilewave.alignment.exact.sequences import Sequences
+from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.traceback.move_batches import move_batches
 from tilewave.alignment.hits.operations import operations_of, run_starts, with_unread
-from tilewave.alignment.hits.path_columns import PathColumns, Searched
+from tilewave.alignment.hits.path_columns import PathColumns
+from tilewave.alignment.input.encoding import EncodedRecords
 from tilewave.alignment.scoring.scores import Scoring
 from tilewave.alignment.scoring.significance import Significance
+from tilewave.alignment.variants import QueryVariants
 from tilewave.core.hits import DIFFERENT, SAME, Hit, crosses_origin
-from tilewave.core.sequences import Record
-
-
-@dataclass(frozen=True)
-class EncodedRecords:
-    """The queries or the targets. The engine's sequence i is `records[searched[i]]`.
-
-    `tokens[strand][i]` are its tokens. Targets have one strand.
-    """
-
-    records: Sequence[Record]
-    searched: NDArray[np.intp]
-    tokens: Sequence[Sequences]
-
-    @property
-    def kept(self) -> Sequence[Record]:
-        """The records that are searched."""
-        if len(self.searched) == len(self.records):
-            return self.records
-        return [self.records[index] for index in self.searched.tolist()]
 
 
 @dataclass(frozen=True)
 class HitMaker:
-    """What a search was given. `strands` has "+" or "-" for each strand of the queries."""
+    """What a search was given, and the records that it came from."""
 
+    inputs: SearchInput
     queries: EncodedRecords
     targets: EncodedRecords
-    strands: str
+    variants: QueryVariants
     scoring: Scoring
     significance: Significance
-
-    @property
-    def _searched(self) -> Searched:
-        return Searched(self.queries.tokens, self.targets.tokens[0], self.scoring.costs)
 
     async def describe(self, found: Sequence[PairPath]) -> list[Hit]:
         """Return a hit for each path, or for each part of one that crosses an origin."""
@@ -62,7 +41,7 @@ class HitMaker:
         return hits
 
     def _parts(self, found: PairPath, whole: Hit) -> Iterator[Hit]:
-        parts = cut_at_origins(found, self._searched)
+        parts = cut_at_origins(found, self.inputs)
         for number, hit in enumerate(self._hits(parts), 1):
             yield replace(
                 hit,
@@ -75,7 +54,7 @@ class HitMaker:
             )
 
     def _hits(self, batch: Sequence[PairPath]) -> Iterator[Hit]:
-        columns = PathColumns(batch, self._searched)
+        columns = PathColumns(batch, self.inputs)
         operations = operations_of(columns, self.scoring)
         marked = with_unread(operations, columns, self.scoring.alphabet)
         cigars = _cigars(operations, columns.starts)
@@ -95,12 +74,13 @@ class HitMaker:
         unread: int,
         worth: float,
     ) -> Hit:
-        path, strand = found.path, self.strands[found.strand]
-        query_index = self.queries.searched.item(found.query)
-        target_index = self.targets.searched.item(found.target)
+        path = found.path
+        query_index = self.queries.places.item(found.query)
+        target_index = self.targets.places.item(found.target)
         query, target = self.queries.records[query_index], self.targets.records[target_index]
-        start = path.query_span.start if strand == "+" else -path.query_span.stop
-        start %= len(query.letters)
+        strand, query_span = self.variants.locate(
+            found.variant, path.query_span, len(query.letters)
+        )
         points = int(path.score) / self.scoring.scale
         evalue, bit_score, by_chance = self.significance.of(worth, matches, len(query.letters))
         return Hit(
@@ -108,8 +88,8 @@ class HitMaker:
             target=target.name,
             strand=strand,
             score=int(points) if points.is_integer() else points,
-            query_start=start + 1,
-            query_end=start + len(path.query_span),
+            query_start=query_span.start + 1,
+            query_end=query_span.stop,
             target_start=path.target_span.start + 1,
             target_end=path.target_span.stop,
             cigar=cigar,

@@ -1,35 +1,22 @@
 """The columns of several paths laid end to end, so that one NumPy call serves them all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Costs, PairPath
-from tilewave.alignment.exact.sequences import Sequences
+from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.core.hits import around
-
-
-@dataclass(frozen=True)
-class Searched:
-    """The tokens that a search was given: `queries[strand][query]` and `targets[target]`."""
-
-    queries: Sequence[Sequences]
-    targets: Sequences
-    costs: Costs
-
-    def lengths(self, found: PairPath) -> tuple[int, int]:
-        return self.queries[0].lengths.item(found.query), self.targets.lengths.item(found.target)
 
 
 class PathColumns:
     """`query` and `target` have each column's token, or 0 in a gap. Paths begin at `starts`."""
 
-    def __init__(self, found: Sequence[PairPath], searched: Searched) -> None:
+    def __init__(self, found: Sequence[PairPath], searched: SearchInput) -> None:
         self._token_type = searched.costs.token_type
-        self._queries = [(searched.queries[f.strand][f.query], f.path.query_span) for f in found]
+        self._queries = [(searched.queries[f.variant][f.query], f.path.query_span) for f in found]
         self._targets = [(searched.targets[f.target], f.path.target_span) for f in found]
         self.lengths = np.array([len(each.path.moves) for each in found])
         self.starts = self.lengths.cumsum() - self.lengths

@@ -1,7 +1,7 @@
 """Turns records' letters into tokens, and refuses letters that have no score."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
@@ -12,26 +12,43 @@ from tilewave.alignment.input.alphabets import DNA, LETTERED, PROTEIN, Alphabet
 from tilewave.alignment.scoring.scores import Scoring
 from tilewave.core.errors import InputError
 from tilewave.core.hits import code_points
-from tilewave.core.sequences import Record, reverse_complement
+from tilewave.core.sequences import Record
 
 # So many are encoded in a moment. More are left until the GPU has some to work on.
 _LETTERS_AT_ONCE = 1 << 24
 _letters = attrgetter("letters")
 
 
-def encode(records: Sequence[Record], scoring: Scoring) -> tuple[NDArray[np.intp], Sequences]:
-    """Return the places of the records that have letters, and their tokens."""
+@dataclass(frozen=True)
+class EncodedRecords:
+    """The queries or the targets. `tokens[i]` are of `records[places[i]]`; empty ones have none."""
+
+    records: Sequence[Record]
+    places: NDArray[np.intp]
+    tokens: Sequences
+
+    @property
+    def kept(self) -> Sequence[Record]:
+        """The records that are searched."""
+        if len(self.places) == len(self.records):
+            return self.records
+        return [self.records[index] for index in self.places.tolist()]
+
+
+def encode(role: str, records: Sequence[Record], scoring: Scoring) -> EncodedRecords:
     lengths = np.fromiter(map(len, map(_letters, records)), np.int64, len(records))
     places = np.flatnonzero(lengths)
+    if not len(places):
+        source = f"{records[0].source}: " if records and records[0].source else ""
+        raise InputError(f"{source}The {role} has no letters. Give at least one sequence.")
     if scoring.alphabet == "text":
-        texts = filter(None, map(_letters, records))
-        return places, EncodedSequences(
-            [code_points(text).tobytes() for text in texts], scoring.costs
-        )
+        tokens = [code_points(text).tobytes() for text in map(_letters, records) if text]
+        return EncodedRecords(records, places, EncodedSequences(tokens, scoring.costs))
     codebook = _Codebook(records, LETTERED[scoring.alphabet], scoring.letters)
-    if lengths.sum() <= _LETTERS_AT_ONCE:
-        return places, EncodedSequences(list(map(codebook.tokens, places.tolist())), scoring.costs)
-    return places, _LazilyEncoded(codebook, places, lengths[places])
+    if lengths.sum() > _LETTERS_AT_ONCE:
+        return EncodedRecords(records, places, _LazilyEncoded(codebook, places, lengths[places]))
+    tokens = list(map(codebook.tokens, places.tolist()))
+    return EncodedRecords(records, places, EncodedSequences(tokens, scoring.costs))
 
 
 def require_sequence_letters(records: Sequence[Record]) -> None:
@@ -40,13 +57,6 @@ def require_sequence_letters(records: Sequence[Record]) -> None:
         raise InputError(f"{records[0].source}: There are titles but no letters. Give a sequence.")
     either = replace(PROTEIN, title="DNA or protein")
     _Codebook(records, either, either.letters).check_more()
-
-
-def other_strand(encoded: Iterable[bytes]) -> list[bytes]:
-    """Return the reverse complement of each string of DNA codes."""
-    complements = reverse_complement(DNA.letters)[::-1]
-    table = bytes([0, *(DNA.letters.index(letter) + 1 for letter in complements)]).ljust(256, b"\0")
-    return [tokens.translate(table)[::-1] for tokens in encoded]
 
 
 class _Codebook:

@@ -7,10 +7,11 @@ from typing import Any
 
 from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.input.alphabets import UnclearAlphabetError
-from tilewave.alignment.job import align_records, strands_of
+from tilewave.alignment.job import align_records
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult, similar_pairs_of
 from tilewave.alignment.scoring.scores import choose_scoring
+from tilewave.alignment.variants import QueryVariants
 from tilewave.app.align import views
 from tilewave.app.align.description import RunDescription, describe_run
 from tilewave.app.align.example import EXAMPLE_ALIGNMENTS, example_pair
@@ -204,7 +205,7 @@ async def _align_pair(
 ) -> tuple[AlignResult, PairPlot]:
     """Align one pair, showing the page its plot as it fills."""
     alphabet = choose_scoring([query], [target], options).alphabet
-    plot = PairPlot(query, target, strands_of(alphabet, options.strand))
+    plot = PairPlot(query, target, QueryVariants.choose(alphabet, options.strand).strands)
 
     def show(tiles: TilePlot) -> None:
         plot.add(tiles)

@@ -27,11 +27,11 @@ class PairPlot:
         self.axes = describe_axes(query, target)
 
     def add(self, plot: TilePlot) -> None:
-        self._plots[plot.strand] = plot
+        self._plots[plot.variant] = plot
 
     def layers(self) -> list[dict[str, Any]]:
         """Return a byte per tile: 0 where the wave has not been, else its gain on one scale."""
-        plots = [self._plots[strand] for strand in sorted(self._plots)]
+        plots = [self._plots[variant] for variant in sorted(self._plots)]
         # Beside a strong path tiles gain nothing, which says nothing of the usual gain.
         gained = np.concatenate([plot.gains[plot.gains > 0] for plot in plots] + [[]])
         usual = float(np.percentile(gained, _USUAL_PERCENTILE)) if gained.size else 0
@@ -44,7 +44,7 @@ class PairPlot:
         shares = (above / (np.log1p(highest) - np.log1p(usual))) ** 2
         levels = np.where(plot.gains < 0, 0, _FAINTEST + shares * (_FULLEST - _FAINTEST))
         rows, columns = plot.gains.shape
-        strand = self._strands[plot.strand]
+        strand = self._strands[plot.variant]
         top, bottom = 0, rows * plot.query_step
         if strand == "-":
             top, bottom = len(self._query.letters), len(self._query.letters) - bottom

@@ -9,14 +9,8 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.cpu import diagonals
 from tilewave.alignment.exact.cpu.rows import Cells, RowRecurrence
-from tilewave.alignment.exact.engine import (
-    NO_BLOCKS,
-    Engine,
-    EngineSettings,
-    LoadedSequences,
-    Plotting,
-    Walks,
-)
+from tilewave.alignment.exact.engine import NO_BLOCKS, Engine, EngineSettings
+from tilewave.alignment.exact.loaded import LoadedSequences, Plotting, Walks
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION
 from tilewave.alignment.exact.traceback.checkpoints import FRESH, Borders, Checkpoints
 from tilewave.alignment.exact.windows import (

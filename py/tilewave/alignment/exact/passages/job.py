@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.backends import open_engine
-from tilewave.alignment.exact.engine import Engine, EngineSettings, LoadedSequences
+from tilewave.alignment.exact.engine import Engine, EngineSettings
 from tilewave.alignment.exact.known_answer import aligns_tokens
+from tilewave.alignment.exact.loaded import LoadedSequences
 from tilewave.alignment.exact.passages.splicing import RUN
 from tilewave.alignment.exact.passages.weighing import SHORT, Weighings
 from tilewave.alignment.exact.records import Costs
-from tilewave.alignment.exact.traceback.tracer import Tracer
 from tilewave.alignment.exact.windows import (
     ALIGN,
     WINDOW,
@@ -172,7 +172,7 @@ class _Rounds:
         ends: NDArray[Any],
     ) -> Weighings:
         """Trace each alignment in a window before its end, widened until it holds the score."""
-        tracer = Tracer(self._engine, loaded)
+        tracer = self._engine.tracer(loaded)
         reach = 2 * ALIGN + 3 * (
             ends[:, 2:].astype(np.int64) // self._engine.settings.costs.highest
         )

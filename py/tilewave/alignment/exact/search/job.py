@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.backends import open_engine
-from tilewave.alignment.exact.engine import Engine, EngineSettings, Plotting
+from tilewave.alignment.exact.engine import Engine, EngineSettings
 from tilewave.alignment.exact.known_answer import aligns_letters, searches_letters
-from tilewave.alignment.exact.records import Costs, PairPath, SearchOptions, TilePlot
+from tilewave.alignment.exact.loaded import Plotting
+from tilewave.alignment.exact.records import PairPath, SearchOptions, TilePlot
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.search.pairs import PairAligner, PairMatrix, PairProgress
 from tilewave.alignment.exact.search.scan import Candidates, PairScan
-from tilewave.alignment.exact.sequences import EncodedSequences, Sequences
+from tilewave.alignment.exact.sequences import EncodedSequences
 from tilewave.alignment.exact.windows import ALIGN
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.runtime.batches import split
@@ -38,72 +39,65 @@ _UNCHECKED_SECONDS = 5
 
 
 async def search(
-    queries: Sequence[Sequences],
-    targets: Sequences,
-    costs: Costs,
+    inputs: SearchInput,
     options: SearchOptions,
     run: RunOptions,
     on_plot: Callable[[TilePlot], None] | None = None,
 ) -> tuple[list[PairPath], RunInfo]:
-    """Align `queries[strand][query]` with each target. None is empty.
+    """Align each query with each target.
 
     Alignments come back by query and then best first. `on_plot` follows a search of a single pair.
     """
-    inputs = SearchInput(queries, targets, costs, options)
+    inputs.require_within_limits(options)
     if run.client is not None:
-        # Workers get tokens, and not the records that those may be made from.
-        *strands, ready = (EncodedSequences(list(side), costs) for side in (*queries, targets))
-        return await _spread(SearchInput(strands, ready, costs, options), costs, options, run)
-    job = _SearchJob(inputs, costs, options, on_plot)
+        return await _search_on_cluster(inputs, options, run)
+    job = _SearchJob(inputs, options, on_plot)
     info = await run_job(job, run, aligns_letters if inputs.n_pairs == 1 else searches_letters)
     return job.found(), info
 
 
-async def _spread(
-    inputs: SearchInput, costs: Costs, options: SearchOptions, run: RunOptions
+async def _search_on_cluster(
+    inputs: SearchInput, options: SearchOptions, run: RunOptions
 ) -> tuple[list[PairPath], RunInfo]:
     """Targets are cut only if queries are too few, since each block traces its own top ones."""
+    # Workers get tokens, and not the records that those may be made from.
+    sides = (*inputs.queries, inputs.targets)
+    *variants, targets = (EncodedSequences(list(side), inputs.costs) for side in sides)
+    inputs = SearchInput(variants, targets, inputs.costs)
     pairs: dict[tuple[int, int], list[PairPath]] = {}
 
     def take(block: tuple[range, range], found: list[PairPath]) -> None:
         for each in found:
             query, target = block[0][each.query], block[1][each.target]
             pairs.setdefault((query, target), []).append(
-                PairPath(query, each.strand, target, each.path)
+                PairPath(query, each.variant, target, each.path)
             )
 
     async with open_cluster(run) as cluster:
         n_parts = PARTS_PER_WORKER * len(cluster.workers)
         rows = cut(inputs.query_lengths, n_parts)
         columns = cut(inputs.target_lengths, ceil(n_parts / len(rows)))
-        work = partial(_search_block, inputs, costs, options)
+        work = partial(_search_block, inputs, options)
         await cluster.map("Aligning", work, list(product(rows, columns)), take)
         return best_first(list(pairs.values()), options.top), await cluster.finish()
 
 
 async def _search_block(
-    inputs: SearchInput,
-    costs: Costs,
-    options: SearchOptions,
-    block: tuple[range, range],
-    run: RunOptions,
+    inputs: SearchInput, options: SearchOptions, block: tuple[range, range], run: RunOptions
 ) -> tuple[list[PairPath], RunInfo]:
-    rows, columns = map(np.array, block)
-    queries = [strand.take(rows) for strand in inputs.queries]
-    return await search(queries, inputs.targets.take(columns), costs, options, run)
+    return await search(inputs.take(*map(np.array, block)), options, run)
 
 
 class _SearchJob:
     def __init__(
         self,
         inputs: SearchInput,
-        costs: Costs,
         options: SearchOptions,
         on_plot: Callable[[TilePlot], None] | None,
     ) -> None:
-        self._inputs, self._costs, self._options = inputs, costs, options
+        self._inputs, self._options = inputs, options
         self._on_plot = on_plot if inputs.n_pairs == 1 else None
-        self._scan = PairScan(inputs, options.top)
+        self._scan = PairScan(inputs, options)
         self._pairs: list[PairProgress] = []
 
     async def resume(self, session: Session) -> None:
@@ -116,7 +110,9 @@ class _SearchJob:
                 inputs.queries[0].check_more()
                 inputs.targets.check_more()
 
-        settings = EngineSettings(self._costs, options.mode, options.tile, session.budget, on_cells)
+        settings = EngineSettings(
+            inputs.costs, options.mode, options.tile, session.budget, on_cells
+        )
         is_large = inputs.cells() > _LARGE_CELLS * inputs.n_pairs
         engine = open_engine(session, settings)
         if inputs.n_pairs == 1 or (inputs.n_pairs <= _FEW_PAIRS and is_large):
@@ -130,13 +126,15 @@ class _SearchJob:
     async def _align_one_by_one(self, engine: Engine, meter: Meter) -> None:
         inputs, n_alignments = self._inputs, self._options.alignments
         self._pairs = self._pairs or [
-            PairProgress([PairMatrix(query, strand, target) for strand in range(inputs.n_strands)])
+            PairProgress(
+                [PairMatrix(query, variant, target) for variant in range(inputs.n_variants)]
+            )
             for query, target in product(range(len(inputs.queries[0])), range(len(inputs.targets)))
         ]
-        n_fills = (inputs.n_strands + n_alignments - 1 + _RETRACING) / inputs.n_strands
+        n_fills = (inputs.n_variants + n_alignments - 1 + _RETRACING) / inputs.n_variants
         meter.begin("Aligning", 0, 1, inputs.cells() * n_fills)
         for pair in self._pairs:
-            await PairAligner(engine, inputs, n_alignments).align_alone(pair, self._plotting)
+            await PairAligner(engine, inputs, self._options).align_alone(pair, self._plotting)
 
     async def _scan_then_align(self, engine: Engine, meter: Meter) -> None:
         inputs, options = self._inputs, self._options
@@ -147,13 +145,11 @@ class _SearchJob:
         candidates = await self._scan.resume(engine)
         n_rows = inputs.query_lengths[candidates["query"]] + ALIGN
         n_columns = inputs.target_lengths[candidates["target"]] + ALIGN
-        n_strands = 1 if options.alignments == 1 else inputs.n_strands
-        n_bytes = n_strands * n_rows * engine.loaded_bytes(1, 0) + n_columns * engine.loaded_bytes(
-            0, 1
-        )
-        n_bytes += n_rows * 4 * (options.alignments - 1)
+        n_variants = 1 if options.alignments == 1 else inputs.n_variants
+        n_bytes = n_rows * (n_variants * engine.loaded_bytes(1, 0) + 4 * (options.alignments - 1))
+        n_bytes += n_columns * engine.loaded_bytes(0, 1)
         bounds = [
-            (n_bytes, min(engine.room / 4, engine.max_buffer_bytes)),
+            (n_bytes, engine.batch_room),
             (np.ones_like(n_bytes), _MAX_BATCH_PAIRS),
         ]
         fractions = np.linspace(midway, 1, len(candidates) + 1)
@@ -162,17 +158,17 @@ class _SearchJob:
             cells = float((n_rows[batch] * n_columns[batch]).sum()) * (options.alignments - 0.5)
             meter.begin("Tracing alignments", fractions[span.start], fractions[span.stop], cells)
             pairs = self._pairs_of(candidates[batch])
-            await PairAligner(engine, inputs, options.alignments).align_together(pairs)
+            await PairAligner(engine, inputs, options).align_together(pairs)
             self._pairs += pairs
 
     def _pairs_of(self, candidates: Candidates) -> list[PairProgress]:
-        """The weaker strand matters only when more than one alignment is wanted."""
-        strands = range(self._inputs.n_strands)
+        """Weaker variants matter only when more than one alignment is wanted."""
+        variants = range(self._inputs.n_variants)
         return [
             PairProgress(
                 [
-                    PairMatrix(query, strand, target, end if strand == better else None)
-                    for strand in (strands if self._options.alignments > 1 else [better])
+                    PairMatrix(query, variant, target, end if variant == better else None)
+                    for variant in (variants if self._options.alignments > 1 else [better])
                 ]
             )
             for query, target, better, end in candidates.tolist()
@@ -190,7 +186,7 @@ class _SearchJob:
         def show(gains: NDArray[np.int32]) -> None:
             nonlocal due
             if time.perf_counter() >= due or gains[-1, -1] >= 0:
-                on_plot(TilePlot(matrix.strand, row_step, column_step, gains.copy()))
+                on_plot(TilePlot(matrix.variant, row_step, column_step, gains.copy()))
                 due = time.perf_counter() + _PLOT_SECONDS
 
         return Plotting(row_step, column_step, show)

@@ -1,4 +1,8 @@
-"""Finds the alignments of chosen pairs, one after another, each blocked by those before it."""
+"""Finds the alignments of chosen pairs, one after another, each blocked by those before it.
+
+An earlier path forbids the diagonal move into its cells, and the matrix is filled in again. So no
+two alignments pair the same two letters, though a gap may still cross an earlier path.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,11 +12,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import NO_BLOCKS, Engine, LoadedSequences, Plotting
-from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, PairPath, Path
+from tilewave.alignment.exact.engine import NO_BLOCKS, Engine
+from tilewave.alignment.exact.loaded import LoadedSequences, Plotting
+from tilewave.alignment.exact.records import (
+    DELETION,
+    DIAGONAL,
+    INSERTION,
+    PairPath,
+    Path,
+    SearchOptions,
+)
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.traceback.rescore import require_rescoring
-from tilewave.alignment.exact.traceback.tracer import Tracer
 from tilewave.alignment.exact.windows import (
     END,
     Packed,
@@ -27,10 +38,10 @@ NO_END = (0, 0, 0)
 
 @dataclass(slots=True)
 class PairMatrix:
-    """One strand of a pair. `end` is its next best cell, or None until it has been scored."""
+    """One variant of a pair. `end` is its next best cell, or None until it has been scored."""
 
     query: int
-    strand: int
+    variant: int
     target: int
     end: End | None = None
     # The path to `end`, if it is known already.
@@ -44,7 +55,7 @@ class PairProgress:
     found: list[PairPath] = field(default_factory=list)
 
     def leader(self) -> PairMatrix | None:
-        """Return the strand with the best end; the earlier one wins a tie."""
+        """Return the variant with the best end; the earlier one wins a tie."""
         scored = [(m.end[0], m) for m in self.matrices if m.end is not None and m.end != NO_END]
         return max(scored, key=lambda entry: entry[0])[1] if scored else None
 
@@ -52,8 +63,9 @@ class PairProgress:
 class PairAligner:
     """Each step leaves its outcome in the pairs, so a restart repeats only the unfinished one."""
 
-    def __init__(self, engine: Engine, inputs: SearchInput, n_alignments: int) -> None:
-        self._engine, self._inputs, self._n_alignments = engine, inputs, n_alignments
+    def __init__(self, engine: Engine, inputs: SearchInput, options: SearchOptions) -> None:
+        self._engine, self._inputs, self._n_alignments = engine, inputs, options.alignments
+        self._least_score = options.least_score
 
     async def align_together(self, pairs: list[PairProgress]) -> None:
         """Score many matrices to a dispatch, then trace the winners likewise."""
@@ -80,11 +92,11 @@ class PairAligner:
         """Check the matrices' paths, and make them their pairs' next alignments."""
         inputs = self._inputs
         paths = [matrix.path for _, matrix in leaders if matrix.path is not None]
-        queries = [inputs.queries[matrix.strand][matrix.query] for _, matrix in leaders]
+        queries = [inputs.queries[matrix.variant][matrix.query] for _, matrix in leaders]
         targets = [inputs.targets[matrix.target] for _, matrix in leaders]
         require_rescoring(paths, queries, targets, self._engine.settings.costs)
         for (pair, matrix), path in zip(leaders, paths, strict=True):
-            pair.found.append(PairPath(matrix.query, matrix.strand, matrix.target, path))
+            pair.found.append(PairPath(matrix.query, matrix.variant, matrix.target, path))
             matrix.taken.append(path)
             matrix.end = matrix.path = None
 
@@ -95,10 +107,10 @@ class PairAligner:
 
         def is_wanted(end: Any) -> bool:
             is_beaten = rival is not None and rival.end is not None and end["score"] < rival.end[0]
-            return bool(self._inputs.is_hit(end["score"])) and not is_beaten
+            return bool(end["score"] >= self._least_score) and not is_beaten
 
         with self._load([matrix]) as (loaded, window):
-            path = await Tracer(self._engine, loaded).score_and_trace(window, is_wanted, plotting)
+            path = await self._engine.tracer(loaded).score_and_trace(window, is_wanted, plotting)
         matrix.path = path
         matrix.end = (path.score, path.query_span.stop, path.target_span.stop) if path else NO_END
 
@@ -107,7 +119,7 @@ class PairAligner:
             return
         with self._load(matrices) as (loaded, windows):
             ends = await loaded.score_any(windows)
-        ends[~self._inputs.is_hit(ends["score"])] = NO_END
+        ends[ends["score"] < self._least_score] = NO_END
         for matrix, end in zip(matrices, ends.tolist(), strict=True):
             matrix.end = end
 
@@ -116,16 +128,16 @@ class PairAligner:
             return
         ends = np.array([matrix.end for matrix in matrices], END)
         with self._load(matrices) as (loaded, windows):
-            paths = await Tracer(self._engine, loaded).trace(windows, ends)
+            paths = await self._engine.tracer(loaded).trace(windows, ends)
         for matrix, path in zip(matrices, paths, strict=True):
             matrix.path = path
 
     @contextmanager
     def _load(self, matrices: Sequence[PairMatrix]) -> Iterator[tuple[LoadedSequences, Windows]]:
         inputs, costs = self._inputs, self._engine.settings.costs
-        queries, row_ix = _numbered([(matrix.strand, matrix.query) for matrix in matrices])
+        queries, row_ix = _numbered([(matrix.variant, matrix.query) for matrix in matrices])
         targets, column_ix = _numbered([matrix.target for matrix in matrices])
-        rows = Packed.of([inputs.queries[strand][query] for strand, query in queries], costs)
+        rows = Packed.of([inputs.queries[variant][query] for variant, query in queries], costs)
         columns = Packed.of([inputs.targets[target] for target in targets], costs)
         windows = whole_windows(rows, columns, row_ix, column_ix)
         strides = windows["blocked_stride"] = padded(windows["n_rows"])

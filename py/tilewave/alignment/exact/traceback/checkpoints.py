@@ -1,6 +1,5 @@
 """Borders kept while a window is filled in, from which any block of it can be filled in again."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
@@ -11,10 +10,6 @@ from tilewave.alignment.exact.windows import ALIGN, Size, padded
 BYTES_PER_CELL = 8
 # Spacings are multiples of a tile's side, and no tile is wider.
 MAX_TILE = 2048
-_MARGINS_PER_SIDE = 4
-
-# The top, the left, and the numbers of rows and of columns.
-Extent = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
@@ -27,18 +22,10 @@ class StoredBorder:
 
 @dataclass(frozen=True)
 class Borders:
-    """What enters a window. Where there is no line, the matrix starts afresh.
-
-    A local one starts from `ceiling`, and not from zero, on the sides that lie inside the matrix.
-    """
+    """What enters a window. Where none is stored, the matrix starts afresh."""
 
     north: StoredBorder | None = None
     west: StoredBorder | None = None
-    ceiling: int = 0
-
-    @property
-    def fresh_sides(self) -> tuple[bool, bool]:
-        return self.north is None, self.west is None
 
 
 FRESH = Borders()
@@ -67,22 +54,6 @@ class CheckpointGrid:
     def west_line(self, column: Size) -> Size:
         start: Size = self.west_start + (column // self.spacing - 1) * padded(self.n_rows)
         return start
-
-    def blocks_before(self, row: int, column: int, reach: int) -> Iterator[Extent]:
-        """Yield what a path that stops here is likely to cross in the `reach` rows before it.
-
-        Paths keep near their diagonal, so these are the blocks along it, the last first, each cut
-        off where the diagonal has left it.
-        """
-        side, offset = self.spacing, column - row
-        margin = side // _MARGINS_PER_SIDE
-        for top in range((row - 1) // side * side, max(row - reach - side, -1), -side):
-            bottom = min(top + side, row)
-            east = min(bottom + offset + margin, column)
-            west = max(top + offset - margin, 0)
-            for left in range((east - 1) // side * side, west // side * side - 1, -side):
-                right = min(left + side, east)
-                yield top, left, min(bottom, right - offset + margin) - top, right - left
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,20 @@
-"""Paths from best cells. A window too large for its directions is cut up at checkpoints."""
+"""Paths from best cells, found by filling parts of the matrix in again.
+
+A leaf is a window whose directions fit in memory, so that it can be walked. A larger window is
+filled in for its checkpoints: borders at a spacing that fits half of the free budget. Then only
+the blocks that the path crosses are filled in again, level by level, until they are leaves.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import compress
 from math import isqrt
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import Engine, LoadedSequences, Plotting, Walks
+from tilewave.alignment.exact.loaded import LoadedSequences, Plotting, Walks
 from tilewave.alignment.exact.passages.weighing import Weighings, weigh_paths
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Path
 from tilewave.alignment.exact.traceback.checkpoints import (
@@ -20,7 +24,6 @@ from tilewave.alignment.exact.traceback.checkpoints import (
     Checkpoints,
     finest_grid,
 )
-from tilewave.alignment.exact.traceback.reach import keep_reachable, likely_corners
 from tilewave.alignment.exact.windows import (
     ALIGN,
     CELL,
@@ -29,15 +32,18 @@ from tilewave.alignment.exact.windows import (
     Windows,
     copied,
     dispatch_groups,
+    keep_last,
     padded,
 )
 from tilewave.runtime.batches import split
+
+if TYPE_CHECKING:
+    from tilewave.alignment.exact.engine import Engine
 
 # Per cell of a window's two sides: the borders being handed on, and the moves.
 _BYTES_PER_SIDE_CELL = BYTES_PER_CELL + 2
 # With this many blocks before it, a widened block is still at most half of its window.
 _WIDEN_FROM = 3
-_LEAST_RELAYED_BLOCKS = 8
 # Memory for a larger batch would take longer to allocate than its paths take to trace.
 _TRACING_BYTES = 256 << 20
 # Room for the smallest block, so that cutting always comes to an end.
@@ -54,13 +60,17 @@ class PartialPath:
     row: int
     column: int
     arrival: int = DIAGONAL
-    # How many rows ahead to fill in, which grows while the path keeps to its diagonal.
-    reach: int | None = None
+    # For a tracer that fills in several blocks at once: how far ahead, judging by the path so far.
+    rows_ahead: int | None = None
     pieces: list[NDArray[np.uint8]] = field(default_factory=list)
 
     @classmethod
     def from_end(cls, score: int, row: int, column: int) -> "PartialPath":
         return cls(score, row, column, row, column)
+
+    def is_inside(self, top: int, left: int) -> bool:
+        """Whether it goes on, within the window that starts there."""
+        return self.arrival != CELL["STOP"] and self.row > top and self.column > left
 
     def path(self, mode: str) -> Path:
         pieces, row, column = self.pieces, self.row, self.column
@@ -71,7 +81,7 @@ class PartialPath:
         return Path(self.score, range(row, self.row_end), range(column, self.column_end), moves)
 
 
-def _extend(
+def extend_paths(
     partials: Sequence[PartialPath], windows: Windows, walks: Walks, where: Any = True
 ) -> None:
     rows, columns = windows["top"] + walks.rows, windows["left"] + walks.columns
@@ -83,7 +93,9 @@ def _extend(
 
 
 class Tracer:
-    def __init__(self, engine: Engine, loaded: LoadedSequences) -> None:
+    max_block_side = 1 << 31
+
+    def __init__(self, engine: "Engine", loaded: LoadedSequences) -> None:
         self._engine, self._loaded = engine, loaded
         self._mode = engine.settings.mode
 
@@ -92,37 +104,21 @@ class Tracer:
         partials = [PartialPath.from_end(*end) for end in ends.tolist()]
         windows, costs = copied(windows), self._engine.settings.costs
         windows["n_rows"], windows["n_columns"] = ends["row"], ends["column"]
-        is_open = np.ones(len(windows), np.bool_)
-        if self._mode == "local":
-            keep_reachable(windows, ends["score"], costs)
-        if self._mode == "local" and self._engine.takes_ceilings:
-            for members, corners, ceiling in likely_corners(windows, ends["score"], costs):
-                own = [partials[member] for member in members.tolist()]
-                is_open[members] = ~await self._try_corners(corners, ceiling, own)
-        windows, partials_left = windows[is_open], list(compress(partials, is_open.tolist()))
-        batches, large = self._plan(windows, self._tracing_bytes())
-        for batch in batches:
-            walks = await self._loaded.walk(windows.take(batch), DIAGONAL)
-            _extend(
-                [partials_left[member] for member in batch.tolist()], windows.take(batch), walks
-            )
-        for member in large:
-            await self._descend(windows[member : member + 1], FRESH, partials_left[member])
+        if self._mode == "local" and costs.gap_extend:
+            # A local alignment of a known score can afford only so much gap.
+            pairs = np.minimum(ends["row"], ends["column"]).astype(np.int64)
+            keep_last(windows, pairs + (pairs * costs.highest - ends["score"]) // costs.gap_extend)
+        await self._walk_all(windows, partials)
         return [partial.path(self._mode) for partial in partials]
 
-    async def _try_corners(
-        self, corners: Windows, ceiling: int, partials: list[PartialPath]
-    ) -> NDArray[np.bool_]:
-        """Finish the paths that stay clear of where their corners were cut, and say which did."""
-        is_done = np.zeros(len(corners), np.bool_)
-        for batch in self._plan(corners, self._tracing_bytes())[0]:
-            own = corners.take(batch)
-            walks = await self._loaded.walk(own, DIAGONAL, Borders(ceiling=ceiling))
-            is_clear = (walks.rows > 0) | (own["top"] == 0)
-            is_clear &= (walks.columns > 0) | (own["left"] == 0)
-            is_done[batch] = is_clear
-            _extend([partials[member] for member in batch.tolist()], own, walks, is_clear)
-        return is_done
+    async def _walk_all(self, windows: Windows, partials: Sequence[PartialPath]) -> None:
+        batches, large = self._plan(windows, self._tracing_bytes())
+        for batch in batches:
+            own = windows.take(batch)
+            walks = await self._loaded.walk(own, DIAGONAL)
+            extend_paths([partials[member] for member in batch.tolist()], own, walks)
+        for member in large:
+            await self._descend(windows[member : member + 1], FRESH, partials[member])
 
     async def weigh(self, windows: Windows, weighted: Packed, ends: NDArray[Any]) -> Weighings:
         """As `LoadedSequences.weigh`, for windows of any sizes."""
@@ -173,7 +169,9 @@ class Tracer:
     async def _descend(self, window: Windows, borders: Borders, partial: PartialPath) -> None:
         """Follow the path from the window's last cell until it stops or leaves."""
         if self._is_leaf(window):
-            _extend([partial], window, await self._loaded.walk(window, partial.arrival, borders))
+            extend_paths(
+                [partial], window, await self._loaded.walk(window, partial.arrival, borders)
+            )
             return
         with self._checkpoints(window) as checkpoints:
             await self._loaded.score(window, borders, checkpoints)
@@ -182,14 +180,10 @@ class Tracer:
     async def _follow(
         self, window: Windows, borders: Borders, checkpoints: Checkpoints, partial: PartialPath
     ) -> None:
-        top, left, spacing = int(window["top"][0]), int(window["left"][0]), checkpoints.grid.spacing
-        whole_block = window.copy()
-        whole_block["n_rows"] = whole_block["n_columns"] = spacing
-        has_leaves = self._is_leaf(whole_block)
-        while partial.arrival != CELL["STOP"] and partial.row > top and partial.column > left:
-            if has_leaves and self._engine.relay_side:
-                await self._relay(window, borders, checkpoints, partial)
-                continue
+        """Follow the path through a window's blocks, one at a time."""
+        spacing, (top, left) = checkpoints.grid.spacing, window[["top", "left"]].item()
+        has_leaves = self._is_leaf_block(window, spacing)
+        while partial.is_inside(top, left):
             corner = (np.array([partial.row - top, partial.column - left]) - 1) // spacing * spacing
             block = _up_to(partial, window, corner)
             sides = block["n_rows"][0], block["n_columns"][0]
@@ -202,28 +196,10 @@ class Tracer:
             row, column = corner.tolist()
             await self._descend(block, checkpoints.borders_of(row, column, borders), partial)
 
-    async def _relay(
-        self, window: Windows, outer: Borders, checkpoints: Checkpoints, partial: PartialPath
-    ) -> None:
-        """Fill in side by side the blocks that the path is heading for, and follow it in them."""
-        grid, row_before = checkpoints.grid, partial.row
-        top, left = window[["top", "left"]].item()
-        reach = _LEAST_RELAYED_BLOCKS * grid.spacing if partial.reach is None else partial.reach
-        extents = list(grid.blocks_before(partial.row - top, partial.column - left, reach))
-        borders = [checkpoints.borders_of(row, column, outer) for row, column, *_ in extents]
-        blocks = window.repeat(len(extents))
-        blocks[["top", "left", "n_rows", "n_columns"]] = extents
-        blocks["top"] += top
-        blocks["left"] += left
-        # A batch starts the matrix afresh on the same sides throughout.
-        is_alike = [each.fresh_sides == borders[0].fresh_sides for each in borders]
-        fitting = range([*is_alike, False].index(False))
-        count = len(split(fitting, [(self._walk_bytes(blocks), self._batch_bytes())])[0])
-        walks = await self._loaded.relay(blocks[:count], partial.arrival, borders[:count])
-        _extend([partial], blocks[:1], walks)
-        # A path that gained no row is in a long gap, where its diagonal foretells nothing.
-        gain = row_before - partial.row
-        partial.reach = max(2 * gain, _LEAST_RELAYED_BLOCKS * grid.spacing) if gain else 0
+    def _is_leaf_block(self, window: Windows, side: int) -> bool:
+        block = window.copy()
+        block["n_rows"] = block["n_columns"] = side
+        return self._is_leaf(block)
 
     def _is_leaf(self, window: Windows) -> bool:
         return bool(self._walk_bytes(window)[0] <= self._leaf_bytes())
@@ -236,7 +212,7 @@ class Tracer:
         # The other half is for the levels below, and for the directions of their leaves.
         share = min((engine.room - working) / 2, engine.max_buffer_bytes)
         leaf_side = isqrt(int(max(self._leaf_bytes(), 0) / engine.bytes_per_direction))
-        side = min(leaf_side, engine.relay_side or leaf_side, max(n_rows, n_columns) - 1)
+        side = min(leaf_side, self.max_block_side, max(n_rows, n_columns) - 1)
         grid = finest_grid(n_rows, n_columns, max(1 << side.bit_length() >> 1, ALIGN), share)
         n_bytes = grid.n_cells * BYTES_PER_CELL
         engine.require_room(working + 2 * n_bytes + _LEAST_LEAF_BYTES, n_bytes)

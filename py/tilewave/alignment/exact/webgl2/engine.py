@@ -6,7 +6,8 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import NO_BLOCKS, Engine, EngineSettings, LoadedSequences
+from tilewave.alignment.exact.engine import NO_BLOCKS, Engine, EngineSettings
+from tilewave.alignment.exact.loaded import LoadedSequences
 from tilewave.alignment.exact.search.inputs import MAX_LENGTH
 from tilewave.alignment.exact.webgl2.blocks import STRIP_BYTES, BlockShape
 from tilewave.alignment.exact.webgl2.loaded import WebGl2LoadedSequences

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import LoadedSequences, Plotting, Walks
+from tilewave.alignment.exact.loaded import LoadedSequences, Plotting, Walks
 from tilewave.alignment.exact.traceback.checkpoints import (
     BYTES_PER_CELL,
     FRESH,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import Plotting
+from tilewave.alignment.exact.loaded import Plotting
 from tilewave.alignment.exact.traceback.checkpoints import Checkpoints
 from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, BlockShape
 from tilewave.alignment.exact.windows import END, Windows

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import Engine, Plotting
+from tilewave.alignment.exact.engine import Engine
+from tilewave.alignment.exact.loaded import Plotting
 from tilewave.alignment.exact.traceback.checkpoints import Borders, StoredBorder
 from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, BlockShape
 from tilewave.alignment.exact.webgl2.readouts import PEAKS, Readout

@@ -10,18 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import (
-    NO_BLOCKS,
-    Batch,
-    Engine,
-    EngineSettings,
-    LoadedSequences,
-)
+from tilewave.alignment.exact.engine import NO_BLOCKS, Engine, EngineSettings
+from tilewave.alignment.exact.loaded import LoadedSequences
 from tilewave.alignment.exact.passages.splicing import Splicer
 from tilewave.alignment.exact.records import WALL
+from tilewave.alignment.exact.search import pair_blocks
+from tilewave.alignment.exact.search.pair_blocks import PairBlock
 from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.webgpu.loaded import EDGE, EDGE_CELLS, WebGpuLoadedSequences
 from tilewave.alignment.exact.webgpu.streams import StreamBatch, stream_bytes, suits_streams
+from tilewave.alignment.exact.webgpu.tracer import WebGpuTracer
 from tilewave.alignment.exact.windows import (
     ALIGN,
     CELL,
@@ -44,8 +42,6 @@ _VECTOR_BYTES = 16
 
 class WebGpuEngine(Engine):
     leaf_cells = 1 << 28
-    relay_side = 1 << 12
-    takes_ceilings = True
     spliced_token_bytes = 4
     bytes_per_direction = CELL["CELL_BITS"] / 8
 
@@ -56,7 +52,7 @@ class WebGpuEngine(Engine):
         self.max_buffer_bytes = device.max_buffer_bytes
         is_narrow = settings.costs.lowest >= -128 and settings.costs.highest < 128
         self._score_bytes = 0 if settings.costs.table is None else 1 if is_narrow else 4
-        self.can_stream = (settings.mode, settings.tile, self._score_bytes) == ("local", None, 1)
+        self._can_stream = (settings.mode, settings.tile, self._score_bytes) == ("local", None, 1)
 
     @property
     def room(self) -> int:
@@ -155,20 +151,34 @@ class WebGpuEngine(Engine):
         with self._device.arena() as arena:
             yield arena.zeros(n_cells // EDGE_CELLS, EDGE)
 
+    def tracer(self, loaded: LoadedSequences) -> WebGpuTracer:
+        assert isinstance(loaded, WebGpuLoadedSequences)
+        return WebGpuTracer(self, loaded)
+
+    def cut_block(self, block: PairBlock) -> list[PairBlock]:
+        """Streams take any mix of lengths, and neighbours in the input are quickest to gather."""
+        if self._can_stream and block.n_matrices > pair_blocks.MANY_PAIRS:
+            return block.halve()
+        query_lengths, target_lengths = block.lengths
+        if self.streams(query_lengths.repeat(block.given.n_variants), target_lengths):
+            return block.cut_to_fit(self.loaded_bytes, self.batch_room)
+        return super().cut_block(block)
+
     def streams(self, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
+        """Whether these pairs go through stream.wgsl, and not through tiles."""
         sizes = stream_bytes(query_lengths, target_lengths)
         return (
-            self.can_stream
+            self._can_stream
             and sum(sizes) <= self.room
             and max(sizes) <= self.max_buffer_bytes
             and suits_streams(self.settings.costs, query_lengths, target_lengths)
         )
 
-    async def score_batches(self, batches: Iterable[Batch]) -> AsyncGenerator[Ends, None]:
+    async def score_blocks(self, blocks: Iterable[PairBlock]) -> AsyncGenerator[Ends, None]:
         """Streams are read a batch late, so that the GPU works while the host gathers and sifts."""
         unread: deque[Reading] = deque()
         try:
-            for queries, targets in batches:
+            for queries, targets in map(PairBlock.sequences, blocks):
                 if is_streamed := self.streams(queries.lengths, targets.lengths):
                     unread.append(await self._stream(queries, targets))
                 if len(unread) > is_streamed:
@@ -188,7 +198,7 @@ class WebGpuEngine(Engine):
         if (
             len(query_lengths) < _TRANSPOSE_FROM_QUERIES
             or target_lengths.mean() < 2 * query_lengths.mean()
-            or n_bytes > min(self.room / 4, self.max_buffer_bytes)
+            or n_bytes > self.batch_room
         ):
             return await super()._score_windows(queries, targets)
         rows, columns = (Packed.of(list(side), costs) for side in (targets, queries))

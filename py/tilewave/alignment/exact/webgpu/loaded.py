@@ -1,4 +1,7 @@
-"""Sends the wave of tiles across windows, and walks back through them."""
+"""Sends the wave of tiles across windows, and walks back through them.
+
+Nothing says how fast an adapter is, so submissions are sized by the clock: see `Pacer`.
+"""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
@@ -10,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.engine import Engine, LoadedSequences, Plotting, Walks
+from tilewave.alignment.exact.engine import Engine
+from tilewave.alignment.exact.loaded import LoadedSequences, Plotting, Walks
 from tilewave.alignment.exact.passages.weighing import Weighings
 from tilewave.alignment.exact.records import DIAGONAL, Costs
 from tilewave.alignment.exact.traceback.checkpoints import (
@@ -136,13 +140,26 @@ class WebGpuLoadedSequences(LoadedSequences):
     async def walk(self, windows: Windows, arrival: int, borders: Borders = FRESH) -> Walks:
         return await self._walks(copied(windows), arrival, [borders], len(windows))
 
-    async def relay(self, blocks: Windows, arrival: int, borders: Sequence[Borders]) -> Walks:
+    async def walk_corners(self, corners: Windows, cut_score: int) -> Walks:
+        """As `walk`, but with `cut_score`, not zero, along the sides that cut through a matrix."""
+        return await self._walks(copied(corners), DIAGONAL, [FRESH], len(corners), cut_score)
+
+    async def walk_across(self, blocks: Windows, arrival: int, borders: Sequence[Borders]) -> Walks:
+        """Walk back from the first block's last cell, and on through any later ones that it enters.
+
+        The end counts from the first block's corner.
+        """
         return await self._walks(copied(blocks), arrival, borders, 1)
 
     async def _walks(
-        self, windows: Windows, arrival: int, borders: Sequence[Borders], n_paths: int
+        self,
+        windows: Windows,
+        arrival: int,
+        borders: Sequence[Borders],
+        n_paths: int,
+        cut_score: int = 0,
     ) -> Walks:
-        async with self._walked(windows, arrival, borders, n_paths) as (_, buffers):
+        async with self._walked(windows, arrival, borders, n_paths, cut_score) as (_, buffers):
             with closing(self._device.start_reading(buffers["cursors"])) as cursors:
                 words = await self._device.read(buffers["moves"])
                 ends = await cursors.take()
@@ -182,7 +199,12 @@ class WebGpuLoadedSequences(LoadedSequences):
 
     @asynccontextmanager
     async def _walked(
-        self, windows: Windows, arrival: int, borders: Sequence[Borders], n_paths: int
+        self,
+        windows: Windows,
+        arrival: int,
+        borders: Sequence[Borders],
+        n_paths: int,
+        cut_score: int = 0,
     ) -> AsyncIterator[tuple[Arena, dict[str, Any]]]:
         """Lend the buffers of a path through each window, or of one through them all."""
         tiling = self._tiling(windows, (MAX_TILE, MAX_TILE))
@@ -205,7 +227,11 @@ class WebGpuLoadedSequences(LoadedSequences):
             shared = arena.empty(n_shared_words, np.uint32, self._room_beside(others))
             edges, directions = shared.cut(edge_bytes)
             arguments = self._prepare(arena, windows, replace(edges, dtype=EDGE), tiling, borders)
-            arguments |= {"directions": directions, "results": arena.zeros(0)}
+            arguments |= {
+                "directions": directions,
+                "results": arena.zeros(0),
+                "cut_score": cut_score,
+            }
             async for _ in self._wave(windows, tiling, arguments, DIRECTIONS=1):
                 pass
             cursors, moves = arena.upload(start), arena.zeros(n_words)
@@ -255,7 +281,7 @@ class WebGpuLoadedSequences(LoadedSequences):
             "tile_width": tiling.width,
             "has_north": borders[0].north is not None,
             "has_west": borders[0].west is not None,
-            "ceiling": borders[0].ceiling,
+            "cut_score": 0,
         }
 
     async def _wave(
