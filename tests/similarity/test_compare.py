@@ -1,4 +1,4 @@
-"""The recipe, against a naive version of it, and what must never change a result."""
+"""The method, against a naive version of it, and what must never change a result."""
 
 import math
 import subprocess
@@ -50,7 +50,7 @@ def naive_shares(texts, gram, min_score):
 
 @pytest.mark.parametrize("backend", ["cpu", "webgpu"])
 @pytest.mark.parametrize(("preset", "gram", "min_score"), [("default", 4, 32), ("short", 1, 8)])
-def test_shares_are_those_of_the_naive_recipe(backend, preset, gram, min_score):
+def test_shares_are_those_of_the_naive_method(backend, preset, gram, min_score):
     rng = np.random.default_rng(0)
     blocks, texts = rng.integers(0, 60, (5, 30)), []
     for length in (100, 90, 80, 70):

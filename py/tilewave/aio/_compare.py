@@ -9,7 +9,7 @@ from tilewave.core.run import Progress, RunOptions
 from tilewave.core.submissions import Skipped
 from tilewave.runtime.blocking import warn_caller
 from tilewave.similarity.options import CompareOptions
-from tilewave.similarity.result import CompareResult
+from tilewave.similarity.result import CompareResult, renamed
 
 
 async def compare(
@@ -62,8 +62,7 @@ async def compare(
     # These load Pygments, which the other jobs should not wait for.
     from tilewave.similarity.intake.arguments import as_files, as_submissions, language_of_nameless
     from tilewave.similarity.job import compare_submissions
-    from tilewave.similarity.review.hiding import hidden_names, in_order_of_alias, with_names_hidden
-    from tilewave.similarity.review.names import Names, refusing_without_paths
+    from tilewave.similarity.review.names import names_of, refusing_without_paths
     from tilewave.similarity.review.roster import CLASS, PAST, Roster
 
     options = CompareOptions(preset, scheme, language)
@@ -75,16 +74,16 @@ async def compare(
         given = () if starter is None else await as_files(starter, "starter", skipped)
     if language is None:
         options = replace(options, language=language_of_nameless([*current, *past], given))
-    names = Names([*current, *past])
-    if hide_names:
-        roster = Roster()
-        current = in_order_of_alias(roster, current, CLASS)
-        past = in_order_of_alias(roster, past, PAST)
-        names = hidden_names(roster, current, past)
+    roster = Roster() if hide_names else None
+    if roster:
+        current, past = roster.in_order(current, CLASS), roster.in_order(past, PAST)
+    names = names_of(current, past, roster)
     with names.in_refusals():
         result = await compare_submissions(current, options, run, given, past)
     if hide_names:
-        result = with_names_hidden(result, names)
+        result.key = dict(zip(names.shown, result.names, strict=True))
+        result = renamed(result, names.shown)
+        result.warnings = tuple(map(names.prose, result.warnings))
     paths = [names.path(each.path, place) for place, each in enumerate(skipped)]
     if paths:
         result.warnings += (f"Not compared: {list_names(paths)}.",)

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,9 +19,8 @@ from tilewave.similarity.options import PRESETS, CompareOptions
 from tilewave.similarity.result import CompareResult, renamed
 
 if TYPE_CHECKING:
-    from tilewave.similarity.intake import Upload
+    from tilewave.similarity.intake.upload import Upload
     from tilewave.similarity.review.names import Names
-    from tilewave.similarity.review.roster import Roster
 
 _FEWEST_REPORTED, _MOST_REPORTED = 5, 100
 
@@ -82,9 +81,10 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    # These load Pygments, which the other commands should not wait for.
+    from tilewave.similarity.intake.upload import read_paths
     from tilewave.similarity.job import compare_submissions
-    from tilewave.similarity.review.hiding import hidden_names
-    from tilewave.similarity.review.names import Names, refusing_without_paths
+    from tilewave.similarity.review.names import Names, names_of, refusing_without_paths
     from tilewave.similarity.review.roster import Roster, key_chunks
 
     options = CompareOptions(arguments.preset, arguments.scheme)
@@ -92,18 +92,17 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("--key and --keep-comments go with --hide-names. Add that flag.")
     outputs = _outputs(arguments)
     with refusing_without_paths(arguments.hide_names):
-        uploads = [_read(x) for x in (arguments.paths, arguments.archive, arguments.starter)]
-    submissions, archive = (
-        _submissions("This class", uploads[0]),
-        _submissions("Archive", uploads[1]),
-    )
+        given = (arguments.paths, arguments.archive, arguments.starter)
+        uploads = [wait(read_paths([*map(Path, paths)])) if paths else None for paths in given]
+    submissions = _submissions("This class", uploads[0])
+    archive = _submissions("Archive", uploads[1])
     starter = uploads[2].files if uploads[2] else ()
-    names = Names([*submissions, *archive])
-    if arguments.hide_names:
-        roster = Roster()
+    roster = Roster() if arguments.hide_names else None
+    if roster:
         roster.add([], (path for upload in uploads[:2] if upload for path in upload.paths))
-        _read_key(arguments.key, roster)
-        names = hidden_names(roster, submissions, archive, arguments.keep_comments)
+        if (key := Path(arguments.key or "")).is_file() and _is_own("key", key):
+            roster.read_key(decode(key.read_bytes()))
+    names = names_of(submissions, archive, roster, arguments.keep_comments)
     for place, skipped in enumerate(x for upload in uploads if upload for x in upload.skipped):
         report(f"Skipped {names.path(skipped.path, place)}: {names.prose(skipped.reason)}")
     with run_options(arguments) as how_to_run, names.in_refusals():
@@ -143,7 +142,9 @@ def _outputs(arguments: argparse.Namespace) -> dict[str, Output]:
     outputs, flags = {}, dict[object, str]()
     for kind, (flag, target) in wanted.items():
         if target:
-            outputs[kind] = Output(target, inputs=inputs, flag=flag, may_replace=_is_own(kind))
+            outputs[kind] = Output(
+                target, inputs=inputs, flag=flag, may_replace=partial(_is_own, kind)
+            )
             # Some file systems take no notice of case.
             place = os.path.realpath(target).casefold()
             if (other := flags.setdefault(place, flag)) != flag:
@@ -151,27 +152,13 @@ def _outputs(arguments: argparse.Namespace) -> dict[str, Output]:
     return outputs
 
 
-def _is_own(kind: str) -> Callable[[Path], bool]:
-    def is_own(path: Path) -> bool:
-        with path.open("rb") as stream:
-            return own_kind(stream.read(HEAD_BYTES)) == kind
-
-    return is_own
-
-
-def _read_key(target: str | None, roster: "Roster") -> None:
-    if target and os.path.isfile(target) and _is_own("key")(Path(target)):
-        roster.read_key(decode(Path(target).read_bytes()))
-
-
-def _read(paths: Sequence[str]) -> "Upload | None":
-    from tilewave.similarity.intake import read_paths
-
-    return wait(read_paths([Path(path) for path in paths])) if paths else None
+def _is_own(kind: str, path: Path) -> bool:
+    with path.open("rb") as stream:
+        return own_kind(stream.read(HEAD_BYTES)) == kind
 
 
 def _submissions(title: str, upload: "Upload | None") -> list[Submission]:
-    from tilewave.similarity.intake import LAYOUTS
+    from tilewave.similarity.intake.layouts import LAYOUTS
 
     if upload is None:
         return []
@@ -184,11 +171,13 @@ def _submissions(title: str, upload: "Upload | None") -> list[Submission]:
 def _report_page(
     result: CompareResult, n_similar: int, names: "Names", arguments: argparse.Namespace
 ) -> list[str]:
-    from tilewave.similarity.review.names import Origin, title_of
+    from tilewave.similarity.review.names import InputTitles, title_of
     from tilewave.similarity.review.report import report_chunks
 
     given = (arguments.paths, arguments.starter, arguments.archive)
-    origin = Origin(*(title_of([Path(os.path.abspath(x)).name for x in each]) for each in given))
+    titles = InputTitles(
+        *(title_of([Path(os.path.abspath(x)).name for x in each]) for each in given)
+    )
     count = min(max(n_similar, _FEWEST_REPORTED), _MOST_REPORTED, len(result))
     selection = (
         f"The most similar pairs: {count:,} of {len(result):,}. "
@@ -196,5 +185,5 @@ def _report_page(
     )
     report(f"Report: {selection}")
     return wait(
-        report_chunks(result, range(count), names=names, origin=origin, selection=selection)
+        report_chunks(result, range(count), names=names, titles=titles, selection=selection)
     )

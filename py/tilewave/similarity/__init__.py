@@ -1,1 +1,4 @@
-"""Compare: from submissions, through tokens and alignment, to shares and clusters."""
+"""Compare. `job.py` takes a class through intake/, reading/ and measure/ to `result.py`.
+
+review/ holds what a teacher then does with the pairs.
+"""

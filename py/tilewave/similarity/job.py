@@ -17,9 +17,9 @@ from tilewave.core.submissions import SourceFile, Submission
 from tilewave.runtime.session import Session
 from tilewave.similarity import limits
 from tilewave.similarity.measure.corpus import read_corpus
+from tilewave.similarity.measure.figures import PairFigures
 from tilewave.similarity.measure.matching import match_pairs
-from tilewave.similarity.measure.tally import Tally
-from tilewave.similarity.options import MATCH, CompareOptions, recipe_of
+from tilewave.similarity.options import MATCH, CompareOptions, preset_of
 from tilewave.similarity.result import CompareResult
 
 _LEXING_SHARE = 0.2
@@ -56,27 +56,29 @@ async def compare_submissions(
         everyone, starter, options, lambda share: lexing.report("Lexing", share * _LEXING_SHARE)
     )
     lexing_seconds = time.perf_counter() - started
-    tally = Tally(corpus, len(submissions), recipe_of(options))
+    figures = PairFigures(corpus, len(submissions), preset_of(options))
 
     def announce(rows: NDArray[Any], n_aligned: int, n_next: int) -> None:
         if on_pairs is not None:
-            coming = tally.to_align[n_aligned:][: max(n_next, _FEWEST_IN_FLIGHT)]
-            on_pairs(PairUpdate(tally.pairs[rows], tally.similarity(rows), tally.pairs[coming]))
+            coming = figures.to_align[n_aligned:][: max(n_next, _FEWEST_IN_FLIGHT)]
+            on_pairs(
+                PairUpdate(figures.pairs[rows], figures.similarity(rows), figures.pairs[coming])
+            )
 
     def take(batch: range, passages: Passages) -> None:
-        tally.add(batch, passages)
-        announce(tally.to_align[batch.start : batch.stop], batch.stop, len(batch))
+        figures.add(batch, passages)
+        announce(figures.to_align[batch.start : batch.stop], batch.stop, len(batch))
 
     def show(progress: Progress) -> None:
         if run.progress is not None:
             left = (1 - _LEXING_SHARE) * (1 - progress.fraction)
             run.progress(replace(progress, fraction=1 - left))
 
-    announce(tally.settled, 0, 0)
+    announce(figures.settled, 0, 0)
     info = await match_pairs(
-        corpus.sequences,
+        corpus.codes,
         corpus.weights,
-        tally.pairs[tally.to_align],
+        figures.pairs[figures.to_align],
         options,
         replace(run, progress=show),
         take,
@@ -84,7 +86,7 @@ async def compare_submissions(
     )
     warnings = [*_warnings(everyone, corpus.n_tokens, options, bool(starter)), *info.recoveries]
     return CompareResult(
-        everyone, len(submissions), corpus, tally, options, warnings, lexing_seconds, info
+        everyone, len(submissions), corpus, figures, options, warnings, lexing_seconds, info
     )
 
 
@@ -139,7 +141,7 @@ def _warnings(
     if empty := names(has_files & (n_tokens == 0)):
         what = "starter code, comments and space" if has_starter else "comments and space"
         warnings.append(f"Nothing but {what} in {list_names(empty)}: similar to nobody.")
-    fewest = recipe_of(options).min_score // MATCH
+    fewest = preset_of(options).min_score // MATCH
     if tiny := names((n_tokens > 0) & (n_tokens < fewest)):
         advice = " The short preset suits small exercises." if options.preset == "default" else ""
         warnings.append(

@@ -1,4 +1,4 @@
-"""What a Compare run can be asked, and the recipe behind each preset."""
+"""What a Compare run can be asked, and what each preset means."""
 
 from dataclasses import dataclass
 
@@ -9,18 +9,20 @@ MATCH, MISMATCH, GAP = 2, -4, 4
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """A passage scores `min_score` or more. Rarity is that of runs of `gram` tokens."""
+class ComparePreset:
+    """A passage scores `min_score` or more. Rarity is that of runs of `ngram` tokens."""
 
     min_score: int
-    gram: int
+    ngram: int
     keeps_members: bool
     ranks_by_joint_share: bool
 
 
 PRESETS = {
-    "default": Recipe(min_score=32, gram=4, keeps_members=False, ranks_by_joint_share=False),
-    "short": Recipe(min_score=8, gram=1, keeps_members=True, ranks_by_joint_share=True),
+    "default": ComparePreset(
+        min_score=32, ngram=4, keeps_members=False, ranks_by_joint_share=False
+    ),
+    "short": ComparePreset(min_score=8, ngram=1, keeps_members=True, ranks_by_joint_share=True),
 }
 
 
@@ -37,5 +39,5 @@ class CompareOptions:
         require_choice("scheme", self.scheme, SCHEMES)
 
 
-def recipe_of(options: CompareOptions) -> Recipe:
+def preset_of(options: CompareOptions) -> ComparePreset:
     return PRESETS[options.preset]

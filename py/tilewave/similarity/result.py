@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     # Importing these would load Pygments with `tilewave` itself.
-    from tilewave.similarity.measure.corpus import Corpus, Strand
-    from tilewave.similarity.measure.tally import Tally
+    from tilewave.similarity.measure.corpus import Corpus, TokenSequence
+    from tilewave.similarity.measure.figures import PairFigures
 
 _FIGURES = ("similarity", "share_a", "share_b", "longest", "joint_share")
 _CSV_DECIMALS = 6
@@ -74,7 +74,7 @@ class CompareResult:
         submissions: Sequence[Submission],
         n_current: int,
         corpus: Corpus,
-        tally: Tally,
+        figures: PairFigures,
         options: CompareOptions,
         warnings: Sequence[str],
         lexing_seconds: float,
@@ -86,9 +86,9 @@ class CompareResult:
         self.lexing_seconds, self.run = lexing_seconds, run
         self._corpus, self.n_tokens = corpus, corpus.n_tokens
         self.key: dict[str, str] = {}
-        self.similarity, self.joint_share = tally.similarity(), tally.joint_shares()
-        self.longest = tally.longest
-        self._arrange(tally.pairs, tally.shares())
+        self.similarity, self.joint_share = figures.similarity(), figures.joint_shares()
+        self.longest = figures.longest
+        self._arrange(figures.pairs, figures.shares())
         has_tokens = corpus.n_tokens > 0
         self.threshold = suggest_threshold(self.similarity[has_tokens[self.a] & has_tokens[self.b]])
 
@@ -107,15 +107,15 @@ class CompareResult:
         A class has millions of passages, so they are not kept: the pair is aligned again.
         """
         sides = [int(self.a[pair]), int(self.b[pair])]
-        strands = [self._corpus.strands[side] for side in sides]
+        sequences = [self._corpus.sequences[side] for side in sides]
         first, second = self._corpus.ranks[sides]
         if self.similarity[pair] == 0:
             return []
         if first == second:
-            spans = [(piece, piece) for piece in strands[0].pieces().tolist()]
+            spans = [(piece, piece) for piece in sequences[0].pieces().tolist()]
         else:
             spans = await self._align(sides, 1 if first < second else -1)
-        found = (_passage(strands, both) for both in spans)
+        found = (_passage(sequences, both) for both in spans)
         return sorted(filter(None, found), key=lambda passage: -passage.tokens)
 
     def to_pandas(self) -> pd.DataFrame:
@@ -154,7 +154,7 @@ class CompareResult:
         """Return each passage's start and stop on both sides. A `step` of -1 swaps their roles."""
         batches = []
         await match_pairs(
-            [self._corpus.sequences[side] for side in sides],
+            [self._corpus.codes[side] for side in sides],
             [self._corpus.weights[side] for side in sides],
             np.array([[0, 1][::step]]),
             self.options,
@@ -183,12 +183,12 @@ def renamed(result: CompareResult, names: Sequence[str]) -> CompareResult:
     return other
 
 
-def _passage(strands: Sequence[Strand], spans: Sequence[Sequence[int]]) -> Passage | None:
+def _passage(sequences: Sequence[TokenSequence], spans: Sequence[Sequence[int]]) -> Passage | None:
     """Return None for a passage that is all starter code."""
-    sides = list(zip(strands, spans, strict=True))
-    sizes = [int(strand.is_own[start:stop].sum()) for strand, (start, stop) in sides]
+    sides = list(zip(sequences, spans, strict=True))
+    sizes = [int(sequence.is_own[start:stop].sum()) for sequence, (start, stop) in sides]
     a, b = (
-        Span(strand.files.item(start), strand.spans.item(start, 0), strand.spans.item(stop - 1, 1))
-        for strand, (start, stop) in sides
+        Span(each.files.item(start), each.spans.item(start, 0), each.spans.item(stop - 1, 1))
+        for each, (start, stop) in sides
     )
     return Passage(a, b, min(sizes)) if any(sizes) else None

@@ -3,9 +3,9 @@ import asyncio
 import pytest
 
 from tilewave.app.compare.drops import take_submissions
-from tilewave.app.compare.setup import Opened, Setup
+from tilewave.app.compare.inputs import CompareInputs, TitledUpload
 from tilewave.host.files import from_path
-from tilewave.similarity.intake import read_upload
+from tilewave.similarity.intake.upload import read_upload
 
 FOLDERS = ["hw/ann/main.py", "hw/bob/main.py"]
 CANVAS = ["leeann_1_11_a.py", "wubo_2_12_a.py"]
@@ -13,7 +13,7 @@ CANVAS = ["leeann_1_11_a.py", "wubo_2_12_a.py"]
 
 @pytest.fixture
 def drop(tmp_path):
-    setup = Setup()
+    inputs = CompareInputs()
 
     def drop(paths, answer=None):
         """Return the question's answers, or else each student's number of files."""
@@ -22,14 +22,14 @@ def drop(tmp_path):
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_text(f"print({path!r})")
             files.append((path, from_path(tmp_path / path)))
-        before = setup.submissions()
-        opened = Opened(asyncio.run(read_upload(files)), "title")
-        if question := take_submissions(setup, opened, answer):
-            assert setup.submissions() == before
+        before = inputs.submissions()
+        opened = TitledUpload(asyncio.run(read_upload(files)), "title")
+        if question := take_submissions(inputs, opened, answer):
+            assert inputs.submissions() == before
             return [each["value"] for each in question["answers"]]
-        return {each.name: len(each.files) for each in setup.submissions()}
+        return {each.name: len(each.files) for each in inputs.submissions()}
 
-    drop.setup = setup
+    drop.inputs = inputs
     return drop
 
 
@@ -71,21 +71,21 @@ def test_what_is_unclear_is_asked(drop, late, outcomes):
 
 def test_edits_and_numbers_outlast_late_work_and_late_work_a_new_layout(drop):
     drop([*FOLDERS, "hw/cy/main.py"])
-    setup = drop.setup
-    ann, _, cy = setup.people().aliases
-    setup.grouping.edit(0, "Zelda", None)
-    setup.grouping.edit(1, None, False)
+    inputs = drop.inputs
+    ann, _, cy = inputs.snapshot().aliases
+    inputs.grouping.edit(0, "Zelda", None)
+    inputs.grouping.edit(1, None, False)
     drop(["cy/longer_than_the_first.py"], "add")
     assert drop(["aaron.py"]) == {"Zelda": 1, "cy": 2, "aaron.py": 1}
-    assert setup.people().aliases[:2] == [ann, cy]
-    setup.choose_layout("files")
-    assert setup.people().aliases[0] == ann
-    assert "aaron.py" in [each.name for each in setup.submissions()]
+    assert inputs.snapshot().aliases[:2] == [ann, cy]
+    inputs.choose_layout("files")
+    assert inputs.snapshot().aliases[0] == ann
+    assert "aaron.py" in [each.name for each in inputs.submissions()]
 
 
 def test_past_years_add_up_and_their_namesakes_stay_apart(drop):
-    setup = Setup()
+    inputs = CompareInputs()
     for year in ("2024", "2025", "2025"):
         drop([f"{year}/ann.py", f"{year}/bob.py"], "replace")
-        setup.add("archive", drop.setup.opened["submissions"][0])
-    assert [each.name for each in setup.archive()] == ["ann.py", "bob.py", "ann.py′", "bob.py′"]
+        inputs.add("archive", drop.inputs.opened["submissions"][0])
+    assert [each.name for each in inputs.archive()] == ["ann.py", "bob.py", "ann.py′", "bob.py′"]

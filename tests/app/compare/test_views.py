@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from tilewave.app.compare.graph import MAX_EDGES, MAX_UNFINISHED, GrowingGraph
-from tilewave.app.compare.views import Ranking, Tornado, View
+from tilewave.app.compare.views import PairTable, Ranking, ViewSettings
 from tilewave.app.table import Query
 from tilewave.core.submissions import Submission
 from tilewave.similarity.job import PairUpdate
@@ -31,17 +31,17 @@ class Figures(SimpleNamespace):
 
 def test_a_large_class_is_capped_in_the_graph_and_whole_in_the_tornado():
     figures = Figures()
-    ranking, view = Ranking(figures, "joint_share"), View(threshold=0.5)
+    ranking, view = Ranking(figures, "joint_share"), ViewSettings(threshold=0.5)
     graph = ranking.overview(view, NAMES)["graph"]
     best = np.sort(figures.joint_share)[::-1]
     assert [edge[2] for edge in graph["edges"]] == best[:MAX_EDGES].tolist()
     assert f"of {np.sum(best >= 0.5):,} pairs" in graph["note"]
 
-    table = Tornado(ranking, view, NAMES, {})
+    table = PairTable(ranking, view, NAMES, {})
     assert table.page(Query(499_499, 5))["ids"] == [figures.joint_share.argmin()]
     assert table.page(Query(0, 1, search="S 007"))["n_rows"] == N - 1
     verdicts = {5: Verdict("dismissed"), 6: Verdict("follow_up")}
-    assert Tornado(ranking, View(listing="dismissed"), NAMES, verdicts).page(Query(0, 9))[
+    assert PairTable(ranking, ViewSettings(listing="dismissed"), NAMES, verdicts).page(Query(0, 9))[
         "ids"
     ] == [5]
 

@@ -3,7 +3,7 @@ from support.packing import docx, tarred, zipped
 
 def test_every_kind_of_archive_opens_in_the_page(in_worker, tmp_path):
     async def texts(files):
-        from tilewave.similarity.intake import read_upload
+        from tilewave.similarity.intake.upload import read_upload
 
         upload = await read_upload([(file.name, file) for file in files])
         return {each.name: [file.text for file in each.files] for each in upload.group()}

@@ -14,7 +14,9 @@ from tilewave.core.errors import InputError
 from tilewave.formats import archives
 from tilewave.host.files import from_path
 from tilewave.runtime.blocking import wait
-from tilewave.similarity.intake import LAYOUTS, read_paths, read_upload, walk
+from tilewave.similarity.intake import reader
+from tilewave.similarity.intake.layouts import LAYOUTS
+from tilewave.similarity.intake.upload import read_paths, read_upload
 
 PACKERS = {
     "zip": zipped,
@@ -150,7 +152,7 @@ def test_dropped_files_of_one_name_stay_apart(tmp_path):
 
 
 def test_litter_is_listed_and_a_folder_of_it_is_one_line(given, monkeypatch):
-    monkeypatch.setattr(walk, "MAX_FILES", 15)
+    monkeypatch.setattr(reader, "MAX_FILES", 15)
     folders = ["__MACOSX/", "ann/.git/", "ann/node_modules/", "ann/e/", "ann/dist/", "bob/lib/"]
     files = [".DS_Store", "ann/package-lock.json", "ann/a.min.js", "ann/a.py~", "bob/pyvenv.cfg"]
     kept = ["ann/package.json", "ann/src/bin/a.rs", "bob/a.py", "bob/build/b.py"]
@@ -237,14 +239,14 @@ def test_a_missing_or_empty_path_is_named(tmp_path):
     ],
 )
 def test_limits_of_count_and_size(given, monkeypatch, limit, value, message):
-    monkeypatch.setattr(walk, limit, value)
+    monkeypatch.setattr(reader, limit, value)
     with pytest.raises(InputError, match=message):
         given({f"{number}.py": "a\n" * 200_000 for number in range(4)})
 
 
 def test_limit_of_depth(tmp_path):
     data = zipped(distinct("a.py"))
-    for _ in range(walk.MAX_DEPTH - 1):
+    for _ in range(reader.MAX_DEPTH - 1):
         data = zipped({"a.zip": data})
     write(tmp_path, {"deep.zip": data, "deeper.zip": zipped({"a.zip": data})})
     assert len(read(tmp_path / "deep.zip").files) == 1
@@ -270,7 +272,7 @@ def test_many_harmless_archives_can_add_up_to_a_refusal(tmp_path, monkeypatch):
     monkeypatch.setattr(archives, "BOMB_BYTES", 2 << 20)
     with pytest.raises(InputError, match="archive bombs"):
         read(tmp_path / "fan.zip")
-    monkeypatch.setattr(walk, "MAX_ARCHIVES", 2)
+    monkeypatch.setattr(reader, "MAX_ARCHIVES", 2)
     with pytest.raises(InputError, match="limit of 2 archives"):
         read(tmp_path / "fan.zip")
 

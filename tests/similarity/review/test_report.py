@@ -5,7 +5,7 @@ from tilewave.core.submissions import SourceFile, Submission
 from tilewave.runtime.blocking import wait
 from tilewave.similarity.job import compare_submissions
 from tilewave.similarity.options import CompareOptions
-from tilewave.similarity.review import listing as report_listing
+from tilewave.similarity.review import side_by_side as report_listing
 from tilewave.similarity.review.marks import Verdict
 from tilewave.similarity.review.names import Names
 from tilewave.similarity.review.report import report_chunks

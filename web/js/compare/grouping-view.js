@@ -7,18 +7,18 @@ const ADVICE = "Untick a submission to leave it out. Give two the same name to m
 export function groupingView({ onLayout, onEdit }) {
   let rows = [];
   const layout = el("select", { onchange: () => onLayout(layout.value) });
-  const tally = el("h3", { role: "status" });
+  const counts = el("h3", { role: "status" });
   const list = el("ul.submission-list", { "aria-label": "Grouping" });
-  const skippedTally = el("span");
+  const skippedCount = el("span");
   const skippedList = el("ul.skipped-list", { "aria-label": "Skipped" });
-  const skipped = disclosure(skippedTally, skippedList);
+  const skipped = disclosure(skippedCount, skippedList);
   const element = el(
     "fieldset.grouping",
     {},
     el(
       "div.row.grouping-head",
       {},
-      el("div.grow", {}, tally, el("p.hint", {}, ADVICE)),
+      el("div.grow", {}, counts, el("p.hint", {}, ADVICE)),
       field("Layout", layout),
     ),
     list,
@@ -58,14 +58,14 @@ export function groupingView({ onLayout, onEdit }) {
       if (!grouping) return;
       setOptions(layout, grouping.layouts);
       layout.value = grouping.layout;
-      tally.textContent = grouping.tally;
+      counts.textContent = grouping.counts;
       if (rows.length !== grouping.rows.length) {
         rows = grouping.rows.map(makeRow);
         list.replaceChildren(...rows.map((row) => row.element));
       }
       for (const [index, row] of rows.entries()) row.fill(grouping.rows[index], grouping.locked);
       skipped.hidden = !grouping.skipped.length;
-      skippedTally.textContent = grouping.skipped_tally;
+      skippedCount.textContent = grouping.skipped_count;
       skippedList.replaceChildren(
         ...grouping.skipped.map(([path, why]) => el("li", {}, path, " ", el("span.hint", {}, why))),
       );

@@ -12,8 +12,8 @@ export function overview({ onThreshold, onChoose, onCluster }) {
       { type: "button", "aria-label": label, onclick: () => drawing.zoomBy(factor) },
       sign,
     );
-  const spread = histogram({ onThreshold });
-  const tally = el("h3", { role: "status" });
+  const distribution = histogram({ onThreshold });
+  const counts = el("h3", { role: "status" });
   const clusters = el("ul.clusters", { "aria-label": "Clusters" });
   const element = el(
     "div.overview",
@@ -33,7 +33,7 @@ export function overview({ onThreshold, onChoose, onCluster }) {
       drawing.element,
       note,
     ),
-    el("div.threshold-pane", {}, spread.element, tally, clusters),
+    el("div.threshold-pane", {}, distribution.element, counts, clusters),
   );
 
   function showGraph(data, isGrowing) {
@@ -55,8 +55,8 @@ export function overview({ onThreshold, onChoose, onCluster }) {
     showGrowing: (data) => showGraph(data, true),
     show(found) {
       showGraph(found.graph, false);
-      spread.show(found.histogram);
-      tally.textContent = found.tally;
+      distribution.show(found.histogram);
+      counts.textContent = found.counts;
       clusters.replaceChildren(...found.clusters.map(clusterRow));
     },
   };

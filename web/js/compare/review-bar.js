@@ -8,7 +8,7 @@ import { el } from "../ui/element.js";
  */
 export function reviewBar({ resultId, typing, onOpen, onError }) {
   let unsaved = false;
-  const tally = el("span.hint.grow", { role: "status" });
+  const counts = el("span.hint.grow", { role: "status" });
   const save = saveButton("Save review", "compare.save_review");
   const input = el("input", {
     type: "file",
@@ -49,7 +49,7 @@ export function reviewBar({ resultId, typing, onOpen, onError }) {
 
   function describe(review) {
     unsaved = review.unsaved;
-    tally.textContent = review.tally;
+    counts.textContent = review.counts;
     save.disabled = review.is_empty && !typing.isPending();
     earlierWords.textContent = review.earlier;
     earlier.hidden = !review.earlier;
@@ -63,7 +63,7 @@ export function reviewBar({ resultId, typing, onOpen, onError }) {
   }
 
   return {
-    element: el("div.row.review-bar", {}, el("h3", {}, "Review"), tally, open, save),
+    element: el("div.row.review-bar", {}, el("h3", {}, "Review"), counts, open, save),
     earlier,
     describe,
     backUp,

@@ -10,25 +10,27 @@ from tilewave.app.compare.drops import is_review, take_submissions
 from tilewave.app.compare.example import EXAMPLE_TITLE, example_uploads
 from tilewave.app.compare.findings import Findings
 from tilewave.app.compare.graph import GrowingGraph
-from tilewave.app.compare.reviews import Reviews, read_review_file
-from tilewave.app.compare.setup import Opened, Privacy, Setup
-from tilewave.app.compare.views import LISTINGS, RANKINGS, View
+from tilewave.app.compare.inputs import CompareInputs, Privacy, TitledUpload
+from tilewave.app.compare.inputs_view import describe_inputs
+from tilewave.app.compare.reviews import ClassReviews, read_review_file
+from tilewave.app.compare.views import LISTINGS, RANKINGS, ViewSettings
 from tilewave.app.table import Query
 from tilewave.app.wording import file_name, label_of, labelled_choices, ran_on
 from tilewave.app.worker import Call, Download, action
+from tilewave.core.errors import InputError
 from tilewave.core.plurals import counted
 from tilewave.core.run import RunOptions
 from tilewave.core.submissions import Submission
 from tilewave.similarity import limits
-from tilewave.similarity.intake import read_upload
+from tilewave.similarity.intake.upload import read_upload
 from tilewave.similarity.job import PairUpdate, compare_submissions
 from tilewave.similarity.options import CompareOptions
 from tilewave.similarity.result import CompareResult, renamed
-from tilewave.similarity.review.listing import list_pair
 from tilewave.similarity.review.marks import Verdict
 from tilewave.similarity.review.names import Names, refusing_without_paths, title_of
 from tilewave.similarity.review.report import report_chunks
 from tilewave.similarity.review.roster import key_chunks
+from tilewave.similarity.review.side_by_side import list_pair
 
 _METHOD = {
     "preset": {
@@ -44,21 +46,19 @@ _REPORTS = {"chosen": "report-pair", "follow_up": "report-follow-up", "above": "
 
 
 @dataclass
-class _Tab:
-    setup: Setup = field(default_factory=Setup)
-    reviews: Reviews = field(default_factory=Reviews)
+class _CompareTab:
+    """All that the tab keeps. `results` has the newest, and the one shown when that run began."""
+
+    inputs: CompareInputs = field(default_factory=CompareInputs)
+    reviews: ClassReviews = field(default_factory=ClassReviews)
     results: dict[int, Findings] = field(default_factory=dict)
     privacy: Privacy = field(default_factory=Privacy)
 
     def describe(self) -> dict[str, Any]:
-        return self.setup.describe(self.privacy)
-
-    def attach_review(self) -> None:
-        for found in self.results.values():
-            found.attach_review()
+        return describe_inputs(self.inputs, self.privacy)
 
 
-_tab = _Tab()
+_tab = _CompareTab()
 _result_numbers = count(1)
 
 
@@ -66,7 +66,7 @@ def loaded() -> tuple[list[Submission], CompareResult | None]:
     """Return the class and the last result, for the Console."""
     last = _tab.results[max(_tab.results)].result if _tab.results else None
     named = None if last is None else renamed(last, Names(last.submissions).shown)
-    return _tab.setup.submissions(), named
+    return _tab.inputs.submissions(), named
 
 
 @action
@@ -95,36 +95,39 @@ async def open_files(
         others = [(path, file) for path, file in dropped if path not in reviews]
         upload = await read_upload(others) if others or not reviews else None
     if upload:
-        opened = Opened(upload, title_of(sorted({path.partition("/")[0] for path, _ in others})))
+        opened = TitledUpload(
+            upload, title_of(sorted({path.partition("/")[0] for path, _ in others}))
+        )
         if role != "submissions":
-            _tab.setup.add(role, opened)
-        elif question := take_submissions(_tab.setup, opened, answer):
+            _tab.inputs.add(role, opened)
+        elif question := take_submissions(_tab.inputs, opened, answer):
             return {"question": question}
     described = _tab.describe()
-    opened_reviews = [_tab.reviews.take(review, _tab.setup) for review in reviews.values()]
-    _tab.attach_review()
+    opened_reviews = [_tab.reviews.take(review, _tab.inputs) for review in reviews.values()]
+    for found in _tab.results.values():
+        found.attach_review()
     return {**described, "reviews": opened_reviews, "has_work": upload is not None}
 
 
 @action
 async def open_example(call: Call) -> dict[str, Any]:
-    submissions, starter = (Opened(upload, EXAMPLE_TITLE) for upload in example_uploads())
+    submissions, starter = (TitledUpload(upload, EXAMPLE_TITLE) for upload in example_uploads())
     for role in ("archive", "starter"):
-        _tab.setup.remove(role)
-    _tab.setup.open_class(submissions)
-    _tab.setup.add("starter", starter)
+        _tab.inputs.remove(role)
+    _tab.inputs.open_class(submissions)
+    _tab.inputs.add("starter", starter)
     return _tab.describe()
 
 
 @action
 async def remove_files(call: Call, *, role: str) -> dict[str, Any]:
-    _tab.setup.remove(role)
+    _tab.inputs.remove(role)
     return _tab.describe()
 
 
 @action
 async def choose_layout(call: Call, *, layout: str) -> dict[str, Any]:
-    _tab.setup.choose_layout(layout)
+    _tab.inputs.choose_layout(layout)
     return _tab.describe()
 
 
@@ -132,8 +135,8 @@ async def choose_layout(call: Call, *, layout: str) -> dict[str, Any]:
 async def edit_submission(
     call: Call, *, index: int, name: str | None = None, included: bool | None = None
 ) -> dict[str, Any]:
-    if _tab.setup.grouping:
-        _tab.setup.grouping.edit(index, name, included)
+    if _tab.inputs.grouping:
+        _tab.inputs.grouping.edit(index, name, included)
     return _tab.describe()
 
 
@@ -148,26 +151,26 @@ async def run(
     call: Call, *, preset: str, scheme: str, backend: str, shown: int | None
 ) -> dict[str, Any]:
     """Compare. The result `shown` is kept too: a late Cancel leaves the page showing it."""
-    setup = _tab.setup
-    current, archive = setup.submissions(), setup.archive()
-    people, course, origin = setup.people(), setup.course, setup.origin()
-    everyone, names = people.submissions, cache(people.names)
+    snapshot = _tab.inputs.snapshot()
+    current, everyone, names = snapshot.current, snapshot.submissions, cache(snapshot.names)
+    archive = everyone[len(current) :]
 
     def show(update: PairUpdate) -> None:
         graph.add(update)
         call.send({"graph": graph.describe(names(_tab.privacy).shown)})
 
-    with names(_tab.privacy).in_refusals():
+    try:
         limits.require_class_fits(everyone, limits.count_pairs(len(current), len(archive)))
         graph = GrowingGraph(len(current), len(everyone))
         options, how = CompareOptions(preset, scheme), RunOptions(backend, None, call.progress)
-        result = await compare_submissions(
-            current, options, how, starter=setup.starter(), archive=archive, on_pairs=show
-        )
+        result = await compare_submissions(current, options, how, snapshot.starter, archive, show)
+    except InputError as error:
+        # Names may have been hidden since the run began.
+        raise InputError(names(_tab.privacy).prose(str(error))) from error
     number = next(_result_numbers)
     _tab.results = {n: each for n, each in _tab.results.items() if n == shown}
-    _tab.results[number] = Findings(result, _tab.reviews.review, course, people, origin)
-    _tab.reviews.remember(course)
+    _tab.results[number] = Findings(result, _tab.reviews.review, snapshot)
+    _tab.reviews.remember(snapshot.course)
     details = [counted(len(everyone), "submission"), f"{preset} preset"]
     details.append(CLASSIC_LABEL if scheme == "classic" else "exact scheme")
     return {
@@ -182,7 +185,7 @@ async def run(
 
 @action
 async def describe_view(call: Call, *, result: int, view: dict[str, Any]) -> dict[str, Any]:
-    found, wanted = _tab.results[result], View(**view)
+    found, wanted = _tab.results[result], ViewSettings(**view)
     names = found.names(_tab.privacy)
     return {
         "heading": found.heading(_tab.privacy),
@@ -196,7 +199,7 @@ async def describe_view(call: Call, *, result: int, view: dict[str, Any]) -> dic
 async def table_page(
     call: Call, *, result: int, view: dict[str, Any], query: dict[str, Any]
 ) -> dict[str, Any]:
-    return _tab.results[result].table(View(**view), _tab.privacy).page(Query(**query))
+    return _tab.results[result].table(ViewSettings(**view), _tab.privacy).page(Query(**query))
 
 
 @action
@@ -284,12 +287,12 @@ async def download_report(
     call: Call, *, result: int, view: dict[str, Any], which: str, pair: int
 ) -> Download:
     found, privacy = _tab.results[result], _tab.privacy
-    pairs, selection = found.report_pairs(which, View(**view), pair)
+    pairs, selection = found.report_pairs(which, ViewSettings(**view), pair)
     chunks = await report_chunks(
         found.result,
         pairs,
         names=found.names(privacy),
-        origin=found.origin,
+        titles=found.titles,
         verdicts=found.verdicts,
         selection=selection,
     )

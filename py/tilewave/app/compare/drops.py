@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tilewave.app.compare.example import EXAMPLE_TITLE
-from tilewave.app.compare.setup import Opened, Setup
+from tilewave.app.compare.inputs import CompareInputs, TitledUpload
 from tilewave.app.wording import labelled_choices
 from tilewave.core.plurals import counted
 from tilewave.host.files import UserFile
@@ -21,18 +21,20 @@ def is_review(path: str, file: UserFile, *, is_alone: bool) -> bool:
     )
 
 
-def take_submissions(setup: Setup, opened: Opened, answer: str | None) -> dict[str, Any] | None:
+def take_submissions(
+    inputs: CompareInputs, opened: TitledUpload, answer: str | None
+) -> dict[str, Any] | None:
     """Open a class or add to it. Where that is unclear, change nothing and return a question."""
-    grouping = setup.grouping
+    grouping = inputs.grouping
     if grouping is None or answer == "replace":
-        setup.open_class(opened)
+        inputs.open_class(opened)
         return None
-    late = group_late(opened.upload, setup.opened["submissions"][0].upload, grouping.found)
+    late = group_late(opened.upload, inputs.opened["submissions"][0].upload, grouping.found)
     one = as_one_student(opened.upload)
     if answer == "one" and one:
         late = [one]
-    elif answer is None and len(late) > 1 and setup.title("submissions") == EXAMPLE_TITLE:
-        setup.open_class(opened)
+    elif answer is None and len(late) > 1 and inputs.title("submissions") == EXAMPLE_TITLE:
+        inputs.open_class(opened)
         return None
     elif answer is None and not all(map(grouping.holds, late)):
         n_known = sum(grouping.namesake(each) is not None for each in late)
@@ -44,7 +46,7 @@ def take_submissions(setup: Setup, opened: Opened, answer: str | None) -> dict[s
                 "Is this more of their work, or somebody else's?",
                 {"add": "Add to their work", "apart": "Add as another student"},
             )
-    setup.add_to_class(opened, late, joins_namesakes=answer != "apart")
+    inputs.add_to_class(opened, late, joins_namesakes=answer != "apart")
     return None
 
 

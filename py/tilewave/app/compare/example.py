@@ -7,8 +7,8 @@ student-04. The rest share only the starter code.
 from importlib.resources import files
 
 from tilewave.core.submissions import SourceFile
-from tilewave.similarity.intake import Upload
-from tilewave.similarity.intake.layouts import Item
+from tilewave.similarity.intake.layouts import UploadEntry
+from tilewave.similarity.intake.upload import Upload
 
 EXAMPLE_TITLE = "Made-up example"
 _FILE_NAME = "weather.py"
@@ -26,4 +26,4 @@ def example_uploads() -> tuple[Upload, Upload]:
 
 def _upload(texts: dict[str, str]) -> Upload:
     sources = (SourceFile(path, text + _ENDING) for path, text in texts.items())
-    return Upload((), "children", tuple(Item(tuple(x.path.split("/")), x) for x in sources))
+    return Upload((), "children", tuple(UploadEntry(tuple(x.path.split("/")), x) for x in sources))

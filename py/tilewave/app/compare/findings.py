@@ -1,20 +1,16 @@
 """A finished comparison, with what the page derives from it and the verdicts on its pairs."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 
-from tilewave.app.compare.setup import Course, People, Privacy
-from tilewave.app.compare.views import Ranking, Tornado, View
+from tilewave.app.compare.inputs import ClassSnapshot, Privacy
+from tilewave.app.compare.views import PairTable, Ranking, ViewSettings
 from tilewave.app.wording import file_name
 from tilewave.core.errors import InputError
-from tilewave.core.plurals import counted
 from tilewave.similarity.result import CompareResult, renamed
 from tilewave.similarity.review.marks import Review, Verdict, identify, join_notes
-from tilewave.similarity.review.names import Origin
 
 MAX_REPORT_PAIRS = 200
 
@@ -22,16 +18,14 @@ MAX_REPORT_PAIRS = 200
 class Findings:
     """`verdicts` is the part of `review` that speaks of this result, by row."""
 
-    def __init__(
-        self, result: CompareResult, review: Review, course: Course, people: People, origin: Origin
-    ) -> None:
+    def __init__(self, result: CompareResult, review: Review, snapshot: ClassSnapshot) -> None:
         # Under their aliases, the order of identical submissions does not tell who is who.
-        self.result = result = renamed(result, people.aliases)
-        self.course, self.origin, self._review = course, origin, review
+        self.result = result = renamed(result, snapshot.aliases)
+        self.course, self.titles, self._review = snapshot.course, snapshot.titles, review
         self.ranking = cache(lambda figure: Ranking(result, figure))
-        self.names = cache(replace(people, submissions=result.submissions).names)
+        self.names = cache(replace(snapshot, submissions=result.submissions).names)
         self._identities = [identify(submission) for submission in result.submissions]
-        self._last_table: tuple[tuple[View, Privacy], Tornado] | None = None
+        self._last_table: tuple[tuple[ViewSettings, Privacy], PairTable] | None = None
         self.verdicts: dict[int, Verdict] = {}
         self.attach_review()
 
@@ -55,44 +49,36 @@ class Findings:
             del self.verdicts[pair]
         self._last_table = None
 
-    def table(self, view: View, privacy: Privacy) -> Tornado:
+    def table(self, view: ViewSettings, privacy: Privacy) -> PairTable:
         if self._last_table is None or self._last_table[0] != (view, privacy):
-            table = Tornado(self.ranking(view.ranking), view, self.names(privacy), self.verdicts)
+            table = PairTable(self.ranking(view.ranking), view, self.names(privacy), self.verdicts)
             self._last_table = ((view, privacy), table)
         return self._last_table[1]
 
     def heading(self, privacy: Privacy) -> dict[str, str]:
-        origin = self.names(privacy).origin(self.origin)
+        titles = self.names(privacy).titles(self.titles)
         parts = [
-            f"Starter code: {origin.starter}" if origin.starter else "No starter code",
-            f"Past years: {origin.archive}" if origin.archive else "",
+            f"Starter code: {titles.starter}" if titles.starter else "No starter code",
+            f"Past years: {titles.archive}" if titles.archive else "",
             f"{self.result.options.preset.capitalize()} preset",
             "Classic scheme" * (self.result.options.scheme == "classic"),
         ]
-        return {"title": origin.submissions, "details": " · ".join(filter(None, parts))}
+        return {"title": titles.submissions, "details": " · ".join(filter(None, parts))}
 
     def file_name(self, kind: str, privacy: Privacy, suffix: str) -> str:
-        origin, options = self.names(privacy).origin(self.origin), self.result.options
+        titles, options = self.names(privacy).titles(self.titles), self.result.options
         return file_name(
             kind,
-            origin.submissions,
-            origin.starter and f"starter={origin.starter}",
-            origin.archive and f"past={origin.archive}",
+            titles.submissions,
+            titles.starter and f"starter={titles.starter}",
+            titles.archive and f"past={titles.archive}",
             f"preset={options.preset}",
             "classic" * (options.scheme == "classic"),
             "names-hidden" * (privacy.hidden and kind != "key"),
             suffix=suffix,
         )
 
-    def describe_review(self) -> dict[str, Any]:
-        marks = Counter(verdict.mark for verdict in self.verdicts.values())
-        tally = f"{marks['follow_up']:,} to follow up, {marks['dismissed']:,} dismissed"
-        n_pairs = len(self._review.about(self.course.members))
-        if (n_others := n_pairs - len(self.verdicts)) > 0:
-            tally += f". Also kept: {counted(n_others, 'pair')} that this run does not have"
-        return {"tally": tally, "is_empty": not n_pairs}
-
-    def report_pairs(self, which: str, view: View, chosen: int) -> tuple[list[int], str]:
+    def report_pairs(self, which: str, view: ViewSettings, chosen: int) -> tuple[list[int], str]:
         """Return the pairs that a report is to hold, and a sentence on how they were chosen."""
         if which == "chosen":
             return [chosen], "It was chosen by hand."

@@ -29,7 +29,7 @@ _MAX_CLUSTER_NAMES = 12
 
 
 @dataclass(frozen=True)
-class View:
+class ViewSettings:
     """What the page's controls say. No `threshold` is the suggested one."""
 
     ranking: str = "similarity"
@@ -51,10 +51,10 @@ class Ranking:
         self.suggested = suggest_threshold(self.values[has_tokens[result.a] & has_tokens[result.b]])
         self._counts = np.histogram(self.values, np.arange(_N_BINS + 1) / _N_BINS)[0]
 
-    def threshold(self, view: View) -> float:
+    def threshold(self, view: ViewSettings) -> float:
         return self.suggested if view.threshold is None else view.threshold
 
-    def above(self, view: View) -> NDArray[np.intp]:
+    def above(self, view: ViewSettings) -> NDArray[np.intp]:
         """Return the pairs from the threshold up, best first. Pairs at zero are left out."""
         reaches = (self.values >= self.threshold(view)) & (self.values > 0)
         return self.order[: np.count_nonzero(reaches)]
@@ -62,7 +62,7 @@ class Ranking:
     def clusters(self, pairs: NDArray[np.intp]) -> list[list[int]]:
         return connect(len(self.result.names), self.result.a[pairs], self.result.b[pairs])
 
-    def overview(self, view: View, names: Names) -> dict[str, Any]:
+    def overview(self, view: ViewSettings, names: Names) -> dict[str, Any]:
         result, above = self.result, self.above(view)
         clusters, drawn = self.clusters(above), above[:MAX_EDGES]
         columns = (result.a[drawn], result.b[drawn], self.values[drawn], drawn)
@@ -85,11 +85,11 @@ class Ranking:
                 "threshold": self.threshold(view),
                 "suggestion": f"Suggested: {self.suggested:.0%}",
             },
-            "tally": f"{n_pairs} in {counted(len(clusters), 'cluster')}",
+            "counts": f"{n_pairs} in {counted(len(clusters), 'cluster')}",
             "clusters": [_describe_cluster(members, names) for members in clusters],
         }
 
-    def listed(self, view: View, verdicts: Mapping[int, Verdict]) -> NDArray[np.bool_]:
+    def listed(self, view: ViewSettings, verdicts: Mapping[int, Verdict]) -> NDArray[np.bool_]:
         """Mark the pairs that the view lists."""
         is_listed = np.full(len(self.result), view.listing == "all")
         if view.listing == "above":
@@ -102,11 +102,11 @@ class Ranking:
         return is_listed
 
 
-class Tornado(Table):
+class PairTable(Table):
     """A row per pair. Names stay numbers until a row is drawn: there may be millions of rows."""
 
     def __init__(
-        self, ranking: Ranking, view: View, names: Names, verdicts: Mapping[int, Verdict]
+        self, ranking: Ranking, view: ViewSettings, names: Names, verdicts: Mapping[int, Verdict]
     ) -> None:
         result, self._listed = ranking.result, ranking.listed(view, verdicts)
         self._sides = (result.a, result.b)

@@ -1,6 +1,5 @@
-"""From what a teacher drops or names to one submission for each student."""
+"""From what a teacher drops or names to one submission for each student.
 
-from tilewave.similarity.intake.layouts import LAYOUTS
-from tilewave.similarity.intake.upload import Upload, read_paths, read_upload
-
-__all__ = ["LAYOUTS", "Upload", "read_paths", "read_upload"]
+`file_tree` lists the files, `reader` reads those that pass `screening`, and `upload` holds them.
+`layouts` tells whose each is, and `grouping` applies the teacher's changes and `late` work.
+"""

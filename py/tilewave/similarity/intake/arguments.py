@@ -7,7 +7,7 @@ from typing import Any
 
 from tilewave.core.errors import InputError
 from tilewave.core.submissions import Skipped, SourceFile, Submission
-from tilewave.similarity.intake import read_paths
+from tilewave.similarity.intake.upload import read_paths
 from tilewave.similarity.reading.languages import guess_language, language_of
 
 

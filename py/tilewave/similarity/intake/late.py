@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 from tilewave.core.submissions import Submission
 from tilewave.similarity.intake import layouts
 from tilewave.similarity.intake.upload import Upload
-from tilewave.similarity.reading.languages import language_of
 
 
 def group_late(late: Upload, first: Upload, known: Sequence[Submission]) -> list[Submission]:
@@ -32,13 +30,6 @@ def as_one_student(late: Upload) -> Submission | None:
     if not are_distinct or len({parts[0] for parts in files}) > 1:
         return None
     return layouts.group_by_top(late.items)[0]
-
-
-@cache
-def short_name(name: str) -> str:
-    """ann.py may be the student Ann. Only a suffix of a known language is dropped."""
-    is_file = "." in name and (language_of(name) or name.lower().endswith((".ipynb", ".docx")))
-    return (name.rpartition(".")[0] if is_file else name).casefold()
 
 
 def _parts(submission: Submission) -> set[str]:

@@ -39,7 +39,7 @@ Parts = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class UploadEntry:
     """An archive counts as a folder. `source` is None for what could not be read.
 
     An item whose last part is empty stands for its folder.
@@ -58,10 +58,10 @@ class _Owner:
 
 
 # An item, whose it is, and its path within that submission.
-_Claims = Iterator[tuple[Item, _Owner, Parts]]
+_Claims = Iterator[tuple[UploadEntry, _Owner, Parts]]
 
 
-def recognise(items: Sequence[Item], otherwise: str) -> str:
+def recognise(items: Sequence[UploadEntry], otherwise: str) -> str:
     """Return the layout that the names show, if they show one."""
     files = [item for item in items if item.parts[-1]]
     for layout in ("moodle", "canvas"):
@@ -76,17 +76,17 @@ def recognise(items: Sequence[Item], otherwise: str) -> str:
     return "classroom" if assignment_prefix(items) else otherwise
 
 
-def group(items: Sequence[Item], layout: str) -> list[Submission]:
+def group(items: Sequence[UploadEntry], layout: str) -> list[Submission]:
     """Return the submissions in order of name. A student's identical files count once."""
     return _submissions(_CLAIMS[layout](items))
 
 
-def group_by_top(items: Sequence[Item]) -> list[Submission]:
+def group_by_top(items: Sequence[UploadEntry]) -> list[Submission]:
     """Return a submission for each outermost file or folder, which is never a wrapper here."""
     return _submissions(_at_depth(items, 0))
 
 
-def is_named_by_site(items: Sequence[Item], layout: str) -> bool:
+def is_named_by_site(items: Sequence[UploadEntry], layout: str) -> bool:
     return layout in _PATTERNS and all(_find(layout, x.parts) for x in items if x.source)
 
 
@@ -119,7 +119,7 @@ def _find(layout: str, parts: Parts) -> tuple[int, dict[str, str | None]] | None
     return None
 
 
-def _is_canvas(found: list[tuple[Item, int, dict[str, str | None]]]) -> bool:
+def _is_canvas(found: list[tuple[UploadEntry, int, dict[str, str | None]]]) -> bool:
     """Neither hw_2024_1_ann.py beside hw_2024_1_bob.py, nor lab_1_2_a.py in every folder, is."""
     students = {(fields["name"], fields.get("id")) for _, _, fields in found}
     uploads = {fields["upload"] for _, _, fields in found}
@@ -127,7 +127,7 @@ def _is_canvas(found: list[tuple[Item, int, dict[str, str | None]]]) -> bool:
     return len(students) >= len(folders) and (len(students) > 1 or len(uploads) > 1)
 
 
-def _wrapper_depth(items: Sequence[Item], depth: int = 0) -> int:
+def _wrapper_depth(items: Sequence[UploadEntry], depth: int = 0) -> int:
     """Return how many parts only wrap the class. A folder around one file is a student's."""
     paths = [item.parts for item in items]
     while True:
@@ -139,7 +139,7 @@ def _wrapper_depth(items: Sequence[Item], depth: int = 0) -> int:
         depth += 1
 
 
-def assignment_prefix(items: Sequence[Item]) -> str:
+def assignment_prefix(items: Sequence[UploadEntry]) -> str:
     """Return the "lab-1-" of lab-1-ann/ and lab-1-bob/, or else nothing."""
     depth = _wrapper_depth(items)
     folders = {item.parts[depth] for item in items if len(item.parts) > depth + 1}
@@ -155,7 +155,7 @@ def _unpacked(name: str) -> str:
     return ARCHIVE_SUFFIX.sub("", name) or name
 
 
-def _at_depth(items: Sequence[Item], depth: int, prefix: str = "") -> _Claims:
+def _at_depth(items: Sequence[UploadEntry], depth: int, prefix: str = "") -> _Claims:
     for item in items:
         if len(item.parts) > depth and item.parts[depth]:
             name = _unpacked(item.parts[depth])
@@ -163,15 +163,15 @@ def _at_depth(items: Sequence[Item], depth: int, prefix: str = "") -> _Claims:
             yield item, owner, item.parts[depth + 1 :]
 
 
-def _children(items: Sequence[Item]) -> _Claims:
+def _children(items: Sequence[UploadEntry]) -> _Claims:
     return _at_depth(items, _wrapper_depth(items))
 
 
-def _classroom(items: Sequence[Item]) -> _Claims:
+def _classroom(items: Sequence[UploadEntry]) -> _Claims:
     return _at_depth(items, _wrapper_depth(items), assignment_prefix(items))
 
 
-def _sections(items: Sequence[Item]) -> _Claims:
+def _sections(items: Sequence[UploadEntry]) -> _Claims:
     depth = _wrapper_depth(items)
     sections = defaultdict(list)
     for item in items:
@@ -186,7 +186,7 @@ def _sections(items: Sequence[Item]) -> _Claims:
             yield from _at_depth(inside, depth + 1)
 
 
-def _by_pattern(layout: str, items: Sequence[Item]) -> _Claims:
+def _by_pattern(layout: str, items: Sequence[UploadEntry]) -> _Claims:
     strays = []
     site_folders: set[Parts] = set()
     for item in items:
@@ -205,7 +205,7 @@ def _by_pattern(layout: str, items: Sequence[Item]) -> _Claims:
         yield from _at_depth([item], max(depth, top))
 
 
-def _attempts(items: Sequence[Item]) -> _Claims:
+def _attempts(items: Sequence[UploadEntry]) -> _Claims:
     for item, owner, inner in _children(items):
         if found := _find("attempts", (owner.name,)):
             name, attempt = found[1]["name"] or "", found[1]["rest"] or ""
@@ -215,7 +215,7 @@ def _attempts(items: Sequence[Item]) -> _Claims:
             yield item, owner, inner
 
 
-def _by_path(end: int | None, items: Sequence[Item]) -> _Claims:
+def _by_path(end: int | None, items: Sequence[UploadEntry]) -> _Claims:
     depth = _wrapper_depth(items)
     for item in items:
         if item.parts[-1]:
@@ -223,7 +223,7 @@ def _by_path(end: int | None, items: Sequence[Item]) -> _Claims:
             yield item, _Owner(name, name), item.parts[-1:]
 
 
-_CLAIMS: dict[str, Callable[[Sequence[Item]], _Claims]] = {
+_CLAIMS: dict[str, Callable[[Sequence[UploadEntry]], _Claims]] = {
     "canvas": partial(_by_pattern, "canvas"),
     "moodle": partial(_by_pattern, "moodle"),
     "classroom": _classroom,

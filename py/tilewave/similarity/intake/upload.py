@@ -9,8 +9,8 @@ from tilewave.core.submissions import Skipped, SourceFile, Submission
 from tilewave.formats.archives import ARCHIVE_SUFFIX
 from tilewave.host.files import UserFile
 from tilewave.similarity.intake import layouts
-from tilewave.similarity.intake.tree import Node, PathTree, disk_tree, user_file
-from tilewave.similarity.intake.walk import Walk
+from tilewave.similarity.intake.file_tree import Node, PathTree, disk_tree, user_file
+from tilewave.similarity.intake.reader import UploadReader
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Upload:
 
     skipped: tuple[Skipped, ...]
     layout: str
-    items: tuple[layouts.Item, ...] = field(repr=False)
+    items: tuple[layouts.UploadEntry, ...] = field(repr=False)
 
     @property
     def files(self) -> tuple[SourceFile, ...]:
@@ -59,12 +59,12 @@ def _holds_files(entry: tuple[str, Node]) -> bool:
 
 
 async def _read(top: dict[str, Node], plain_layout: str) -> Upload:
-    walk = Walk()
-    await walk.read(top)
-    items = tuple(sorted(walk.items, key=lambda item: item.parts))
+    reader = UploadReader()
+    await reader.read(top)
+    items = tuple(sorted(reader.items, key=lambda item: item.parts))
     if not any(item.source for item in items):
-        raise InputError(_why_nothing(top, walk.skipped))
-    skipped = tuple(sorted(walk.skipped, key=lambda entry: entry.path))
+        raise InputError(_why_nothing(top, reader.skipped))
+    skipped = tuple(sorted(reader.skipped, key=lambda entry: entry.path))
     return Upload(skipped, layouts.recognise(items, plain_layout), items)
 
 

@@ -1,4 +1,8 @@
-"""A class as the engine sees it: one weighted token sequence for each submission."""
+"""A class as the engine sees it: one weighted token sequence for each submission.
+
+A wall is a token that matches nothing, and that no alignment can cross. Walls stand between a
+student's files, so that no passage runs from one file into the next.
+"""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +15,9 @@ from numpy.typing import NDArray
 from tilewave.alignment.exact.records import WALL
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity import limits
-from tilewave.similarity.measure.grams import rarity_weights
+from tilewave.similarity.measure.ngrams import rarity_weights
 from tilewave.similarity.measure.starter import Starter
-from tilewave.similarity.options import CompareOptions, recipe_of
+from tilewave.similarity.options import CompareOptions, preset_of
 from tilewave.similarity.reading.languages import PROSE, lexer_for, lexer_named
 from tilewave.similarity.reading.tokens import Tokens, tokenize
 
@@ -23,7 +27,7 @@ _FILES_REMEMBERED = 64
 
 
 @dataclass(frozen=True)
-class Strand:
+class TokenSequence:
     """A submission's tokens, with walls between files and in place of long runs of starter code.
 
     Each token has its file's index and the span of its text. `is_own` is false for walls, and for
@@ -37,7 +41,7 @@ class Strand:
 
     @property
     def content(self) -> tuple[int, bytes, bytes]:
-        """Orders strands without their names."""
+        """Orders sequences without their names."""
         return -len(self.codes), self.codes.astype(">i8").tobytes(), self.is_own.tobytes()
 
     def pieces(self) -> NDArray[np.intp]:
@@ -46,29 +50,29 @@ class Strand:
 
 
 class Corpus:
-    """`ranks` orders the strands by content, and is equal for equal ones.
+    """`ranks` orders the submissions by content, and is equal for equal ones.
 
-    `own_before` counts the students' own tokens along all strands end to end, in which a strand
+    `own_before` counts the students' own tokens along all submissions end to end, in which each
     begins at its `offsets`.
     """
 
-    def __init__(self, strands: Sequence[Strand], gram: int) -> None:
-        contents = [strand.content for strand in strands]
+    def __init__(self, sequences: Sequence[TokenSequence], ngram: int) -> None:
+        contents = [sequence.content for sequence in sequences]
         rank_of = {content: rank for rank, content in enumerate(sorted(set(contents)))}
         self.ranks = np.array([rank_of[content] for content in contents], np.int32)
-        symbols = np.unique(np.concatenate([[WALL], *(np.unique(s.codes) for s in strands)]))
-        self.strands = [
-            replace(strand, codes=(symbols.searchsorted(strand.codes) + WALL).astype(np.int32))
-            for strand in strands
+        symbols = np.unique(np.concatenate([[WALL], *(np.unique(s.codes) for s in sequences)]))
+        self.sequences = [
+            replace(sequence, codes=(symbols.searchsorted(sequence.codes) + WALL).astype(np.int32))
+            for sequence in sequences
         ]
-        self.sequences = [strand.codes for strand in self.strands]
-        is_own = np.concatenate([strand.is_own for strand in strands])
-        rarities = zip(rarity_weights(self.sequences, gram), strands, strict=True)
-        self.weights = [(rarity * strand.is_own).astype(np.int32) for rarity, strand in rarities]
+        self.codes = [sequence.codes for sequence in self.sequences]
+        is_own = np.concatenate([sequence.is_own for sequence in sequences])
+        rarities = zip(rarity_weights(self.codes, ngram), sequences, strict=True)
+        self.weights = [(rarity * each.is_own).astype(np.int32) for rarity, each in rarities]
         self.whole_weights = np.array([own.sum() for own in self.weights], np.int64)
-        self.offsets = np.cumsum([0, *map(len, self.sequences)], dtype=np.intp)
+        self.offsets = np.cumsum([0, *map(len, self.codes)], dtype=np.intp)
         self.own_before = np.pad(is_own.cumsum(dtype=np.int32), (1, 0))
-        self.has_starter_lines = any((~s.is_own & (s.codes != WALL)).any() for s in strands)
+        self.has_starter_lines = any((~s.is_own & (s.codes != WALL)).any() for s in sequences)
         self.n_tokens = np.diff(self.own_before[self.offsets])
 
 
@@ -86,39 +90,41 @@ async def read_corpus(
 
     def lex(file: SourceFile) -> tuple[str, Tokens]:
         return file.text, tokenize_once(
-            file.text, lexer_for(file, unnamed), recipe_of(options).keeps_members
+            file.text, lexer_for(file, unnamed), preset_of(options).keeps_members
         )
 
     starter = Starter([lex(file) for file in starter_files])
-    strands, n_tokens = [], 0
+    sequences, n_tokens = [], 0
     for done, submission in enumerate(submissions):
         await on_share(done / len(submissions))
-        files = [_file_strand(n, *lex(file), starter) for n, file in enumerate(submission.files)]
-        strands.append(_joined(sorted(files, key=lambda strand: strand.content)))
-        size = len(strands[-1].codes)
+        files = [_file_tokens(n, *lex(file), starter) for n, file in enumerate(submission.files)]
+        sequences.append(_joined(sorted(files, key=lambda sequence: sequence.content)))
+        size = len(sequences[-1].codes)
         n_tokens += size
         limits.require_submission_fits(submission, size, limits.MAX_TOKENS, "tokens")
         limits.require_run_fits(n_tokens, limits.MAX_RUN_TOKENS, "tokens")
-    return Corpus(strands, recipe_of(options).gram)
+    return Corpus(sequences, preset_of(options).ngram)
 
 
-def _file_strand(number: int, text: str, tokens: Tokens, starter: Starter) -> Strand:
+def _file_tokens(number: int, text: str, tokens: Tokens, starter: Starter) -> TokenSequence:
     files, is_own = np.full(len(tokens.codes), number, np.int32), ~starter.lines(text, tokens)
     kept = (slice(*run) for run in _runs(~starter.stretches(tokens)))
-    return _joined([Strand(tokens.codes[k], files[k], tokens.spans[k], is_own[k]) for k in kept])
+    return _joined(
+        [TokenSequence(tokens.codes[k], files[k], tokens.spans[k], is_own[k]) for k in kept]
+    )
 
 
-def _joined(strands: Sequence[Strand]) -> Strand:
+def _joined(sequences: Sequence[TokenSequence]) -> TokenSequence:
     """Put those that hold anything of the student's own end to end, with walls between them."""
-    walls = Strand(
+    walls = TokenSequence(
         np.full(_WALLS, WALL, np.int64),
         np.zeros(_WALLS, np.int32),
         np.zeros((_WALLS, 2), np.int32),
         np.zeros(_WALLS, bool),
     )
-    parts = [walls, *(part for each in strands if each.is_own.any() for part in (each, walls))]
+    parts = [walls, *(part for each in sequences if each.is_own.any() for part in (each, walls))]
     columns = zip(*(vars(part).values() for part in parts), strict=True)
-    return Strand(*(np.concatenate(column)[_WALLS:-_WALLS] for column in columns))
+    return TokenSequence(*(np.concatenate(column)[_WALLS:-_WALLS] for column in columns))
 
 
 def _runs(is_inside: NDArray[np.bool_]) -> NDArray[np.intp]:

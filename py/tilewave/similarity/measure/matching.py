@@ -15,7 +15,7 @@ from tilewave.alignment.exact.records import Costs
 from tilewave.core.run import Progress, RunInfo, RunOptions
 from tilewave.runtime.cluster import PARTS_PER_WORKER, cut, open_cluster
 from tilewave.runtime.runner import run_job
-from tilewave.similarity.options import GAP, MATCH, MISMATCH, CompareOptions, recipe_of
+from tilewave.similarity.options import GAP, MATCH, MISMATCH, CompareOptions, preset_of
 
 _COSTS = Costs(GAP, GAP, match=MATCH, mismatch=MISMATCH)
 _CLASSIC = ClassicSettings(MATCH, MISMATCH, skip=GAP)
@@ -32,10 +32,10 @@ async def match_pairs(
     on_batch: Callable[[range, Passages], None],
     batch_seconds: float | None = None,
 ) -> RunInfo:
-    """As `find_passages`, by the scheme and the recipe in `options`."""
+    """As `find_passages`, by the scheme and preset in `options`."""
     if run.client is not None:
-        return await _spread(sequences, weights, pairs, options, run, on_batch)
-    min_score = recipe_of(options).min_score
+        return await _match_on_cluster(sequences, weights, pairs, options, run, on_batch)
+    min_score = preset_of(options).min_score
     if options.scheme == "exact":
         return await find_passages(
             sequences, weights, pairs, _COSTS, min_score, run, on_batch, batch_seconds
@@ -65,7 +65,7 @@ async def match_pairs(
     return await run_job(search, replace(run, progress=hand_over), finds_chains)
 
 
-async def _spread(
+async def _match_on_cluster(
     sequences: Sequence[NDArray[np.int32]],
     weights: Sequence[NDArray[np.int32]],
     pairs: NDArray[Any],

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.similarity.measure.grams import hash_grams, spread
+from tilewave.similarity.measure.ngrams import hash_ngrams, sum_per_token
 from tilewave.similarity.reading.tokens import Tokens
 
 # Exact runs are used, since an alignment would bridge the student's own code between two stubs.
@@ -15,16 +15,16 @@ _STRETCH = 16
 
 class Starter:
     def __init__(self, files: Sequence[tuple[str, Tokens]]) -> None:
-        grams = [hash_grams(tokens.codes, _STRETCH) for _, tokens in files]
-        self._grams = set(np.concatenate(grams).tolist()) if grams else set()
+        ngrams = [hash_ngrams(tokens.codes, _STRETCH) for _, tokens in files]
+        self._ngrams = set(np.concatenate(ngrams).tolist()) if ngrams else set()
         self._lines = {line for file in files for line, _ in _lines(*file)}
 
     def stretches(self, tokens: Tokens) -> NDArray[np.bool_]:
         """Mark the tokens in long runs of starter code, renamed or not."""
-        if not self._grams:
+        if not self._ngrams:
             return np.zeros(len(tokens.codes), bool)
-        found = [gram in self._grams for gram in hash_grams(tokens.codes, _STRETCH).tolist()]
-        return spread(np.array(found, bool), _STRETCH, len(tokens.codes)) > 0
+        found = [ngram in self._ngrams for ngram in hash_ngrams(tokens.codes, _STRETCH).tolist()]
+        return sum_per_token(np.array(found, bool), _STRETCH, len(tokens.codes)) > 0
 
     def lines(self, text: str, tokens: Tokens) -> NDArray[np.bool_]:
         """Mark the tokens of lines that the starter code has too, name for name."""

@@ -1,1 +1,5 @@
-"""What a teacher does with the pairs: marks, reports and hidden names."""
+"""What a teacher does with the pairs: `marks`, the code `side_by_side`, and the `report`.
+
+All that is shown of people passes through `names`. To hide them, it takes numbers from the `roster`
+and has `blotting` search texts for the class's `name_words`.
+"""

@@ -1,4 +1,8 @@
-"""Finds the names of a class in a text, and leaves out what could hold names that nobody knows."""
+"""Finds the names of a class in a text, and leaves out what could hold names that nobody knows.
+
+A masked text has LEFT_OUT or a blot in place of each hidden character. It keeps its length, so the
+passages' places in it still hold, and `unmask` spells any part of it.
+"""
 
 import html
 import re
@@ -22,7 +26,6 @@ from tilewave.similarity.review.name_words import (
     is_unspaced,
 )
 
-# A masked text keeps its length, so that the passages' places in it still hold.
 LEFT_OUT, _BLOTTED = "\0", "\1"
 _TEXT, _CODE, _RESERVED = range(3)
 
@@ -44,48 +47,10 @@ _ESCAPE = re.compile(
 _FILLER = "\u0301"
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"), _FILLER)
 # What a short name is run together with, as in "annscore". "annual" and "median" hold no name.
-_NEIGHBOURS = frozenset(
-    [
-        "my",
-        "by",
-        "for",
-        "from",
-        "of",
-        "is",
-        "get",
-        "set",
-        "total",
-        "sum",
-        "count",
-        "list",
-        "sort",
-        "score",
-        "helper",
-        "util",
-        "utils",
-        "data",
-        "code",
-        "solution",
-        "solver",
-        "answer",
-        "result",
-        "value",
-        "test",
-        "main",
-        "func",
-        "function",
-        "class",
-        "file",
-        "work",
-        "homework",
-        "lab",
-        "project",
-        "version",
-        "copy",
-        "name",
-        "temp",
-        "var",
-    ]
+_NEIGHBOURS = (
+    "my by for from of is get set total sum count list sort score helper util utils data code "
+    "solution solver answer result value test main func function class file work homework lab "
+    "project version copy name temp var"
 )
 # Comments of ARM's assembly and of MySQL, which Pygments' lexers for these suffixes take for code.
 _DIALECT_COMMENTS = {"gas": r"@[ \t].*", "sql": r"#[ \t].*"}
@@ -150,7 +115,8 @@ class Blotter:
             yield from self._find_words(reading, kinds)
 
     def _find_words(self, text: str, kinds: bytearray) -> Iterator[tuple[int, int]]:
-        vocabulary = _NEIGHBOURS | {fold(x) for x in set(LETTERS.findall(text)) if len(x) > 3}
+        vocabulary = {fold(x) for x in set(LETTERS.findall(text)) if len(x) > 3}
+        vocabulary.update(_NEIGHBOURS.split())
         holds_name = cache(lambda word: self._holds_name(word, vocabulary))
         for found in re.finditer(rf"{LETTERS.pattern}(?:_+{LETTERS.pattern})*", text):
             kind, is_called = kinds[found.start()], text.startswith("(", found.end())

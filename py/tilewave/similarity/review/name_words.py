@@ -14,79 +14,15 @@ from tilewave.core.submissions import Submission
 # Accents and vowel signs belong to their word, though they are not \w.
 LETTERS = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0971-\u0dff\u0e31-\u0e4e\u3099])+")
 # Words of programming languages and their libraries, some of which are names too.
-STANDARD_WORDS = frozenset(
-    word.lower()
-    for words in (
-        dir(builtins),
-        keyword.kwlist,
-        [
-            "long",
-            "short",
-            "double",
-            "char",
-            "byte",
-            "void",
-            "new",
-            "do",
-            "go",
-            "let",
-            "var",
-            "val",
-            "fun",
-            "case",
-            "string",
-            "math",
-            "std",
-            "sin",
-            "cos",
-            "tan",
-            "log",
-            "exp",
-            "mod",
-            "mean",
-            "sort",
-            "add",
-            "get",
-            "put",
-            "pop",
-            "push",
-            "read",
-            "write",
-            "size",
-            "the",
-        ],
-    )
-    for word in words
+_LIBRARY_WORDS = (
+    "long short double char byte void new do go let var val fun case string math std sin cos tan "
+    "log exp mod mean sort add get put pop push read write size the"
 )
+STANDARD_WORDS = {x.lower() for x in (*dir(builtins), *keyword.kwlist, *_LIBRARY_WORDS.split())}
 # What files and folders are called that names nobody.
-_COURSE_WORDS = frozenset(
-    [
-        "student",
-        "students",
-        "submission",
-        "submissions",
-        "assignment",
-        "homework",
-        "exercise",
-        "project",
-        "solution",
-        "lab",
-        "hw",
-        "ex",
-        "late",
-        "attempt",
-        "anon",
-        "group",
-        "team",
-        "section",
-        "main",
-        "src",
-        "test",
-        "file",
-        "archive",
-        "txt",
-        "zip",
-    ]
+_COURSE_WORDS = (
+    "student students submission submissions assignment homework exercise project solution lab hw "
+    "ex late attempt anon group team section main src test file archive txt zip"
 )
 _PLAIN = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "\u0131": "i"}
@@ -142,7 +78,7 @@ class NameWords:
         uses = Counter(word for name in set(names) for word in set(_words(name)))
         # A word in every name of a sizeable class is the assignment's.
         everyone = max(len(set(names)), _FEWEST_FOR_A_PATTERN)
-        common = _COURSE_WORDS | {word for word, count in uses.items() if count >= everyone}
+        common = {*_COURSE_WORDS.split(), *(word for word, n in uses.items() if n >= everyone)}
         for name, person in zip(names, people, strict=True):
             for spelling in _spellings(name):
                 self._add_name([x for x in _words(spelling) if x not in common], person)

@@ -10,14 +10,14 @@ from pygments.lexer import Lexer
 
 from tilewave.core.errors import InputError
 from tilewave.core.submissions import Submission
-from tilewave.similarity.review.roster import Roster
+from tilewave.similarity.review.roster import CLASS, PAST, Roster
 
 _MOST_TITLED = 3
 _QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
 @dataclass(frozen=True)
-class Origin:
+class InputTitles:
     """The titles of a run's inputs. One that was not given is empty."""
 
     submissions: str = ""
@@ -66,8 +66,8 @@ class Names:
                 raise
             raise InputError(self.prose(str(error))) from None
 
-    def origin(self, origin: Origin) -> Origin:
-        return Origin(*map(self.prose, astuple(origin)))
+    def titles(self, titles: InputTitles) -> InputTitles:
+        return InputTitles(*map(self.prose, astuple(titles)))
 
 
 class HiddenNames(Names):
@@ -108,13 +108,26 @@ class HiddenNames(Names):
         return self._roster.blotter.mask(text, lexer, keeps_comments=self.shows_comments)
 
 
+def names_of(
+    current: Sequence[Submission],
+    past: Sequence[Submission],
+    roster: Roster | None,
+    shows_comments: bool = False,
+) -> Names:
+    """Return the names of a class and its archive, which are hidden if there is a roster."""
+    if roster is None:
+        return Names([*current, *past])
+    aliases = [*roster.aliases(current, CLASS), *roster.aliases(past, PAST)]
+    return HiddenNames([*current, *past], aliases, roster, shows_comments)
+
+
 @contextmanager
 def refusing_without_paths(hidden: bool) -> Iterator[None]:
     """For reading files: the people in one that is refused are unknown, so cannot be blotted."""
     try:
         yield
     except InputError as error:
-        path, _, cause = re.sub(r"path (['\"]).*\1…", "path", str(error)).rpartition(": ")
         if not hidden:
             raise
+        path, _, cause = re.sub(r"path (['\"]).*\1…", "path", str(error)).rpartition(": ")
         raise InputError("A file whose name is hidden: " * bool(path) + cause) from None

@@ -9,11 +9,11 @@ from string import Template
 
 from tilewave.alignment.scoring.scores import CLASSIC_LABEL
 from tilewave.core.version import __version__
-from tilewave.similarity.options import GAP, MATCH, MISMATCH, recipe_of
+from tilewave.similarity.options import GAP, MATCH, MISMATCH, preset_of
 from tilewave.similarity.result import CompareResult
-from tilewave.similarity.review.listing import Line, Listing, Side, list_pair
 from tilewave.similarity.review.marks import MARKS, Verdict
-from tilewave.similarity.review.names import Names, Origin
+from tilewave.similarity.review.names import InputTitles, Names
+from tilewave.similarity.review.side_by_side import Line, ListedSubmission, PairListing, list_pair
 
 _N_COLOURS = 6
 _NOT_SHOWN = "<h3>Left out</h3>"
@@ -24,7 +24,7 @@ async def report_chunks(
     pairs: Iterable[int],
     *,
     names: Names | None = None,
-    origin: Origin | None = None,
+    titles: InputTitles | None = None,
     verdicts: Mapping[int, Verdict] | None = None,
     selection: str = "",
 ) -> list[str]:
@@ -33,7 +33,7 @@ async def report_chunks(
     `verdicts` is keyed by row too. `selection` is a sentence on how the pairs were chosen.
     """
     names = names or Names(result.submissions)
-    origin = names.origin(origin or Origin())
+    titles = names.titles(titles or InputTitles())
     rows, sections = [], []
     for number, pair in enumerate(map(int, pairs), 1):
         listing = await list_pair(result, pair, names)
@@ -49,24 +49,24 @@ async def report_chunks(
         )
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     opening, closing = template.split("$sections")
-    recipe = recipe_of(result.options)
+    preset = preset_of(result.options)
     filled = Template(opening).substitute(
-        title=escape(": ".join(filter(None, ["Similarity report", origin.submissions]))),
-        origin=_facts(_inputs(result, origin, names)),
+        title=escape(": ".join(filter(None, ["Similarity report", titles.submissions]))),
+        origin=_facts(_inputs(result, titles, names)),
         selection=escape(f"{len(rows):,} of {len(result):,} pairs. {selection}"),
         rows="".join(rows) or '<tr><td colspan="7">No pair was chosen.</td></tr>',
         settings=_facts(_settings(result)),
         warnings="".join(f"<p>{escape(names.prose(each))}</p>" for each in result.warnings),
-        names="but those after a dot " if recipe.keeps_members else "",
-        similarity="the joint share" if recipe.ranks_by_joint_share else "the larger share",
+        names="but those after a dot " if preset.keeps_members else "",
+        similarity="the joint share" if preset.ranks_by_joint_share else "the larger share",
     )
     return [filled, *sections, closing]
 
 
-def _inputs(result: CompareResult, origin: Origin, names: Names) -> list[tuple[str, str]]:
+def _inputs(result: CompareResult, titles: InputTitles, names: Names) -> list[tuple[str, str]]:
     facts = [
-        ("Starter code", origin.starter or "none"),
-        ("Past years", origin.archive or "none"),
+        ("Starter code", titles.starter or "none"),
+        ("Past years", titles.archive or "none"),
         ("Preset", result.options.preset),
     ]
     if names.hidden:
@@ -85,7 +85,7 @@ def _settings(result: CompareResult) -> list[tuple[str, str]]:
         ),
         ("Alignment", CLASSIC_LABEL if is_classic else "exact Smith-Waterman"),
         ("Scores", f"match +{MATCH}, mismatch −{-MISMATCH}, gap −{GAP}"),
-        ("Least score of a passage", str(recipe_of(options).min_score)),
+        ("Least score of a passage", str(preset_of(options).min_score)),
         ("Suggested threshold", f"{result.threshold:.0%}"),
         ("Median similarity", f"{result.similarity[len(result) // 2]:.1%}"),
         *([("Language", options.language)] if options.language else []),
@@ -93,7 +93,7 @@ def _settings(result: CompareResult) -> list[tuple[str, str]]:
     ]
 
 
-def _pair(listing: Listing, remark: str) -> Iterator[str]:
+def _pair(listing: PairListing, remark: str) -> Iterator[str]:
     yield _facts(listing.facts)
     if remark:
         yield f'<p class="remark">{escape(remark)}</p>'
@@ -111,7 +111,7 @@ def _pair(listing: Listing, remark: str) -> Iterator[str]:
     yield _row(_code(side.files) for side in listing.sides) + "</table></details>"
 
 
-def _excerpts(side: Side) -> dict[int, dict[str, list[Line]]]:
+def _excerpts(side: ListedSubmission) -> dict[int, dict[str, list[Line]]]:
     """Return each passage's lines by path, with only that passage marked."""
     found: dict[int, dict[str, list[Line]]] = defaultdict(lambda: defaultdict(list))
     for path, lines in side.files:

@@ -58,6 +58,11 @@ class Roster:
             self._aliases.update({(group, key): alias for key in keys[place]})
         return sorted(places, key=places.__getitem__)
 
+    def in_order(self, people: Sequence[Submission], group: str) -> list[Submission]:
+        """Sort by alias. Unlike the order of the names, that tells nothing."""
+        by_alias = dict(zip(self.aliases(people, group), people, strict=True))
+        return [by_alias[alias] for alias in sorted(by_alias)]
+
     def read_key(self, text: str) -> None:
         """Give people the numbers that an earlier key gave them."""
         header, *lines = text.splitlines()

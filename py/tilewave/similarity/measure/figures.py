@@ -1,4 +1,9 @@
-"""The figures of every pair, added up as its passages arrive."""
+"""The figures of every pair, added up as its passages arrive.
+
+A class has millions of passages, so only these few numbers a pair are kept. `CompareResult` aligns
+a pair again when someone looks at it. A passage weighs only its tokens that are paired with equal
+ones: it also spans those that differ, and they are the rare, heavy ones.
+"""
 
 from typing import Any
 
@@ -7,17 +12,17 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.passages.job import Passages
 from tilewave.similarity.measure.corpus import Corpus
-from tilewave.similarity.options import Recipe
+from tilewave.similarity.options import ComparePreset
 
 
-class Tally:
+class PairFigures:
     """`pairs` has two submissions a row, in the order of their content.
 
     Only the rows `to_align` need the engine: the rest are identical, or have an empty side.
     """
 
-    def __init__(self, corpus: Corpus, n_current: int, recipe: Recipe) -> None:
-        self._corpus, self._recipe = corpus, recipe
+    def __init__(self, corpus: Corpus, n_current: int, preset: ComparePreset) -> None:
+        self._corpus, self._preset = corpus, preset
         # Each submission meets all before it, so a graph of finished pairs grows node by node.
         later, earlier = np.nonzero(np.tri(len(corpus.ranks), n_current, -1, bool))
         self.pairs = _in_content_order(corpus, np.stack([earlier, later], axis=1).astype(np.int32))
@@ -28,8 +33,8 @@ class Tally:
         self._matched[is_identical] = self._wholes[is_identical]
         longest_pieces = np.array(
             [
-                np.diff(corpus.own_before[offset + strand.pieces()]).max(initial=0)
-                for offset, strand in zip(corpus.offsets, corpus.strands, strict=False)
+                np.diff(corpus.own_before[offset + sequence.pieces()]).max(initial=0)
+                for offset, sequence in zip(corpus.offsets, corpus.sequences, strict=False)
             ]
         )
         self.longest[is_identical] = longest_pieces[later[is_identical]]
@@ -57,7 +62,7 @@ class Tally:
         return _ratio(np.add(*self._matched[rows].T), np.add(*self._wholes[rows].T))
 
     def similarity(self, rows: Any = slice(None)) -> NDArray[np.float64]:
-        if self._recipe.ranks_by_joint_share:
+        if self._preset.ranks_by_joint_share:
             return self.joint_shares(rows)
         larger: NDArray[np.float64] = np.maximum(*self.shares(rows).T)
         return larger

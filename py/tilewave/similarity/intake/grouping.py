@@ -1,9 +1,10 @@
 """A class by one layout, with the teacher's changes to it."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from tilewave.core.submissions import Submission
-from tilewave.similarity.intake.late import short_name
+from tilewave.similarity.reading.languages import language_of
 
 
 @dataclass
@@ -30,7 +31,7 @@ class Grouping:
         places = [*range(len(self.found)), *self.renamed]
         for spelled, wanted in (
             (names, late.name),
-            ([*map(short_name, names)], short_name(late.name)),
+            ([*map(_short_name, names)], _short_name(late.name)),
         ):
             if wanted in spelled:
                 return places[spelled.index(wanted)]
@@ -72,3 +73,10 @@ def _joined(own: Submission, late: Submission) -> Submission:
     texts = {file.text for file in own.files}
     files = (*own.files, *(file for file in late.files if file.text not in texts))
     return Submission(own.name, files, own.is_incomplete or late.is_incomplete)
+
+
+@cache
+def _short_name(name: str) -> str:
+    """ann.py may be the student Ann. Only a suffix of a known language is dropped."""
+    is_file = "." in name and (language_of(name) or name.lower().endswith((".ipynb", ".docx")))
+    return (name.rpartition(".")[0] if is_file else name).casefold()

@@ -20,7 +20,7 @@ Line = tuple[int, list[Piece]]
 
 
 @dataclass(frozen=True)
-class Side:
+class ListedSubmission:
     """`files` holds each path with its lines. `note` says what was left out, if anything."""
 
     name: str
@@ -30,20 +30,20 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Listing:
+class PairListing:
     """Passages are numbered from 1, longest first. `tokens` has the length of each."""
 
-    sides: list[Side]
+    sides: list[ListedSubmission]
     tokens: list[int]
     facts: list[tuple[str, str]]
 
 
-async def list_pair(result: CompareResult, pair: int, names: Names) -> Listing:
+async def list_pair(result: CompareResult, pair: int, names: Names) -> PairListing:
     passages = await result.passages(pair)
     members = [int(result.a[pair]), int(result.b[pair])]
     unnamed = lexer_named(result.options.language or PROSE)
 
-    def side(member: int, other: int, share: float, spans: Sequence[Span]) -> Side:
+    def side(member: int, other: int, share: float, spans: Sequence[Span]) -> ListedSubmission:
         own = result.submissions[member].files
         lexers = [lexer_for(file, unnamed) for file in own]
         files = []
@@ -55,7 +55,7 @@ async def list_pair(result: CompareResult, pair: int, names: Names) -> Listing:
         left_out = "Comments and prose are" if any(lexers) else "What does not match is"
         note = cut if names.shows_comments else f"{left_out} left out. {cut}".strip()
         words = f"{share:.1%} is found in {names.shown[other]}"
-        return Side(names.shown[member], words, files, note)
+        return ListedSubmission(names.shown[member], words, files, note)
 
     sides = [
         side(members[0], members[1], result.share_a[pair], [each.a for each in passages]),
@@ -67,7 +67,7 @@ async def list_pair(result: CompareResult, pair: int, names: Names) -> Listing:
         ("Passages", f"{len(passages):,}"),
         ("Longest", f"{result.longest[pair]:,} tokens"),
     ]
-    return Listing(sides, [each.tokens for each in passages], facts)
+    return PairListing(sides, [each.tokens for each in passages], facts)
 
 
 def _text_shown(

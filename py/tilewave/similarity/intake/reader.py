@@ -10,9 +10,9 @@ from tilewave.core.submissions import Skipped
 from tilewave.formats import archives
 from tilewave.formats.archives import LimitError
 from tilewave.similarity.intake import screening
-from tilewave.similarity.intake.layouts import Item, Parts
+from tilewave.similarity.intake.file_tree import FileNode, Node, PathTree, UnreadableNode
+from tilewave.similarity.intake.layouts import Parts, UploadEntry
 from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
-from tilewave.similarity.intake.tree import File, Node, PathTree, Unreadable
 
 MAX_FILES = 200_000
 MAX_ARCHIVES = 20_000
@@ -27,9 +27,11 @@ _OWN_SUFFIXES = (".html", ".htm", ".csv", ".tsv", ".json", ".txt", ".log", ".dat
 _MAX_OWN_MEMBER_BYTES = 64 << 20
 
 
-class Walk:
+class UploadReader:
+    """After `read`, `items` has what is somebody's, and `skipped` what was left out and why."""
+
     def __init__(self) -> None:
-        self.items: list[Item] = []
+        self.items: list[UploadEntry] = []
         self.skipped: list[Skipped] = []
         self._n_files = self._n_archives = 0
         self._given_bytes = self._read_bytes = self._text_bytes = 0
@@ -47,14 +49,14 @@ class Walk:
             folders -= {parts[:end] for parts in others for end in range(1, len(parts))}
             self.items = [x for x in self.items if x.parts[-1] or x.parts[:-1] not in folders]
 
-    async def _find_files(self, base: Parts, top: dict[str, Node]) -> list[tuple[Parts, File]]:
+    async def _find_files(self, base: Parts, top: dict[str, Node]) -> list[tuple[Parts, FileNode]]:
         """Return the files that are not litter. They are all counted before any is read."""
         files = []
         pending = [(base, top)]
         while pending:
             folder, children = pending.pop()
             # This stands for the folder, whose student may turn out to have nothing else.
-            self.items.append(Item((*folder, ""), None))
+            self.items.append(UploadEntry((*folder, ""), None))
             for name, node in children.items():
                 await self._pause()
                 parts = (*folder, name)
@@ -68,14 +70,14 @@ class Walk:
                     else:
                         self._count_file()
                         if not (litter := screening.file_litter(name.rpartition("/")[2])):
-                            if isinstance(node, Unreadable):
+                            if isinstance(node, UnreadableNode):
                                 raise InputError(node.reason)
                             files.append((parts, node))
                     if litter:
                         self.skipped.append(Skipped("/".join(parts) + "/" * callable(node), litter))
         return sorted(files, key=lambda found: found[1].order)
 
-    async def _read_file(self, parts: Parts, file: File, depth: int) -> None:
+    async def _read_file(self, parts: Parts, file: FileNode, depth: int) -> None:
         await self._pause()
         path = "/".join(parts)
         with self._skipping_faults(parts):
@@ -96,9 +98,9 @@ class Walk:
             self._text_bytes += len(source.text)
             if self._text_bytes > MAX_TEXT_BYTES:
                 raise _too_much(f"{MAX_TEXT_BYTES >> 20} MB of text")
-            self.items.append(Item(parts, source))
+            self.items.append(UploadEntry(parts, source))
 
-    async def _read_archive(self, parts: Parts, file: File, depth: int) -> None:
+    async def _read_archive(self, parts: Parts, file: FileNode, depth: int) -> None:
         self._n_archives += 1
         if self._n_archives > MAX_ARCHIVES:
             raise _too_much(f"{MAX_ARCHIVES:,} archives")
@@ -116,13 +118,13 @@ class Walk:
         tree = PathTree()
         for order, member in enumerate(archives.list_members(read_slice, file.size)):
             await self._pause()
-            tree.add(member.path, File(member.size, member.read, order=order))
+            tree.add(member.path, FileNode(member.size, member.read, order=order))
         files = await self._find_files(parts, tree())
         archives.refuse_bomb(sum(inner.size for _, inner in files), file.size)
         for inner_parts, inner in files:
             await self._read_file(inner_parts, inner, depth)
 
-    def _head(self, path: str, file: File) -> bytes | None:
+    def _head(self, path: str, file: FileNode) -> bytes | None:
         """Return the start of a file that is not to be compared, if it could be one of ours."""
         if not path.lower().removesuffix(".gz").endswith(_OWN_SUFFIXES):
             return None
@@ -143,7 +145,7 @@ class Walk:
         self._own_files.append(parts)
         return True
 
-    def _contents(self, file: File) -> bytes:
+    def _contents(self, file: FileNode) -> bytes:
         self._read_bytes += file.size
         if self._read_bytes > MAX_READ_BYTES:
             raise _too_much(f"{MAX_READ_BYTES >> 30} GB to unpack")
@@ -158,7 +160,7 @@ class Walk:
 
     @contextmanager
     def _skipping_faults(self, parts: Parts) -> Iterator[None]:
-        """A fault costs only this file. A limit ends the walk, and names where it was reached."""
+        """A fault costs only this file. A limit ends all, and names where it was reached."""
         try:
             yield
         except LimitError as error:
@@ -167,7 +169,7 @@ class Walk:
             raise LimitError(f"{'/'.join(parts)}: {error}") from error
         except InputError as error:
             self.skipped.append(Skipped("/".join(parts), str(error)))
-            self.items.append(Item(parts, None))
+            self.items.append(UploadEntry(parts, None))
 
     async def _pause(self) -> None:
         """Give Cancel its turn."""

@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 
 from tilewave.core.errors import InputError
 from tilewave.formats.archives import LimitError, ReadSlice
-from tilewave.host.files import UserFile, from_path
+from tilewave.host.files import UserFile, from_path, printable
 
 MAX_PATH_LENGTH = 1024
 
 
 @dataclass(frozen=True, slots=True)
-class File:
+class FileNode:
     """`read_slice` is None inside an archive, where files are cheapest to read by `order`."""
 
     size: int
@@ -24,17 +24,17 @@ class File:
 
 
 @dataclass(frozen=True, slots=True)
-class Unreadable:
+class UnreadableNode:
     reason: str
 
 
 # A folder is a function that lists it, so that one which is skipped is never opened.
-Folder = Callable[[], dict[str, "Node"]]
-Node = File | Unreadable | Folder
+FolderNode = Callable[[], dict[str, "Node"]]
+Node = FileNode | UnreadableNode | FolderNode
 
 
-def user_file(file: UserFile) -> File:
-    return File(file.size, partial(file.read, 0, file.size), file.read)
+def user_file(file: UserFile) -> FileNode:
+    return FileNode(file.size, partial(file.read, 0, file.size), file.read)
 
 
 class PathTree:
@@ -46,7 +46,7 @@ class PathTree:
     def __call__(self) -> dict[str, Node]:
         return self._children
 
-    def add(self, path: str, file: File) -> None:
+    def add(self, path: str, file: FileNode) -> None:
         """Add a file, or only the folders if `path` ends in a slash."""
         if len(path) > MAX_PATH_LENGTH:
             raise LimitError(
@@ -85,7 +85,7 @@ def disk_tree(paths: Sequence[Path]) -> dict[str, Node]:
 
 
 def _tails(paths: Iterable[Path], length: int) -> list[str]:
-    return [_printable("/".join(path.parts[-length:])) for path in paths]
+    return [printable("/".join(path.parts[-length:])) for path in paths]
 
 
 def _list_disk(folder: Path, follow_links: bool = False) -> dict[str, Node]:
@@ -93,11 +93,11 @@ def _list_disk(folder: Path, follow_links: bool = False) -> dict[str, Node]:
     children: dict[str, Node] = {}
     try:
         for entry in list(os.scandir(folder)):
-            name, path = _printable(entry.name), Path(entry.path)
+            name, path = printable(entry.name), Path(entry.path)
             if entry.is_symlink() and (
                 not follow_links or folder.resolve().is_relative_to(os.path.realpath(path))
             ):
-                children[name] = Unreadable("A link, not a file.")
+                children[name] = UnreadableNode("A link, not a file.")
             else:
                 is_folder = os.path.isdir(path)
                 children[name] = partial(_list_disk, path) if is_folder else _disk_file(path)
@@ -110,8 +110,4 @@ def _disk_file(path: Path) -> Node:
     try:
         return user_file(from_path(path))
     except InputError as error:
-        return Unreadable(str(error).removeprefix(f"{path}: "))
-
-
-def _printable(name: str) -> str:
-    return os.fsencode(name).decode(errors="backslashreplace")
+        return UnreadableNode(str(error).removeprefix(f"{path}: "))

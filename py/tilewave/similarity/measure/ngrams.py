@@ -14,7 +14,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _WEIGHT_STEPS = 1 << 10
 
 
-def hash_grams(codes: NDArray[Any], size: int) -> NDArray[np.uint64]:
+def hash_ngrams(codes: NDArray[Any], size: int) -> NDArray[np.uint64]:
     """Return a hash of the run that starts at each token where a whole run fits."""
     hashes = np.zeros(max(len(codes) - size + 1, 0), np.uint64)
     wide = codes.astype(np.uint64)
@@ -23,11 +23,11 @@ def hash_grams(codes: NDArray[Any], size: int) -> NDArray[np.uint64]:
     return hashes
 
 
-def spread(per_gram: NDArray[Any], size: int, n_tokens: int) -> NDArray[np.int64]:
+def sum_per_token(per_ngram: NDArray[Any], size: int, n_tokens: int) -> NDArray[np.int64]:
     """Return for each token the sum over the runs that cover it."""
     sums = np.zeros(n_tokens, np.int64)
     for place in range(size):
-        sums[place : place + len(per_gram)] += per_gram
+        sums[place : place + len(per_ngram)] += per_ngram
     return sums
 
 
@@ -36,15 +36,15 @@ def rarity_weights(sequences: Sequence[NDArray[np.int32]], size: int) -> list[ND
 
     A token in a file too short for a run weighs as much as the rarest.
     """
-    grams = [np.unique(hash_grams(codes, size), return_inverse=True) for codes in sequences]
-    known, holders = np.unique(np.concatenate([own for own, _ in grams]), return_counts=True)
+    ngrams = [np.unique(hash_ngrams(codes, size), return_inverse=True) for codes in sequences]
+    known, holders = np.unique(np.concatenate([own for own, _ in ngrams]), return_counts=True)
     by_holders = np.log((len(sequences) + 1) / np.maximum(np.arange(len(sequences) + 1), 2))
     rarities = np.maximum(np.rint(by_holders * _WEIGHT_STEPS), 1).astype(np.int64)
     weights = []
-    for codes, (own, places) in zip(sequences, grams, strict=True):
+    for codes, (own, places) in zip(sequences, ngrams, strict=True):
         walls = np.concatenate([[0], (codes == WALL).cumsum()])
         is_whole = walls[size:] == walls[:-size]
         rarity = rarities[holders[known.searchsorted(own)]][places] * is_whole
-        sums, counts = (spread(each, size, len(codes)) for each in (rarity, is_whole))
+        sums, counts = (sum_per_token(each, size, len(codes)) for each in (rarity, is_whole))
         weights.append(np.where(counts, sums // np.maximum(counts, 1), rarities[0]))
     return weights
