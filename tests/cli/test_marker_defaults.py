@@ -24,6 +24,10 @@ VALUES = {
     "scaled": stats.zscore(LOGGED),
     "uncentred": LOGGED / LOGGED.std(axis=0, ddof=1),
     "zeros": 0 * LOGGED,
+    "log of counts": np.log1p(COUNTS),
+    "0 to 1": LOGGED / LOGGED.max(axis=0),
+    "ambient": (COUNTS > 12).astype(np.float32),
+    "counts and a score": np.column_stack([COUNTS, np.linspace(-3, 3, 120)]),
     "noise": RNG.random(COUNTS.shape),
 }
 
@@ -81,6 +85,14 @@ def assert_is_test_of(table, values, own=GROUPS == 0, other=GROUPS == 1, folds=T
         ({"X": "log", "raw": "counts"}, ["--layer", "raw"], "raw", "Counts were normalised"),
         ({"X": "counts", "raw": "log"}, ["--no-raw"], "X", "Counts were normalised"),
         ({"X": "log", "umi": "counts"}, ["--normalize"], "layer umi", "Counts were normalised"),
+        ({"X": "log", "raw": "log of counts"}, [], "X", "Log-normalised"),
+        ({"X": "log of counts", "n": "counts"}, [], "layer n", "Counts were normalised"),
+        ({"X": "log of counts"}, ["--normalize"], "X", "turned back into counts"),
+        ({"X": "counts", "scvi_normalized": "noise"}, [], "X", "Counts were normalised"),
+        ({"X": "0 to 1", "raw": "counts"}, [], "raw", "Counts were normalised"),
+        ({"X": "scaled", "a_counts": "ambient", "counts": "counts"}, [], "layer counts", "Counts"),
+        ({"X": "scaled", "a": "ambient", "b": "counts"}, ["--normalize"], "layer b", "Counts"),
+        ({"X": "log2", "raw": "log", "uns": {"log1p": {"base": 2}}}, [], "raw", "natural log"),
         ({"X": "log2"}, [], "X", "base 2, judging by the values"),
         ({"X": "log2", "uns": {"log1p": {"base": 2}}}, [], "X", "base 2, as the file records"),
         ({"X": "log2"}, ["--log-base", 2], "X", "base 2, as given"),
@@ -99,6 +111,28 @@ def test_logarithms_are_not_normalised_again(markers, h5ad):
     table, messages = markers(*h5ad("log"), "--normalize")
     assert "not normalised again" in messages
     assert_is_test_of(table, LOGGED)
+
+
+def test_logarithms_of_counts_alone_are_called_that(markers, h5ad):
+    table, messages = markers(*h5ad("log of counts"))
+    assert "Logarithms of whole numbers (natural log) were tested as they are" in messages
+    assert_is_test_of(table, VALUES["log of counts"].astype(np.float32))
+
+
+def test_counts_beside_a_signed_column_are_refused_by_its_name(markers, h5ad):
+    table, messages = markers(*h5ad("counts and a score"))
+    assert table is None and "holds counts, but '30' has negative values" in messages
+
+
+def test_a_given_base_makes_small_whole_numbers_logarithms(markers, h5ad):
+    assert "(base 2, as given) were tested" in markers(*h5ad("ambient"), "--log-base", 2)[1]
+
+
+def test_the_share_of_a_gene_that_goes_down_is_that_of_the_others(markers, h5ad):
+    down = markers(*h5ad("log"), "--direction", "down")[0]
+    kept = markers(*h5ad("log"), "--direction", "down", "--min-pct", 0.8)[0]
+    assert kept["names"].tolist() == down.query("pct_nz_reference >= 0.8")["names"].tolist()
+    assert kept["pct_nz_group"].min() < 0.8
 
 
 def test_no_normalize_keeps_counts_and_says_what_that_costs(markers, h5ad):

@@ -168,3 +168,26 @@ def test_warnings_point_at_the_callers_line():
         tilewave.rank_genes_groups(counts, LABELS, normalize=False)
         asyncio.run(in_a_notebook())
     assert [warning.filename for warning in caught] == [__file__] * 3
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        np.ma.masked_equal([2, -1, 1, 1] * 10, -1),
+        ["2", "", "1", "1"] * 10,
+        pd.Categorical(["2", "", "1", "1"] * 10),
+    ],
+)
+def test_masked_and_empty_labels_are_no_labels(labels):
+    values = np.random.default_rng(0).random((40, 3))
+    result = tilewave.rank_genes_groups(values, labels, backend="cpu")
+    assert result.group_sizes == {"1": 20, "2": 10}
+
+
+def test_columns_that_are_not_genes_are_set_aside():
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(2, (40, 6))).add_prefix("g")
+    frame = counts.assign(cluster=[0, 1] * 20, nCount_RNA=counts.sum(axis=1))
+    with pytest.warns(tilewave.TilewaveWarning, match="Set aside.*cluster.*nCount_RNA"):
+        found = tilewave.rank_genes_groups(frame, frame["cluster"], backend="cpu")
+    clean = tilewave.rank_genes_groups(counts, frame["cluster"], backend="cpu")
+    pd.testing.assert_frame_equal(found.to_pandas(), clean.to_pandas())

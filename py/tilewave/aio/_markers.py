@@ -6,6 +6,7 @@ from typing import Any
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.run import Progress, RunOptions
+from tilewave.formats.expression.gene_list import GeneList
 from tilewave.markers.input.arrays import as_mask, as_matrix, spell_names
 from tilewave.markers.input.chunked import ChunkedMatrix, ChunkReader
 from tilewave.markers.job import find_markers
@@ -50,8 +51,9 @@ async def rank_genes_groups(
     Args:
         X: Cells x genes: an array, a data frame, a SciPy sparse matrix, a `ChunkedMatrix`, or an
             h5py dataset or backed AnnData's matrix, which are read in slices. It is never changed.
-        labels: A group for each cell. None and NaN mean no label.
+        labels: A group for each cell. None, NaN, "" and masked values mean no label.
         gene_names: A name for each gene. The default is a data frame's columns, or else numbers.
+            Columns named like totals, quality measures or labels are set aside, with a warning.
         cell_names: A name for each cell, for error messages.
         groups: The groups to test. The default, also spelled "all", is all of them.
         reference: "rest" for all other cells, or the group to compare with.
@@ -67,8 +69,8 @@ async def rank_genes_groups(
         n_genes: How many top genes to keep in each group, of those that pass the next three.
         max_padj: Keep genes with at most this adjusted p-value.
         min_logfc: Keep genes with a log2 fold change of at least this size, up or down.
-        min_pct: Keep genes that at least this share of the group expresses, from 0 to 1.
-            Under the Seurat preset, the share on either side will do.
+        min_pct: Keep genes that at least this share of the group expresses, from 0 to 1,
+            or with direction "down" of the others. Under the Seurat preset, either side will do.
         direction: "up" or "down" to keep only the genes that go that way, or "both".
         log_base: The base of the logarithm that was applied. By default the values tell it.
         sort: "auto", "bitonic" or "radix".
@@ -88,11 +90,7 @@ async def rank_genes_groups(
         >>> result.table("a")["names"][0]
         'LYZ'
     """
-    matrix = ChunkReader(X) if isinstance(X, ChunkedMatrix) else as_matrix(X)
-    if gene_names is None:
-        gene_names = getattr(X, "columns", range(matrix.n_genes))
-    cells = None if cell_names is None else spell_names(cell_names)
-    expression = Expression(matrix, spell_names(gene_names), cells)
+    expression, set_aside = _as_expression(X, gene_names, cell_names)
     labels = Labels.of(labels)
     if subset is not None:
         labels = labels.restricted_to(as_mask(subset, "subset", len(labels.codes), "cell"))
@@ -115,5 +113,20 @@ async def rank_genes_groups(
     )
     run = RunOptions(backend, max_memory_mb, progress, client)
     result = await find_markers(expression, labels, options, run)
+    result.warnings = (*set_aside, *result.warnings)
     warn_caller(result.warnings)
     return result
+
+
+def _as_expression(array: Any, gene_names: Any, cell_names: Any) -> tuple[Expression, list[str]]:
+    """Name a caller's matrix, and say which of its columns were set aside as not being genes."""
+    matrix = ChunkReader(array) if isinstance(array, ChunkedMatrix) else as_matrix(array)
+    if gene_names is None:
+        gene_names = getattr(array, "columns", range(matrix.n_genes))
+    names = spell_names(gene_names)
+    cells = None if cell_names is None else spell_names(cell_names)
+    if names and len(names) == matrix.n_genes and not matrix.is_chunked:
+        genes = GeneList({"": names})
+        if genes.n_genes < len(names):
+            return Expression(genes.narrow(matrix), genes.columns[""], cells), genes.notes[:1]
+    return Expression(matrix, names, cells), []

@@ -193,7 +193,6 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
     from tilewave.formats.tables.label_table import label_choices, label_reader, read_label_table
     from tilewave.host.files import DiskFile, from_path, naming_file
     from tilewave.markers.input.matrix_choice import choose_matrix
-    from tilewave.markers.input.treatment import treat
     from tilewave.markers.job import find_markers
     from tilewave.markers.result import statistics_of
     from tilewave.markers.selection import restrict
@@ -233,20 +232,20 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
         labels = restrict(labels_of(arguments.groupby), arguments.subset, labels_of)
         is_named = arguments.layer is not None or arguments.no_raw
         named = file.matrix_info(arguments.layer, use_raw=False) if is_named else None
-        info, scale = await choose_matrix(file, options, named)
-        expression = file.expression(info, arguments.gene_names)
-        with naming_file(file.name):
-            treatment = treat(expression, scale, options)
+        chosen = await choose_matrix(file, options, named, arguments.gene_names)
+        info = chosen.info
         report(
             f"Using {info.name} of {file.name}: {file.n_cells:,} cells x {info.n_genes:,} genes, "
-            f"{info.storage}. {treatment.summary}"
+            f"{info.storage}. {chosen.treatment.summary}"
         )
         for note in (*file.notes, *([joined.summary] if joined else [])):
             report(note)
         if labels.included is not None:
             report(f"The subset holds {labels.included.sum():,} cells.")
         with naming_file(file.name):
-            result = await find_markers(expression, labels, options, how_to_run, scale)
+            result = await find_markers(
+                chosen.expression, labels, options, how_to_run, chosen.scale
+            )
     if left_out := statistics_of(result).sums.contrast.summary:
         report(f"{left_out} Pass --keep-unlabelled to count them among the rest.")
     for warning in result.warnings:

@@ -24,15 +24,26 @@ class Labels:
 
     @classmethod
     def of(cls, values: Any) -> "Labels":
-        """Categorise a sequence, array or pandas column. None, NaN and pandas' NA are no label."""
+        """Categorise a sequence, array or pandas column. A missing or empty value is no label."""
         if isinstance(values, Labels):
             return values
+        labels = cls._of_any(values)
+        if "" not in labels.names:
+            return labels
+        is_empty = labels.codes == labels.names.index("")
+        return cls(np.where(is_empty, np.int32(UNLABELLED), labels.codes), labels.names)
+
+    @classmethod
+    def _of_any(cls, values: Any) -> "Labels":
         categorical = getattr(values, "array", values)
         if hasattr(categorical, "categories"):
             codes = np.asarray(categorical.codes, np.int32)
             return cls(codes, tuple(_spell(name) for name in categorical.categories))
         if hasattr(categorical, "isna"):
             values = categorical.to_numpy(dtype=object, na_value=None)
+        elif hasattr(values, "filled"):
+            # A masked array lists what is masked as None.
+            values = values.tolist()
         # Left to itself, NumPy would spell a NaN among strings as the label "nan".
         array = values if isinstance(values, np.ndarray) else np.array(values, object)
         if array.ndim != 1:

@@ -113,6 +113,8 @@ class Matrix(ABC):
     by_gene: bool
     # Reading it again is slow.
     is_in_file = False
+    # It comes from a caller's function, which perhaps only a cluster's workers can call.
+    is_chunked = False
     # Not 0 only for a part of a matrix stored by cell, whose blocks number genes as the whole does.
     first_gene = 0
 

@@ -7,7 +7,6 @@ from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.run import RunInfo, RunOptions
-from tilewave.markers.input.chunked import ChunkReader
 from tilewave.markers.input.reader import Source
 from tilewave.markers.input.scale import Scale, scale_of
 from tilewave.markers.input.treatment import treat
@@ -41,17 +40,18 @@ async def find_markers(
     check_size(expression.matrix, contrast)
     # A result that cannot be held is refused before anything is read.
     GroupSums.empty(contrast, expression.matrix.n_genes)
-    if run.client is not None and isinstance(expression.matrix, ChunkReader):
+    if run.client is not None and expression.matrix.is_chunked:
         scale = await scale_on_worker(expression.matrix, run)
     scale = scale or await scale_of(expression.matrix)
     treatment = treat(expression, scale, options)
-    source = Source(expression, treatment.normalizes)
+    tested = treatment.input_of(expression)
+    source = Source(tested, treatment.normalizes)
     job = SummingJob(source, contrast, options, treatment.log_base)
     if run.client is None:
         info = await _run(job, run)
     else:
         rank = partial(_rank_range, contrast, options, treatment.log_base)
-        info = await spread_genes(expression, treatment.normalizes, run, rank, job.adopt)
+        info = await spread_genes(tested, treatment.normalizes, run, rank, job.adopt)
     statistics = Statistics(job.sums, rank_sum_test, options, treatment)
     warnings = [*treatment.warnings, *contrast.warnings, *info.recoveries]
     if job.source.why_not_spilled:

@@ -88,3 +88,9 @@ def test_a_large_matrix_is_judged_by_a_small_part():
     on_disk = cases.OnDisk(values)
     assert wait(scale_of(SparseMatrix(on_disk, indices, pointers, (1500, 20_000)))) == Scale("log")
     assert on_disk.n_read < 150_000 < len(values) / 10
+
+
+@pytest.mark.parametrize("rows", [[[0, 1, 2, 3.5], [1, 2, 0, 0.5]], [[1, 2, 2.5], [1, 3, 0]]])
+def test_round_logarithms_prove_no_base(rows):
+    scale = wait(scale_of(cases.in_layout(np.tile(np.float32(rows), (20, 1)), "rows")))
+    assert scale == Scale("log", is_proven=False)

@@ -22,16 +22,13 @@ from tilewave.core.run import Progress, RunOptions
 from tilewave.formats.expression.opening import (
     AmbiguousOrientationError,
     ExpressionFile,
-    MatrixInfo,
     open_expression,
 )
 from tilewave.formats.expression.text.table_kind import is_label_table
 from tilewave.formats.tables.csv_writer import csv_chunks
 from tilewave.formats.tables.label_table import read_label_table
 from tilewave.host.files import UserFile, naming_file
-from tilewave.markers.input.matrix_choice import choose_matrix
-from tilewave.markers.input.scale import Scale
-from tilewave.markers.input.treatment import treat
+from tilewave.markers.input.matrix_choice import ChosenMatrix, choose_matrix
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.result import COLUMNS, MarkerResult
@@ -135,19 +132,17 @@ async def describe_matrix(
     call: Call, *, matrix: str | None, options: dict[str, Any]
 ) -> dict[str, Any]:
     """Say what a run would test. `matrix` is a name, or None to leave the choice to the run."""
-    source, asked = session.opened(), MarkerOptions(**options)
-    info, scale = await _choose_matrix(source, matrix, asked)
-    session.matrix = info
-    with naming_file(source.name):
-        treatment = treat(source.expression(info), scale, asked)
-    return views.describe_matrix(source, info, scale, treatment)
+    source = session.opened()
+    chosen = await _choose_matrix(source, matrix, MarkerOptions(**options))
+    session.matrix = chosen.info
+    return views.describe_matrix(source, chosen)
 
 
 async def _choose_matrix(
-    source: ExpressionFile, name: str | None, options: MarkerOptions
-) -> tuple[MatrixInfo, Scale]:
+    source: ExpressionFile, name: str | None, options: MarkerOptions, gene_names: str | None = None
+) -> ChosenMatrix:
     named = None if name is None else {info.name: info for info in source.matrices}[name]
-    return await choose_matrix(source, options, named)
+    return await choose_matrix(source, options, named, gene_names)
 
 
 @action
@@ -177,14 +172,13 @@ async def run(
     asked = MarkerOptions(groups=None if groups is None else tuple(groups), **options)
     how = RunOptions(backend, max_memory_mb, call.progress)
     session.findings = {key: kept for key, kept in session.findings.items() if key == shown}
-    info, scale = await _choose_matrix(source, matrix, asked)
+    chosen = await _choose_matrix(source, matrix, asked, gene_names)
     with naming_file(source.name):
-        expression = source.expression(info, gene_names)
-        result = await find_markers(expression, labels, asked, how, scale)
+        result = await find_markers(chosen.expression, labels, asked, how, chosen.scale)
     number = next(_result_numbers)
     tables = session.tables_behind([column, *(subset or [])[:1]])
-    origin = Origin(source.name, info.name, column, subset, asked.reference, tables)
-    finding = Finding(source, expression, column, labels, asked, result, origin)
+    origin = Origin(source.name, chosen.info.name, column, subset, asked.reference, tables)
+    finding = Finding(source, chosen.expression, column, labels, asked, result, origin)
     session.findings[number] = finding
     return {
         "id": number,

@@ -130,7 +130,7 @@ class Finding:
 
     @cached_property
     def _reader(self) -> GeneReader:
-        return GeneReader(self.expression, self.result.normalized)
+        return GeneReader(self.treatment.input_of(self.expression), self.result.normalized)
 
     @cached_property
     def _rows(self) -> dict[str, int]:

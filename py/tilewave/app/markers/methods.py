@@ -51,9 +51,9 @@ def _fold_changes(finding: Finding) -> list[str]:
 def _filters(options: MarkerOptions) -> list[str]:
     conventions = options.conventions
     share = None if options.min_pct is None else options.min_pct * 100
-    whose = (
-        "the cells of either side" if conventions.min_pct_of_either_side else "the group’s cells"
-    )
+    whose = "the other cells" if options.direction == "down" else "the group’s cells"
+    if conventions.min_pct_of_either_side:
+        whose = "the cells of either side"
     limits = {
         "adjusted p ≤ {:g}": options.max_padj,
         "|log2 fold change| ≥ {:g}": options.min_logfc,

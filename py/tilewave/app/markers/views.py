@@ -21,10 +21,8 @@ from tilewave.formats.expression.opening import (
     AmbiguousOrientationError,
     ExpressionFile,
     LabelColumn,
-    MatrixInfo,
 )
-from tilewave.markers.input.scale import Scale
-from tilewave.markers.input.treatment import Treatment
+from tilewave.markers.input.matrix_choice import ChosenMatrix
 from tilewave.markers.options import CORRECTIONS, MODES, REST, SORTS
 
 # Parts of the names that columns of cell types usually have, the most telling first.
@@ -69,12 +67,12 @@ def column_options(columns: Sequence[LabelColumn]) -> list[dict[str, str]]:
     return [{"value": each.name, "label": each.name} for each in columns]
 
 
-def describe_matrix(
-    source: ExpressionFile, info: MatrixInfo, scale: Scale, treatment: Treatment
-) -> dict[str, Any]:
-    fate = "will be normalised" if treatment.normalizes else "will be tested as they are"
+def describe_matrix(source: ExpressionFile, chosen: ChosenMatrix) -> dict[str, Any]:
+    info, scale = chosen.info, chosen.scale
+    fate = "will be normalised" if chosen.treatment.normalizes else "will be tested as they are"
+    holds = "logarithms of whole numbers" if scale.is_of_counts else _HOLDS[scale.kind]
     return {
-        "plan": f"Using {info.name}: its {_HOLDS[scale.kind]} {fate}.",
+        "plan": f"Using {info.name}: its {holds} {fate}.",
         "gene_names": [{"value": each, "label": each} for each in source.gene_name_columns(info)],
         "facts": [
             ["Cells", f"{source.n_cells:,}"],

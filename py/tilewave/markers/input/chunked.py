@@ -34,7 +34,7 @@ class ChunkedMatrix:
 class ChunkReader(Matrix):
     """A `ChunkedMatrix` as the job reads it, which is no part of its public face."""
 
-    by_gene = True
+    by_gene = is_chunked = True
 
     def __init__(self, chunked: ChunkedMatrix) -> None:
         self.n_cells, self.n_genes = int(chunked.n_cells), int(chunked.n_genes)

@@ -1,7 +1,7 @@
 """Tells from a matrix's values whether they are counts, logarithms or scaled."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -13,7 +13,7 @@ from tilewave.markers.input.value_sample import Sample, sample_across, sample_li
 # No count has a logarithm this large, even to base 2.
 _LARGEST_LOGARITHM = 50
 # The natural logarithms of 10,000 and of a million, and the binary one of a million, rounded up.
-_LN_10K, _LN_MILLION, _LOG2_MILLION = 9.3, 14, 21
+_LN_10K, _LN_MILLION, LOG2_MILLION = 9.3, 14, 21
 # Fewer cells, genes or values than this can show a pattern by chance.
 _FEWEST = 10
 # No cell is normalised to more. Such totals are equal where all cells reach one ceiling.
@@ -26,13 +26,17 @@ class Scale:
     """The kind "counts" is whole numbers, and "linear" is fractional counts, CPM or TPM.
 
     `log_base` is None for the natural logarithm. `is_proven` says that the values bear the marks
-    of their kind, and that it is not just the likeliest for their size.
+    of their kind, and that it is not just the likeliest for their size. `is_of_counts` marks
+    logarithms of whole numbers, which were not normalised. `negative_gene` is a stray gene with
+    negative values, and `largest` is the largest value seen.
     """
 
     kind: Literal["counts", "linear", "log", "scaled", "empty"]
     log_base: float | None = None
     is_proven: bool = True
-    has_negatives: bool = False
+    is_of_counts: bool = False
+    negative_gene: int | None = None
+    largest: float = field(default=math.inf, compare=False)
 
     @property
     def is_linear(self) -> bool:
@@ -44,26 +48,32 @@ class Scale:
 
 
 _LINEAR = Scale("linear")
-_CANDIDATES = (Scale("log"), Scale("log", 2), Scale("log", 10), _LINEAR)
+_LOGARITHMS = (Scale("log"), Scale("log", 2), Scale("log", 10))
+_CANDIDATES = (*_LOGARITHMS, _LINEAR)
 
 
 async def scale_of(matrix: Matrix) -> Scale:
     """Judge a matrix by a sample. Only where that leaves a real doubt is it read through."""
     sample = await sample_lines(matrix)
-    values = sample.values
-    if not len(values):
+    if not len(sample.values):
         return Scale("empty")
-    largest, is_whole = values.max(), (values == np.floor(values)).all()
-    may_be_logs = largest <= _LARGEST_LOGARITHM and not is_whole
-    if values.min() < 0:
-        n_negative, n_genes = (len(np.unique(g)) for g in (sample.genes[values < 0], sample.genes))
+    negative, stray = np.unique(sample.genes[sample.values < 0]), None
+    if len(negative):
         # Scaling makes values negative in every gene, and a stray column of scores in one.
-        if may_be_logs and 10 * n_negative < n_genes:
-            return Scale("log", is_proven=False, has_negatives=True)
-        return Scale("scaled", has_negatives=True)
+        if 10 * len(negative) >= len(np.unique(sample.genes)):
+            return Scale("scaled")
+        sample, stray = sample.without(negative), int(negative[0])
+    scale = await _judge(matrix, sample)
+    return replace(scale, negative_gene=stray, largest=float(sample.values.max()))
+
+
+async def _judge(matrix: Matrix, sample: Sample) -> Scale:
+    values = sample.values
+    largest, is_whole = values.max(), (values == np.floor(values)).all()
+    may_be_logs = largest <= _LARGEST_LOGARITHM
     if is_whole:
         return Scale("counts")
-    if may_be_logs and (found := _by_whole_ratios(sample)):
+    if may_be_logs and (found := _by_whole_numbers(values) or _by_whole_ratios(sample)):
         return found
     if await _has_unit_variance(matrix, sample):
         return Scale("scaled")
@@ -73,6 +83,18 @@ async def scale_of(matrix: Matrix) -> Scale:
     if not sample.has_whole_cells and largest > _LN_10K:
         sample = await sample_across(matrix, sample)
     return (_by_equal_totals(sample) if sample.has_whole_cells else None) or _by_shape(values)
+
+
+def _by_whole_numbers(values: Floats) -> Scale | None:
+    """Logarithms of counts that were not normalised turn back into whole numbers."""
+    # A whole logarithm, or a large one, is close to that of some whole number anyway.
+    telling = values[values != np.floor(values)].min(keepdims=True)
+    for scale in _LOGARITHMS:
+        counts = scale.undo(values)
+        is_whole = np.allclose(counts + 1, np.rint(counts) + 1, rtol=1e-4, atol=0)
+        if is_whole and 0.5 < scale.undo(telling).item() < _FEWEST:
+            return replace(scale, is_of_counts=True)
+    return None
 
 
 def _by_whole_ratios(sample: Sample) -> Scale | None:
@@ -86,11 +108,13 @@ def _by_whole_ratios(sample: Sample) -> Scale | None:
     larger = np.flatnonzero(values > smallest[cells])
     larger = larger[:: len(larger) // _MOST_RATIOS + 1]
     units, multiples = smallest[cells[larger]], values[larger]
+    # To base 2 or 10, whole logarithms give whole ratios by themselves.
+    is_telling = (units % 1 > 0) | (multiples % 1 > 0)
 
     def misfit(scale: Scale) -> float:
         ratios = scale.undo(multiples) / scale.undo(units)
         # Large ratios have lost their last digits, and those near 1 are whole on any scale.
-        ratios = ratios[(ratios > 1.5) & (ratios < 50)]
+        ratios = ratios[(ratios > 1.5) & (ratios < 50) & (is_telling | scale.is_linear)]
         if len(ratios) < 2 * _FEWEST:
             return math.inf
         return float(np.quantile(np.abs(ratios - np.rint(ratios)), 0.7 if scale.is_linear else 0.3))
@@ -111,17 +135,17 @@ def _by_equal_totals(sample: Sample) -> Scale | None:
     if cells.max() + 1 < _FEWEST:
         return None
 
-    def spread(scale: Scale) -> float:
+    def misfit(scale: Scale) -> float:
         totals = np.bincount(cells, scale.undo(sample.values))
         if np.median(totals) > _LARGEST_TOTAL:
             return math.inf
         return float(np.quantile(np.abs(totals / np.median(totals) - 1), 0.75))
 
-    spreads = {scale: spread(scale) for scale in _CANDIDATES}
-    best, second, *_ = sorted(spreads, key=spreads.__getitem__)
+    misfits = {scale: misfit(scale) for scale in _CANDIDATES}
+    best, second, *_ = sorted(misfits, key=misfits.__getitem__)
     # Sums of many logarithms are nearly equal as they are, so linear scale must fit far better.
-    is_close = spreads[best] < (1e-4 if best.is_linear else 0.02)
-    return best if is_close and 5 * spreads[best] < spreads[second] else None
+    is_close = misfits[best] < (1e-4 if best.is_linear else 0.02)
+    return best if is_close and 5 * misfits[best] < misfits[second] else None
 
 
 async def _has_unit_variance(matrix: Matrix, sample: Sample) -> bool:
@@ -159,10 +183,11 @@ def _by_shape(values: Floats) -> Scale:
     """Corrected counts still gather near 1 and 2, and have a long tail. Logarithms do neither."""
     largest, (median, high) = values.max(), np.quantile(values, [0.5, 0.99])
     has_long_tail = (largest > _LN_MILLION and largest > 3 * high) or (
-        largest > _LOG2_MILLION and largest > 4 * median
+        largest > LOG2_MILLION and largest > 4 * median
     )
     is_shallow = median < 2.5 and _nearness(values, 1) > 0.5 and _nearness(values, 2) > 0.1
-    if has_long_tail or is_shallow:
+    # A few round numbers lie near 1 and 2 whatever they are.
+    if has_long_tail or (is_shallow and len(np.unique(values)) >= _FEWEST):
         return Scale("linear", is_proven=False)
     return Scale("log", 2 if largest > _LN_MILLION and high > _LN_10K else None, is_proven=False)
 

@@ -1,11 +1,12 @@
 """What a run does with a matrix's values, given their scale and the options, and how it says so."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
-from tilewave.markers.input.scale import Scale
+from tilewave.markers.input.scale import LOG2_MILLION, Scale
+from tilewave.markers.input.unlogged import UnloggedMatrix
 from tilewave.markers.options import MarkerOptions
 
 _AS_COUNTS = (
@@ -22,6 +23,7 @@ class Treatment:
     """`log_base` is that of the values as tested, or None for the natural logarithm.
 
     Without `has_effects`, shares of cells and fold changes are empty. `summary` is one sentence.
+    `undone` is the scale of logarithms that are turned back into counts, to be normalised.
     """
 
     summary: str
@@ -29,11 +31,21 @@ class Treatment:
     log_base: float | None = None
     has_effects: bool = True
     warnings: tuple[str, ...] = ()
+    undone: Scale | None = None
+
+    def input_of(self, expression: Expression) -> Expression:
+        """Return what is read, and then normalised if `normalizes`."""
+        if self.undone is None:
+            return expression
+        return replace(expression, matrix=UnloggedMatrix(expression.matrix, self.undone))
 
 
 def treat(expression: Expression, scale: Scale, options: MarkerOptions) -> Treatment:
     """Decide whether to normalise, and on what scale to take fold changes."""
-    if not scale.is_proven and options.log_base is not None:
+    may_be_rounded_logs = (
+        scale.kind == "counts" and scale.largest <= LOG2_MILLION and not options.normalize
+    )
+    if options.log_base is not None and (may_be_rounded_logs or not scale.is_proven):
         scale = Scale("log", is_proven=False)
     if scale.kind == "scaled":
         return _of_scaled(expression, options)
@@ -41,6 +53,9 @@ def treat(expression: Expression, scale: Scale, options: MarkerOptions) -> Treat
         return Treatment("The matrix holds only zeros.")
     if scale.is_linear:
         return _of_counts(expression, scale, options)
+    if options.normalize and scale.is_of_counts:
+        summary = _normalised("Logarithms were turned back into counts, which")
+        return Treatment(summary, normalizes=True, undone=scale)
     if options.normalize and not scale.is_proven:
         doubt = (
             "The values were normalised as asked, but they do not look like counts. If they were "
@@ -63,6 +78,12 @@ def _of_counts(expression: Expression, scale: Scale, options: MarkerOptions) -> 
         how = "Normalise them and take log1p first."
     elif options.normalize is None and expression.matrix.n_genes == 1:
         why, how = ", as one gene does not tell a cell's depth", "Give all genes."
+    elif scale.negative_gene is not None:
+        raise InputError(
+            f"The matrix holds counts, but {str(expression.gene_names[scale.negative_gene])!r} has "
+            "negative values, so it cannot be normalised. Remove that column if it is no gene, "
+            "or correct its values."
+        )
     else:
         unused = "The base of the logarithm was not used: the values are counts, not logarithms."
         warnings = () if options.log_base is None else (unused,)
@@ -93,8 +114,9 @@ def _of_logarithms(expression: Expression, scale: Scale, options: MarkerOptions)
             )
     is_natural = math.isclose(base, math.e)
     name = "natural log" if is_natural else f"base {base:g}"
+    what = "Logarithms of whole numbers" if scale.is_of_counts else "Log-normalised values"
     return Treatment(
-        f"Log-normalised values ({name}{origin}) were tested as they are.",
+        f"{what} ({name}{origin}) were tested as they are.",
         log_base=None if is_natural else base,
         warnings=tuple(warnings),
     )

@@ -29,6 +29,12 @@ class Sample:
     has_whole_genes: bool
     cell_step: int = 1
 
+    def without(self, genes: NDArray[np.intp]) -> "Sample":
+        kept = ~np.isin(self.genes, genes)
+        return replace(
+            self, cells=self.cells[kept], genes=self.genes[kept], values=self.values[kept]
+        )
+
 
 async def sample_lines(matrix: Matrix, thins: bool = True) -> Sample:
     """Read lines from all over the matrix, or all of a small one.

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from tilewave.core.expression import Expression
 from tilewave.core.matrix import Matrix
 from tilewave.core.run import RunInfo, RunOptions
-from tilewave.markers.input.chunked import ChunkReader
 from tilewave.markers.input.gene_range import GeneRange
 from tilewave.markers.input.normalize import cell_totals
 from tilewave.markers.input.reader import TOTALLING, TOTALLING_SHARE, Source, steps_through
@@ -64,7 +63,7 @@ async def spread_genes(
 ) -> RunInfo:
     """Have workers `rank` each range of genes, and `take` what they return, in gene order."""
     matrix = expression.matrix
-    is_read_there = matrix.is_in_file or isinstance(matrix, ChunkReader)
+    is_read_there = matrix.is_in_file or matrix.is_chunked
 
     async def load(genes: range) -> tuple[range, Matrix | None]:
         return genes, None if is_read_there else await GeneRange(matrix, genes).copied()

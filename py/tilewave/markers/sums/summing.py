@@ -10,7 +10,6 @@ import numpy as np
 from tilewave.core.matrix import Floats, Matrix
 from tilewave.gpu.webgl2.context import GlContext
 from tilewave.host.threads import map_in_order
-from tilewave.markers.input.chunked import ChunkReader
 from tilewave.markers.input.reader import TOTALLING, TOTALLING_SHARE, Report, Source
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.sums.contrast import Contrast
@@ -63,7 +62,7 @@ class SummingJob:
 
     @property
     def mode(self) -> str:
-        if isinstance(self._matrix, ChunkReader):
+        if self._matrix.is_chunked:
             return "chunked"
         if self._options.mode != "auto":
             return self._options.mode

@@ -21,6 +21,8 @@ def passes_filters(columns: dict[str, Floats], options: MarkerOptions) -> NDArra
         changes = np.where(np.isnan(folds), scores, folds)
     if conventions.min_pct_of_either_side:
         shares = np.maximum(shares, other_shares).round(3)
+    elif options.direction == "down":
+        shares = other_shares
     sign = -1 if options.direction == "down" else 1
     if options.direction != "both":
         passes &= sign * changes > 0
