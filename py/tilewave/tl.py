@@ -10,7 +10,7 @@ from tilewave.core.errors import InputError, require_choice
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.run import Progress, RunOptions
-from tilewave.markers.input.arrays import as_mask, as_matrix, spell_names
+from tilewave.markers.input.arrays import as_mask, as_matrix
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import REST, MarkerOptions
 from tilewave.markers.result import MarkerResult, all_tables
@@ -111,17 +111,7 @@ def rank_genes_groups(
         mask_var = mask.removeprefix("var.") if isinstance(mask, str) else mask
     values, var_names = _choose_values(adata, use_raw, layer)
     genes = _choose_genes(adata, _column_of("var", mask_var), len(var_names))
-    options = MarkerOptions(
-        groups=None if str(groups) == "all" else spell_names(groups),
-        reference=str(reference),
-        tie_correct=tie_correct,
-        corr_method=corr_method,
-        n_genes=n_genes,
-        preset="scanpy",
-        mean_in_log_space=mean_in_log_space,
-        rankby_abs=rankby_abs,
-        genes=genes,
-    )
+    options = MarkerOptions.of(locals() | {"preset": "scanpy", "genes": genes})
     # This is what puts text labels in natural order, and what scanpy's plots expect.
     adata.strings_to_categoricals()
     labels = Labels.of(adata.obs[groupby])

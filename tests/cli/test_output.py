@@ -1,5 +1,6 @@
 import os
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -71,6 +72,8 @@ def test_a_name_that_promises_more_than_text_is_refused(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.csv.gz", "out.TSV.gz"])
 def test_a_table_is_what_its_name_says(tmp_path, name):
-    Output(str(tmp_path / name), inputs=[]).write_table(["a,b\n", '"x,\t""y""",1\n'])
+    Output(str(tmp_path / name), inputs=[]).write_table(
+        [{"a": np.array(['x,\t"y"']), "b": np.array([1])}]
+    )
     table = pd.read_csv(tmp_path / name, sep="\t" if "tsv" in name.lower() else ",")
     assert table.to_dict("list") == {"a": ['x,\t"y"'], "b": [1]}

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tilewave.core.expression import Expression
-from tilewave.core.labels import Labels
+from tilewave.core.labels import Labels, spell_names
 from tilewave.core.run import Progress, RunOptions
 from tilewave.formats.expression.gene_list import GeneList
-from tilewave.markers.input.arrays import as_mask, as_matrix, spell_names
+from tilewave.markers.input.arrays import as_mask, as_matrix
 from tilewave.markers.input.chunked import ChunkedMatrix, ChunkReader
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
@@ -90,27 +90,11 @@ async def rank_genes_groups(
         >>> result.table("a")["names"][0]
         'LYZ'
     """
+    options = MarkerOptions.of(locals())
     expression, set_aside = _as_expression(X, gene_names, cell_names)
     labels = Labels.of(labels)
     if subset is not None:
         labels = labels.restricted_to(as_mask(subset, "subset", len(labels.codes), "cell"))
-    options = MarkerOptions(
-        groups=None if groups is None or str(groups) == "all" else spell_names(groups),
-        reference=str(reference),
-        tie_correct=tie_correct,
-        corr_method=corr_method,
-        n_genes=n_genes,
-        sort=sort,
-        mode=mode,
-        normalize=normalize,
-        preset=preset,
-        max_padj=max_padj,
-        min_logfc=min_logfc,
-        min_pct=min_pct,
-        direction=direction,
-        log_base=log_base,
-        keep_unlabelled=keep_unlabelled,
-    )
     run = RunOptions(backend, max_memory_mb, progress, client)
     result = await find_markers(expression, labels, options, run)
     result.warnings = (*set_aside, *result.warnings)

@@ -16,7 +16,7 @@ from tilewave.formats.text import decode
 from tilewave.runtime.blocking import wait
 from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
 from tilewave.similarity.options import PRESETS, CompareOptions
-from tilewave.similarity.result import CompareResult, renamed
+from tilewave.similarity.result import CompareResult, renamed, rounded_columns
 
 if TYPE_CHECKING:
     from tilewave.similarity.intake.upload import Upload
@@ -128,7 +128,7 @@ def run(arguments: argparse.Namespace) -> None:
         outputs["report"].write(_report_page(result, n_similar, names, arguments))
     if "key" in outputs:
         outputs["key"].write(key_chunks(names.shown, real_names, result.n_current))
-    outputs["table"].write_table(result.csv_chunks())
+    outputs["table"].write_table([rounded_columns(result)])
 
 
 def _outputs(arguments: argparse.Namespace) -> dict[str, Output]:

@@ -1,6 +1,7 @@
 """`tilewave markers`: each group's marker genes, as CSV."""
 
 import argparse
+from dataclasses import fields
 from typing import Any
 
 from tilewave.cli.options import add_job_flags, describe_run, run_options
@@ -8,14 +9,13 @@ from tilewave.cli.output import Output, report
 from tilewave.core.errors import InputError, list_names
 from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ORIENTATIONS
 from tilewave.markers.options import (
-    CORRECTIONS,
-    DIRECTIONS,
-    MODES,
-    REST,
-    SORTS,
+    CHOOSING,
+    COMPARING,
+    KEEPING,
+    READING,
+    TESTING,
     MarkerOptions,
 )
-from tilewave.markers.presets import PRESETS
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
@@ -32,16 +32,20 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
         metavar="FILE",
         help="an .h5ad, 10x .h5, .loom, CSV or TSV file, or a 10x Matrix Market folder or zip",
     )
-    _add_input_flags(parser)
-    _add_data_flags(parser)
-    _add_test_flags(parser)
-    _add_filter_flags(parser)
+    for title, add_own_flags in _SECTIONS.items():
+        section = parser.add_argument_group(title)
+        if add_own_flags:
+            add_own_flags(section)
+        for option in fields(MarkerOptions):
+            parsing = dict(option.metadata)
+            if parsing.pop("section", None) == title:
+                flag = "--" + parsing.pop("flag", option.name.replace("_", "-"))
+                section.add_argument(flag, dest=option.name, default=option.default, **parsing)
     add_job_flags(parser)
     parser.set_defaults(run=run)
 
 
-def _add_input_flags(parser: argparse.ArgumentParser) -> None:
-    flags = parser.add_argument_group("what to read")
+def _add_file_flags(flags: "argparse._ArgumentGroup") -> None:
     flags.add_argument(
         "--labels", metavar="TABLE", help="a CSV, TSV or xlsx table of labels, joined by barcode"
     )
@@ -61,37 +65,18 @@ def _add_input_flags(parser: argparse.ArgumentParser) -> None:
         choices=ORIENTATIONS,
         help="how a CSV or TSV matrix lies, if its names do not tell",
     )
-    flags.add_argument(
-        "--normalize",
-        action=argparse.BooleanOptionalAction,
-        help="take the file's counts, scale them to 10,000 per cell, then log1p; or keep the "
-        "values as they are (default: normalise if they are counts)",
-    )
-    flags.add_argument(
-        "--log-base",
-        type=float,
-        metavar="B",
-        help="the base of log-normalised values (default: what the file or its values tell)",
-    )
 
 
-def _add_data_flags(parser: argparse.ArgumentParser) -> None:
-    flags = parser.add_argument_group("what to compare")
+def _add_groupby_flag(flags: "argparse._ArgumentGroup") -> None:
     flags.add_argument(
         "--groupby",
         metavar="COLUMN",
         help="the column that groups the cells, in the table of labels or in the file "
         "(required; leave it out to list the choices)",
     )
-    flags.add_argument(
-        "--groups", nargs="+", metavar="GROUP", help="test only these groups (default: all)"
-    )
-    flags.add_argument(
-        "--reference",
-        default=REST,
-        metavar="GROUP",
-        help="compare each group with this one (default: with all other cells)",
-    )
+
+
+def _add_subset_flag(flags: "argparse._ArgumentGroup") -> None:
     flags.add_argument(
         "--subset",
         action="append",
@@ -99,11 +84,6 @@ def _add_data_flags(parser: argparse.ArgumentParser) -> None:
         type=_condition,
         metavar="COLUMN=VALUE",
         help="use only these cells; repeat it to allow more values or to require more columns",
-    )
-    flags.add_argument(
-        "--keep-unlabelled",
-        action="store_true",
-        help="count cells with no label among the rest (default: leave them out)",
     )
 
 
@@ -114,61 +94,13 @@ def _condition(text: str) -> tuple[str, str]:
     return column, value
 
 
-def _add_test_flags(parser: argparse.ArgumentParser) -> None:
-    flags = parser.add_argument_group("the test")
-    flags.add_argument(
-        "--preset", choices=PRESETS, help="give the numbers that this package gives by default"
-    )
-    flags.add_argument(
-        "--no-tie-correct",
-        action="store_true",
-        help="leave out the tie correction, as scanpy does by default",
-    )
-    flags.add_argument(
-        "--corr-method",
-        choices=CORRECTIONS,
-        help="how to adjust p-values (default: benjamini-hochberg, or the preset's)",
-    )
-    flags.add_argument(
-        "--sort",
-        choices=SORTS,
-        default=MarkerOptions.sort,
-        help="the GPU's sorting method; never changes the result (default: %(default)s)",
-    )
-    flags.add_argument(
-        "--mode",
-        choices=MODES,
-        default=MarkerOptions.mode,
-        help="all genes at once, or in chunks; never changes the result (default: %(default)s)",
-    )
-
-
-def _add_filter_flags(parser: argparse.ArgumentParser) -> None:
-    flags = parser.add_argument_group("which genes to keep")
-    flags.add_argument(
-        "--max-padj", type=float, metavar="P", help="those with an adjusted p-value of at most P"
-    )
-    flags.add_argument(
-        "--min-logfc",
-        type=float,
-        metavar="X",
-        help="those with a log2 fold change of at least X, up or down",
-    )
-    flags.add_argument(
-        "--direction",
-        choices=DIRECTIONS,
-        default=MarkerOptions.direction,
-        help="those that are higher in the group, or lower (default: %(default)s)",
-    )
-    flags.add_argument(
-        "--min-pct",
-        type=float,
-        metavar="X",
-        help="those detected in at least this share of cells, from 0 to 1",
-    )
-    flags.add_argument(
-        "--n-genes", type=int, metavar="N", help="then each group's top N (default: all)"
-    )
+_SECTIONS = {
+    READING: _add_file_flags,
+    COMPARING: _add_groupby_flag,
+    CHOOSING: _add_subset_flag,
+    TESTING: None,
+    KEEPING: None,
+}
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -190,30 +122,14 @@ def _no_column_named(file_name: str, choices: list[str]) -> InputError:
 
 async def _write_markers(arguments: argparse.Namespace) -> None:
     from tilewave.formats.expression.opening import files_at, open_expression
-    from tilewave.formats.tables.label_table import label_choices, label_reader, read_label_table
+    from tilewave.formats.tables.label_table import read_label_table
     from tilewave.host.files import DiskFile, from_path, naming_file
     from tilewave.markers.input.matrix_choice import choose_matrix
     from tilewave.markers.job import find_markers
-    from tilewave.markers.result import statistics_of
-    from tilewave.markers.selection import restrict
+    from tilewave.markers.result import all_columns, statistics_of
+    from tilewave.markers.selection import LabelledFile
 
-    options = MarkerOptions(
-        groups=None if arguments.groups is None else tuple(arguments.groups),
-        reference=arguments.reference,
-        tie_correct=False if arguments.no_tie_correct else None,
-        corr_method=arguments.corr_method,
-        n_genes=arguments.n_genes,
-        sort=arguments.sort,
-        mode=arguments.mode,
-        normalize=arguments.normalize,
-        preset=arguments.preset,
-        max_padj=arguments.max_padj,
-        min_logfc=arguments.min_logfc,
-        min_pct=arguments.min_pct,
-        direction=arguments.direction,
-        log_base=arguments.log_base,
-        keep_unlabelled=arguments.keep_unlabelled or None,
-    )
+    options = MarkerOptions.of(vars(arguments))
     files = files_at(arguments.files)
     inputs = [file.path for file in files if isinstance(file, DiskFile)]
     inputs += [arguments.labels] if arguments.labels else []
@@ -225,11 +141,12 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
             files, orientation=arguments.orientation, barcodes=table.barcodes if table else ()
         ) as file,
     ):
-        joined = table.join(file.cell_names) if table else None
+        data = LabelledFile(file)
+        if table:
+            data.join(table, hides_own=True)
         if arguments.groupby is None:
-            raise _no_column_named(file.name, label_choices(file, joined))
-        labels_of = label_reader(file, joined)
-        labels = restrict(labels_of(arguments.groupby), arguments.subset, labels_of)
+            raise _no_column_named(file.name, [column.name for column in data.columns()])
+        labels = data.select(arguments.groupby, arguments.subset)
         is_named = arguments.layer is not None or arguments.no_raw
         named = file.matrix_info(arguments.layer, use_raw=False) if is_named else None
         chosen = await choose_matrix(file, options, named, arguments.gene_names)
@@ -238,7 +155,7 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
             f"Using {info.name} of {file.name}: {file.n_cells:,} cells x {info.n_genes:,} genes, "
             f"{info.storage}. {chosen.treatment.summary}"
         )
-        for note in (*file.notes, *([joined.summary] if joined else [])):
+        for note in (*file.notes, *(joined.summary for joined in data.tables.values())):
             report(note)
         if labels.included is not None:
             report(f"The subset holds {labels.included.sum():,} cells.")
@@ -251,4 +168,4 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
     for warning in result.warnings:
         report(f"Warning: {warning}")
     report(f"Mode: {result.mode}. Sort: {result.sort}. {describe_run(result.run)}")
-    output.write_table(result.csv_chunks())
+    output.write_table(all_columns(result))

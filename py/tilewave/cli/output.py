@@ -1,8 +1,6 @@
 """Where a job's result goes: standard output, or a file that is written whole or not at all."""
 
-import csv
 import gzip
-import io
 import os
 import secrets
 import shutil
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tilewave.core.errors import InputError
+from tilewave.formats.tables.csv_writer import ColumnsByName, csv_chunks
 
 # Names that promise something other than text, which their programs would then fail to open.
 _NOT_TEXT = frozenset(
@@ -76,9 +75,9 @@ class Output:
                 _require_no_input(self._path, map(Path, inputs), may_replace, flag)
                 _require_writable(self._path, flag)
 
-    def write_table(self, csv_chunks: Iterable[str]) -> None:
+    def write_table(self, tables: Iterable[ColumnsByName]) -> None:
         """Write CSV, or the same fields between tabs where the file's name asks for that."""
-        self.write(map(_with_tabs, csv_chunks) if self.suffix in (".tsv", ".tab") else csv_chunks)
+        self.write(csv_chunks(tables, "\t" if self.suffix in (".tsv", ".tab") else ","))
 
     def write(self, chunks: Iterable[str]) -> None:
         destination = (
@@ -97,12 +96,6 @@ class Output:
 def report(message: str) -> None:
     """Tell the user something, apart from the result."""
     print(message, file=sys.stderr)
-
-
-def _with_tabs(csv_chunk: str) -> str:
-    text = io.StringIO()
-    csv.writer(text, "excel-tab", lineterminator="\n").writerows(csv.reader(io.StringIO(csv_chunk)))
-    return text.getvalue()
 
 
 def _require_no_input(

@@ -1,5 +1,6 @@
 """A category for each cell."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,3 +95,10 @@ def _spell(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return str(value)
+
+
+def spell_names(names: object) -> tuple[str, ...]:
+    """Return names as text. One string or number is one name."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return (str(names),)
+    return tuple(map(str, names))

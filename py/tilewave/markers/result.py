@@ -10,20 +10,18 @@ from numpy.typing import NDArray
 from tilewave.core.errors import require_choice
 from tilewave.core.matrix import Floats
 from tilewave.core.plurals import counted
-from tilewave.core.run import RunInfo
-from tilewave.formats.tables.csv_writer import csv_chunks
+from tilewave.core.run import Progress, RunInfo
+from tilewave.formats.tables.csv_writer import ColumnsByName, csv_chunks
 from tilewave.host.threads import map_in_order
 from tilewave.markers.input.treatment import Treatment
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.presets import Conventions
 from tilewave.markers.sums.group_sums import Comparison, GroupSums
-from tilewave.markers.table.builder import STATISTICS, GroupTables, build_tables
+from tilewave.markers.table.builder import GroupTables, build_tables
 from tilewave.markers.table.fold_changes import effects
 
 if TYPE_CHECKING:
     import pandas as pd
-
-COLUMNS = ("group", "names", *STATISTICS)
 
 # Tables are made a block of groups at a time, on several threads. Smaller blocks stay in the
 # cache, and larger ones wait for the GIL less often.
@@ -107,18 +105,13 @@ class MarkerResult:
             table = self.table(group)
             labels = np.array([str(group)], object).repeat(len(table["names"]))
             return pd.DataFrame({"group": labels, **table}, copy=False)
-        tables = list(self._labelled_tables())
-        columns = {name: np.concatenate([table[name] for table in tables]) for name in COLUMNS}
+        tables = list(all_columns(self))
+        columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
         return pd.DataFrame(columns, copy=False)
 
     def csv_chunks(self) -> Iterator[str]:
         """Yield the CSV of all groups in pieces, so that it is never in memory whole."""
-        return csv_chunks(COLUMNS, self._labelled_tables())
-
-    def _labelled_tables(self) -> Iterator[dict[str, NDArray[Any]]]:
-        groups = np.array([self.reference, *self.groups], object)
-        for tables, columns in all_tables(self):
-            yield {"group": groups[tables.rows].repeat(tables.lengths), **columns}
+        return csv_chunks(all_columns(self))
 
     def __repr__(self) -> str:
         return (
@@ -141,3 +134,14 @@ def all_tables(result: MarkerResult) -> Iterator[tuple[GroupTables, dict[str, ND
     for tables in map_in_order(result._statistics.tables, blocks, _MAX_THREADS):
         # Names need the GIL, so threads would gain nothing by taking them.
         yield tables, {"names": result.gene_names[tables.genes], **tables.columns}
+
+
+def all_columns(
+    result: MarkerResult, progress: Callable[[Progress], None] = lambda _: None
+) -> Iterator[ColumnsByName]:
+    """Yield the same blocks as they are written out, with each row's group."""
+    groups = np.array([result.reference, *result.groups], object)
+    for tables, columns in all_tables(result):
+        # This goes by groups, since with filters the number of rows is known only at the end.
+        progress(Progress("Writing the CSV", (tables.rows.start - 1) / len(result.groups)))
+        yield {"group": groups[tables.rows].repeat(tables.lengths), **columns}

@@ -1,31 +1,84 @@
-"""Restricts a comparison to the cells that have given labels."""
+"""Which cells a run takes and how they are grouped, for the page, the command and the library."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import Labels
+from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ExpressionFile, LabelColumn
+from tilewave.formats.tables.label_table import JoinedLabels, LabelTable
 
 
-def restrict(
-    labels: Labels, conditions: Iterable[tuple[str, str]], labels_of: Callable[[str], Labels]
-) -> Labels:
-    """Keep the cells that, in every column named, have one of the values given for it.
+@dataclass
+class LabelledFile:
+    """An open file and the label tables that were joined to it, by their names."""
 
-    Each condition is a column and a value, and `labels_of` reads a column.
-    """
-    wanted: dict[str, list[str]] = {}
-    for column, value in conditions:
-        wanted.setdefault(column, []).append(value)
-    for column, values in wanted.items():
-        other = labels_of(column)
-        if unknown := [value for value in values if value not in other.names]:
+    file: ExpressionFile
+    tables: dict[str, JoinedLabels] = field(default_factory=dict)
+    # By the name that a column is asked for: its table, and its name there. None is ever reused.
+    _origins: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    def join(self, table: LabelTable, *, hides_own: bool = False) -> None:
+        """Add a table's columns to the others. It replaces a table of the same name.
+
+        A column whose name is taken gets the table's name too, unless it `hides_own`, the file's.
+        """
+        self.tables[table.name] = table.join(self.file.cell_names)
+        own = () if hides_own else self.file.label_columns
+        taken = {*self._origins, *(column.name for column in own)}
+        for column in table.label_columns:
+            if (origin := (table.name, column.name)) not in self._origins.values():
+                name = f"{column.name} ({table.name})" if column.name in taken else column.name
+                self._origins[name] = origin
+
+    def columns(self) -> list[LabelColumn]:
+        """Return the columns that can group the cells, the tables' first."""
+        shown = {origin: name for name, origin in self._origins.items()}
+        in_tables = (
+            replace(column, name=shown[name, column.name])
+            for name, joined in self.tables.items()
+            for column in joined.table.label_columns
+        )
+        return [*in_tables, *(c for c in self.file.label_columns if c.name not in self._origins)]
+
+    def columns_from(self, table: str) -> list[str]:
+        """Return the names of all columns that a table of this name has brought so far."""
+        return [name for name, (origin, _) in self._origins.items() if origin == table]
+
+    def tables_behind(self, columns: Iterable[str]) -> list[str]:
+        """Return the names of the label tables that these columns come from."""
+        return sorted({self._origins[name][0] for name in columns if name in self._origins})
+
+    def labels(self, column: str) -> Labels:
+        if column in self._origins:
+            table, own_name = self._origins[column]
+            return self.tables[table].labels(own_name)
+        if self.tables and column not in (choices := [each.name for each in self.columns()]):
             raise InputError(
-                f"Column {column!r} has no value {list_names(unknown)}. "
-                f"Choose from {list_names(other.names)}."
+                f"{' and '.join(self.tables)}: There is no label column {column!r}, here or in "
+                f"{self.file.name}. Choose from {list_names(choices, MOST_COLUMNS_LISTED)}."
             )
-        labels = labels.restricted_to(np.isin(other.codes, list(map(other.names.index, values))))
-    if labels.included is not None and not labels.included.any():
-        raise InputError(f"No cell is in the subset of {list_names(wanted)}. Choose other values.")
-    return labels
+        return self.file.labels(column)
+
+    def select(self, groupby: str, conditions: Iterable[tuple[str, str]] = ()) -> Labels:
+        """Group the cells that, in every column of `conditions`, have a value given for it."""
+        labels = self.labels(groupby)
+        wanted: dict[str, list[str]] = {}
+        for column, value in conditions:
+            wanted.setdefault(column, []).append(value)
+        for column, values in wanted.items():
+            other = self.labels(column)
+            if unknown := [value for value in values if value not in other.names]:
+                raise InputError(
+                    f"Column {column!r} has no value {list_names(unknown)}. "
+                    f"Choose from {list_names(other.names)}."
+                )
+            codes = list(map(other.names.index, values))
+            labels = labels.restricted_to(np.isin(other.codes, codes))
+        if labels.included is not None and not labels.included.any():
+            raise InputError(
+                f"No cell is in the subset of {list_names(wanted)}. Choose other values."
+            )
+        return labels

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tilewave.core.plurals import counted
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.core.submissions import Submission
-from tilewave.formats.tables.csv_writer import csv_chunks
+from tilewave.formats.tables.csv_writer import ColumnsByName, csv_chunks
 from tilewave.similarity.measure.clusters import connect, suggest_threshold
 from tilewave.similarity.measure.matching import match_pairs
 from tilewave.similarity.options import CompareOptions
@@ -126,9 +126,7 @@ class CompareResult:
 
     def csv_chunks(self) -> Iterator[str]:
         """Yield every pair as CSV, in pieces."""
-        table = self._table()
-        table.update({name: table[name].round(_CSV_DECIMALS) for name in _FIGURES})
-        return csv_chunks(list(table), [table])
+        return csv_chunks([rounded_columns(self)])
 
     def __repr__(self) -> str:
         return (
@@ -192,3 +190,9 @@ def _passage(sequences: Sequence[TokenSequence], spans: Sequence[Sequence[int]])
         for each, (start, stop) in sides
     )
     return Passage(a, b, min(sizes)) if any(sizes) else None
+
+
+def rounded_columns(result: CompareResult) -> ColumnsByName:
+    """Return the table of all pairs as it is written out."""
+    table = result._table()
+    return table | {name: table[name].round(_CSV_DECIMALS) for name in _FIGURES}

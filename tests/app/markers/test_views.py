@@ -5,7 +5,7 @@ import pytest
 
 from tilewave.app.markers import actions
 from tilewave.app.markers.example import Example
-from tilewave.app.markers.state import Session
+from tilewave.app.markers.state import MarkersState
 from tilewave.app.markers.views import describe_groups, gene_table, likely_column
 from tilewave.app.table import Query
 from tilewave.app.worker import Call
@@ -16,6 +16,7 @@ from tilewave.core.run import RunOptions
 from tilewave.formats.expression.opening import LabelColumn
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
+from tilewave.markers.selection import LabelledFile
 
 
 def markers(expression, labels):
@@ -34,7 +35,7 @@ def test_the_examples_planted_markers_come_first():
 
 @pytest.mark.parametrize("options", [{}, {"min_logfc": 3, "reference": "Fern cells"}])
 def test_the_download_is_the_results_csv_and_reports_its_progress(monkeypatch, options):
-    monkeypatch.setattr(actions, "session", Session(Example()))
+    monkeypatch.setattr(actions, "state", MarkersState(LabelledFile(Example())))
     heard = []
     call = Call([], heard.append)
     request = dict.fromkeys(["gene_names", "subset", "groups", "max_memory_mb", "shown"])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tilewave.app.align import actions as align
 from tilewave.app.compare import actions as compare
 from tilewave.app.markers import actions as markers
-from tilewave.app.markers.state import session
+from tilewave.app.markers.state import state
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.expression import Expression
 from tilewave.core.plurals import counted
@@ -33,7 +33,7 @@ def offered_names() -> dict[str, Name]:
 def _of_markers() -> Iterator[tuple[str, Name]]:
     source, result = markers.loaded()
     if source is not None:
-        info = session.matrix or source.matrices[0]
+        info = state.matrix or source.matrices[0]
         expression = source.expression(info)
         size = f"{counted(source.n_cells, 'cell')} × {counted(info.n_genes, 'gene')}"
         yield "X", Name(expression.matrix, f"Matrix {info.name} of {source.name}: {size}")
@@ -70,12 +70,11 @@ class _Columns(Mapping[str, NDArray[Any]]):
     def __getitem__(self, column: str) -> NDArray[Any]:
         if column not in list(self):
             raise KeyError(f"{column} is not among {list_names(self)}")
-        labels = session.labels(column)
+        labels = state.labels(column)
         return np.array([*labels.names, None], object)[labels.codes]
 
     def __iter__(self) -> Iterator[str]:
-        yield from (column.name for column in session.opened().label_columns)
-        yield from session.table_columns()
+        return (column.name for column in state.opened().columns())
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

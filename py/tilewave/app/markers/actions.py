@@ -1,6 +1,5 @@
 """The Markers tab's actions, but for its figures."""
 
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -8,17 +7,16 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tilewave.app.markers import views
 from tilewave.app.markers.example import Example
 from tilewave.app.markers.finding import Finding, Origin
 from tilewave.app.markers.methods import methods_line
-from tilewave.app.markers.state import session
+from tilewave.app.markers.state import state
 from tilewave.app.table import Query, Table
 from tilewave.app.worker import Call, Download, action
 from tilewave.core.errors import InputError
-from tilewave.core.run import Progress, RunOptions
+from tilewave.core.run import RunOptions
 from tilewave.formats.expression.opening import (
     AmbiguousOrientationError,
     ExpressionFile,
@@ -31,7 +29,7 @@ from tilewave.host.files import UserFile, naming_file
 from tilewave.markers.input.matrix_choice import ChosenMatrix, choose_matrix
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
-from tilewave.markers.result import COLUMNS, MarkerResult
+from tilewave.markers.result import MarkerResult, all_columns
 
 _MOST_LABEL_COLUMNS = 100
 _MOST_BYTES_PER_LABEL_ROW = 500
@@ -40,14 +38,14 @@ _result_numbers = count(1)
 
 def loaded() -> tuple[ExpressionFile | None, MarkerResult | None]:
     """Return the open file and the last result, for the Console."""
-    results = (finding.result for finding in reversed(session.findings.values()))
-    return session.source, next(results, None)
+    results = (finding.result for finding in reversed(state.findings.values()))
+    return state.file, next(results, None)
 
 
 @action
 async def sort_files(call: Call) -> list[str]:
     """Say of each file whether it holds "labels" or "data", or that this is "unclear"."""
-    source = session.source
+    source = state.file
     cells = () if source is None else source.cell_names
     kinds = ["labels" if is_label_table(file, cells) else "data" for file in call.files]
     if kinds == ["data"] and source is not None and _could_label(call.files[0], source):
@@ -100,29 +98,28 @@ async def open_files(
     with ExitStack() as on_failure:
         summary = views.describe_source(on_failure.enter_context(source))
         on_failure.pop_all()
-    session.adopt(source)
+    state.adopt(source)
     return summary
 
 
 @action
 async def open_example(call: Call) -> dict[str, Any]:
-    session.adopt(Example())
-    return views.describe_source(session.opened())
+    state.adopt(Example())
+    return views.describe_source(state.opened().file)
 
 
 @action
 async def open_labels(call: Call) -> dict[str, Any]:
     """Join one label table. `replaced` are the columns of an earlier table of the same name."""
-    [file], source = call.files, session.opened()
+    [file], data = call.files, state.opened()
     table = read_label_table(file)
-    replaced = session.columns_from(table.name)
-    session.add_table(table.join(source.cell_names))
-    added = session.table_columns()
-    own = [added[name] for name in session.columns_from(table.name) if name in added]
+    replaced = data.columns_from(table.name)
+    data.join(table)
+    own = [column for column in data.columns() if column.name in data.columns_from(table.name)]
     return {
-        "matched": [joined.summary for joined in session.tables.values()],
+        "matched": [joined.summary for joined in data.tables.values()],
         "replaced": replaced,
-        "columns": views.column_options([*added.values(), *source.label_columns]),
+        "columns": views.column_options(data.columns()),
         "likely_column": views.likely_column(own),
     }
 
@@ -132,9 +129,9 @@ async def describe_matrix(
     call: Call, *, matrix: str | None, options: dict[str, Any]
 ) -> dict[str, Any]:
     """Say what a run would test. `matrix` is a name, or None to leave the choice to the run."""
-    source = session.opened()
+    source = state.opened().file
     chosen = await _choose_matrix(source, matrix, MarkerOptions(**options))
-    session.matrix = chosen.info
+    state.matrix = chosen.info
     return views.describe_matrix(source, chosen)
 
 
@@ -147,7 +144,7 @@ async def _choose_matrix(
 
 @action
 async def list_groups(call: Call, *, column: str, subset: list[str] | None) -> dict[str, Any]:
-    return views.describe_groups(session.labels(column), session.labels_within(column, subset))
+    return views.describe_groups(state.labels(column), state.labels(column, subset))
 
 
 @action
@@ -167,19 +164,19 @@ async def run(
     """Find markers. The result `shown` is kept too: a late Cancel leaves the page showing it."""
     if groups == []:
         raise InputError("No group is ticked. Tick at least one under “Groups to test”.")
-    source = session.opened()
-    labels = session.labels_within(column, subset)
-    asked = MarkerOptions(groups=None if groups is None else tuple(groups), **options)
+    source = state.opened().file
+    labels = state.labels(column, subset)
+    asked = MarkerOptions.of(options | {"groups": groups})
     how = RunOptions(backend, max_memory_mb, call.progress)
-    session.findings = {key: kept for key, kept in session.findings.items() if key == shown}
+    state.findings = {key: kept for key, kept in state.findings.items() if key == shown}
     chosen = await _choose_matrix(source, matrix, asked, gene_names)
     with naming_file(source.name):
         result = await find_markers(chosen.expression, labels, asked, how, chosen.scale)
     number = next(_result_numbers)
-    tables = session.tables_behind([column, *(subset or [])[:1]])
+    tables = state.opened().tables_behind([column, *(subset or [])[:1]])
     origin = Origin(source.name, chosen.info.name, column, subset, asked.reference, tables)
     finding = Finding(source, chosen.expression, column, labels, asked, result, origin)
-    session.findings[number] = finding
+    state.findings[number] = finding
     return {
         "id": number,
         "subject": str(origin),
@@ -191,7 +188,7 @@ async def run(
 @action
 async def release_others(call: Call, *, result: int) -> None:
     """Free what the page no longer shows: thousands of groups take hundreds of MB."""
-    session.findings = {result: session.findings[result]}
+    state.findings = {result: state.findings[result]}
 
 
 @action
@@ -206,7 +203,7 @@ async def find_gene(
     call: Call, *, result: int, group: str, row: int = 0, gene: int | None = None
 ) -> dict[str, Any]:
     """Return a gene's number, its name, and its row in the table unless it was filtered out."""
-    finding = session.findings[result]
+    finding = state.findings[result]
     genes, _ = finding.ranked(group)
     if gene is None:
         gene = int(genes[row] if len(genes) else finding.unfiltered(group)[0][0])
@@ -219,7 +216,7 @@ async def gene_list(
     call: Call, *, result: int, group: str, query: dict[str, Any], count: int | None
 ) -> str:
     """Return the table's first genes as it is sorted and searched, one a line."""
-    found = session.findings[result].result
+    found = state.findings[result].result
     wanted = replace(Query(**query), start=0, count=count or len(found.gene_names))
     rows = _gene_table(result, group).page(wanted)["ids"]
     return "\n".join(found.table(group)["names"][rows])
@@ -227,20 +224,12 @@ async def gene_list(
 
 @action
 async def download_csv(call: Call, *, result: int) -> Download:
-    name = session.findings[result].origin.file_name("markers", suffix=".csv")
-    tables = _counted_tables(session.findings[result].result, call)
-    return Download(name, "text/csv", csv_chunks(COLUMNS, tables))
-
-
-def _counted_tables(result: MarkerResult, call: Call) -> Iterator[dict[str, NDArray[Any]]]:
-    """Progress goes by groups, since with filters the number of rows is known only at the end."""
-    for done, group in enumerate(result.groups):
-        call.progress(Progress("Writing the CSV", done / len(result.groups)))
-        table = result.table(group)
-        yield {"group": np.full(len(table["names"]), group, object), **table}
+    finding = state.findings[result]
+    chunks = csv_chunks(all_columns(finding.result, call.progress))
+    return Download(finding.origin.file_name("markers", suffix=".csv"), "text/csv", chunks)
 
 
 @lru_cache(maxsize=1)
 def _gene_table(result: int, group: str) -> Table:
-    found = session.findings[result].result
+    found = state.findings[result].result
     return views.gene_table(found.table(group), found.gene_names)

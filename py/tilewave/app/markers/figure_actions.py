@@ -5,7 +5,7 @@ from typing import Any
 
 from tilewave.app.markers import figures
 from tilewave.app.markers.finding import GROUPS_PER_FIGURE
-from tilewave.app.markers.state import session
+from tilewave.app.markers.state import state
 from tilewave.app.worker import Call, Download, action
 from tilewave.core.run import Progress
 from tilewave.formats.tables.csv_writer import csv_chunks
@@ -14,7 +14,7 @@ from tilewave.host.files import naming_file
 
 @action
 async def figure(call: Call, **request: Any) -> dict[str, Any]:
-    origin = session.findings[request["result"]].origin
+    origin = state.findings[request["result"]].origin
     named = {"subject": str(origin), "file_name": _file_name("", **request)}
     return (await _make(call, **request)).for_page() | named
 
@@ -22,13 +22,13 @@ async def figure(call: Call, **request: Any) -> dict[str, Any]:
 @action
 async def download_csv(call: Call, **request: Any) -> Download:
     columns = (await _make(call, **request)).columns
-    return Download(_file_name(".csv", **request), "text/csv", csv_chunks(list(columns), [columns]))
+    return Download(_file_name(".csv", **request), "text/csv", csv_chunks([columns]))
 
 
 def _file_name(
     suffix: str, *, result: int, group: str, kind: str, gene: int | None, embedding: str | None
 ) -> str:
-    finding = session.findings[result]
+    finding = state.findings[result]
     # Other figures show many groups, and depend on the chosen one only where they cannot show all.
     is_partial = len(finding.result.groups) > GROUPS_PER_FIGURE
     contents = (
@@ -42,7 +42,7 @@ def _file_name(
 async def _make(
     call: Call, *, result: int, group: str, kind: str, gene: int | None, embedding: str | None
 ) -> figures.Figure:
-    finding = session.findings[result]
+    finding = state.findings[result]
     if gene is None:
         if embedding is not None:
             return figures.map_of_groups(finding, group, embedding)

@@ -78,7 +78,7 @@ def _tsv(hits: Sequence[Hit]) -> Iterator[str]:
 
 
 def _csv(hits: Sequence[Hit]) -> Iterator[str]:
-    return csv_chunks(COLUMNS, [hit_table(hits)])
+    return csv_chunks([hit_table(hits)])
 
 
 def _blast6(hits: Sequence[Hit]) -> Iterator[str]:

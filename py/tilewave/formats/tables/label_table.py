@@ -1,7 +1,7 @@
 """A separate table of labels, with a row for each cell."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import UNLABELLED, Labels
-from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ExpressionFile, LabelColumn
+from tilewave.formats.expression.file import LabelColumn
 from tilewave.formats.expression.gene_names import mostly
 from tilewave.formats.expression.non_genes import is_summary
 from tilewave.formats.tables.barcodes import BARCODE, NO_ROW, match_cells, repeats
@@ -130,30 +130,6 @@ def read_label_table(file: UserFile) -> LabelTable:
                 "column and a cluster or cell type beside each."
             )
         return table
-
-
-def label_choices(file: ExpressionFile, joined: JoinedLabels | None) -> list[str]:
-    """Return the columns that can group the cells, the table's first."""
-    in_table = joined.table.label_columns if joined else ()
-    return [choice.name for choice in (*in_table, *file.label_columns)]
-
-
-def label_reader(file: ExpressionFile, joined: JoinedLabels | None) -> Callable[[str], Labels]:
-    """Return what reads a column by name: the table's if it has one, or else the file's."""
-
-    def read(column: str) -> Labels:
-        if joined is None:
-            return file.labels(column)
-        if any(choice.name == column for choice in joined.table.label_columns):
-            return joined.labels(column)
-        if column in (choices := label_choices(file, joined)):
-            return file.labels(column)
-        raise InputError(
-            f"{joined.table.name}: There is no label column {column!r}, here or in {file.name}. "
-            f"Choose from {list_names(choices, MOST_COLUMNS_LISTED)}."
-        )
-
-    return read
 
 
 def _are_whole(values: Iterable[str]) -> bool:

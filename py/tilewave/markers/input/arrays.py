@@ -1,7 +1,6 @@
 """Views a caller's array as a `Matrix`, without copying it where its layout allows."""
 
 import os
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -57,13 +56,6 @@ def as_mask(values: Any, option: str, length: int, item: str) -> NDArray[np.bool
     if not mask.any():
         raise InputError(f"{option} is False for every {item}, so there is nothing to test.")
     return mask
-
-
-def spell_names(names: object) -> tuple[str, ...]:
-    """Return names as text. One string or number is one name."""
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        return (str(names),)
-    return tuple(map(str, names))
 
 
 def _as_array(array: Any) -> NDArray[Any]:

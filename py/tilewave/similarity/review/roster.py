@@ -79,7 +79,7 @@ def key_chunks(aliases: Sequence[str], names: Sequence[str], n_current: int) -> 
         (alias, name, CLASS) if n < n_current else (alias, name.removesuffix(" (archive)"), PAST)
         for n, (alias, name) in enumerate(zip(aliases, names, strict=True))
     )
-    return csv_chunks(KEY_COLUMNS, [dict(zip(KEY_COLUMNS, np.array(rows, object).T, strict=True))])
+    return csv_chunks([dict(zip(KEY_COLUMNS, np.array(rows, object).T, strict=True))])
 
 
 def _digits(person: Submission, group: str) -> str:
