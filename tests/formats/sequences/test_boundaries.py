@@ -186,3 +186,45 @@ def test_bgzip_cut_between_blocks_is_refused(tmp_path):
 def test_shared_cases(shared_case, name, expected):
     records = read_sequences(from_path(shared_case(f"align/{name}")))
     assert {each.name: len(each.letters) for each in records} == expected
+
+
+@pytest.mark.parametrize(
+    "title", ["GFP", "KRAS", "CAT", "INSULIN", "gfp", "GREEN FLUORESCENT PROTEIN"]
+)
+@pytest.mark.parametrize("letters", ["ACGT", AMINO_ACIDS])
+def test_a_name_on_its_own_line_is_never_residues(read, title, letters):
+    for length, width in [(238, 60), (80, 60), (141, 200), (20, 60)]:
+        body = textwrap.fill(invented(length, letters), width)
+        if length > 20 or " " not in title:
+            for text in (f"{title}\n{body}", f"{title}\n{body}\n" * 2, f"{title}\n{body}\n\n" * 2):
+                with pytest.raises(InputError, match="looks like a title"):
+                    read(text)
+
+
+def test_a_short_first_line_may_be_letters(read):
+    for letters, first in [("ACGT", 9), (AMINO_ACIDS, 31)]:
+        lines = lines_of([first, 60, 60, 17], letters)
+        assert read("\n".join(lines)) == [("q", "".join(lines))]
+    peptides = lines_of([4, 15, 9, 6, 22], AMINO_ACIDS)
+    assert [letters for _, letters in read("\n".join(peptides))] == peptides
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " "])
+@pytest.mark.parametrize(
+    ("headers", "one", "two"),
+    [
+        ("gene,protein antigen,epitope clone,cdr3 GENE,PROTEIN", "VLSPADKTNVK", "TYFPHFDLSHGS"),
+        ("gene,sgRNA sample,barcode Target,Probe Gene,Fwd GENE,GUIDE gene,DNA", ONE, TWO),
+    ],
+)
+def test_a_header_is_told_from_the_sequences_below(read, separator, headers, one, two):
+    for header in headers.split():
+        text = f"{header}\nHBA,{one}\nHBB,{two}".replace(",", separator)
+        assert read(text) == [("HBA", one), ("HBB", two)]
+
+
+@pytest.mark.parametrize(
+    ("first", "rest"), [("RGD", "TYFPHFDLSHGS"), ("SIINFEKL", AMINO_ACIDS * 5), ("GGWACW", ONE)]
+)
+def test_an_odd_first_sequence_is_no_header(read, first, rest):
+    assert read(f"a,{first}\nb,{rest}\nc,{rest}") == [("a", first), ("b", rest), ("c", rest)]

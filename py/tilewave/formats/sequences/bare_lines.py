@@ -24,7 +24,7 @@ _USUAL_WIDTHS = {60, 70, 80}
 _OTHER_WIDTHS = {40, 50, 64, 72, 75, 76, 90, 100, 120}
 NARROWEST_WRAP, _WIDEST_WRAP = min(_OTHER_WIDTHS), max(_OTHER_WIDTHS)
 _SHORTEST_PRIMER, _SHORTEST_PEPTIDE = 12, 5
-_BLOCK = 10
+_BLOCK, _LONGEST_TITLE = 10, 20
 _SAMPLED_LINES = 200
 
 _NUMBERED = re.compile(r"(?:(\d{1,12})[.):]?\s*)?(.*?)(?:\s(\d{1,12}))?")
@@ -36,6 +36,9 @@ _SEQUENCE_HEADING = re.compile(
 )
 _NAME_HEADING = re.compile(r"(?:.*[ _.-])?(?:name|id)", re.IGNORECASE)
 _HEADING_WORD = re.compile(r"seq|peptide|primer|oligo|forward|reverse", re.IGNORECASE)
+# Common in words, and rare in proteins.
+_WORD_LETTER = re.compile(r"[BJOUZ]", re.IGNORECASE)
+_BASE_RUN = re.compile(r"[ACGTU]{8}", re.IGNORECASE)
 _THREE_LETTER_CODES = re.compile(r"(?:(?:[A-Z][a-z]{2})[ -]?){3,}")
 
 
@@ -69,6 +72,9 @@ def split_entries(text: str) -> list[Entry]:
     paragraphs = [list(group) for is_filled, group in groupby(lines, bool) if is_filled]
     if len(paragraphs) == len(filled) or _is_even(_widths(filled)):
         paragraphs = [filled]
+    for each in paragraphs:
+        if _starts_with_name(each):
+            raise _title_error(each[0])
     return [
         ("", letters)
         for each in paragraphs
@@ -172,7 +178,24 @@ def _require_no_words(first: str, second: str = "") -> None:
         return
     is_above_dna = not is_iupac and len(second) >= _SHORTEST_PRIMER and _BASES.fullmatch(second)
     if is_prose or is_above_dna or (second.isupper() and not first.isupper()):
-        raise InputError(f"The line {first[:40]!r} looks like a title. Put '>' before each title.")
+        raise _title_error(first)
+
+
+def _starts_with_name(lines: list[str]) -> bool:
+    """Whether the first line may be a name such as GFP, though its letters are all residues."""
+    first, second, *_ = [*lines, ""]
+    if " " in first and " " not in second and len(second) >= NARROWEST_WRAP:
+        return not _looks_like_dna(first)
+    # A list of peptides may start with a short one too, but then has other short ones.
+    below = lines[1:2] if len(second) >= NARROWEST_WRAP else lines[1::2]
+    if not below or len(first) > min(_LONGEST_TITLE, min(map(len, below)) / 2):
+        return False
+    is_odd = len(second) >= NARROWEST_WRAP or _WORD_LETTER.search(first) or _BASES.fullmatch(second)
+    return len(first) < _SHORTEST_PEPTIDE or (bool(is_odd) and not _looks_like_dna(first))
+
+
+def _title_error(line: str) -> InputError:
+    return InputError(f"The line {line[:40]!r} looks like a title. Put '>' before each title.")
 
 
 def _looks_like_dna(cell: str) -> bool:
@@ -235,6 +258,8 @@ def _table(lines: list[str], separator: str) -> list[Entry]:
     n_columns = max(map(len, [header, *rows]))
     header, *rows = (row + [""] * (n_columns - len(row)) for row in [header, *rows])
     columns = _sequence_columns(header, rows[:_SAMPLED_LINES])
+    if not columns:
+        raise InputError(NOT_SEQUENCES)
     others = [at for at in range(n_columns) if at not in columns and any(row[at] for row in rows)]
     names = [at for at in others if _NAME_HEADING.fullmatch(header[at])] or others
     entries = []
@@ -254,7 +279,6 @@ def _split_header(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
         is_data = any(map(_looks_like_sequence, filled))
         if len(filled) == 1 and not is_data:
             continue
-        # A header is told by its words, so that a first row with an odd sequence is not lost.
         names_a_column = any(map(_NAME_HEADING.fullmatch, filled))
         names_sequences = any(_HEADING_WORD.search(cell) for cell in filled[1:] or filled)
         if (names_a_column and names_sequences) or (
@@ -262,8 +286,25 @@ def _split_header(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
             and (names_a_column or names_sequences or _SEQUENCE_HEADING.fullmatch(row[0]))
         ):
             return row, rows[index + 1 :]
+        below = [each + [""] * len(row) for each in rows[index + 1 : index + _SAMPLED_LINES]]
+        columns = _sequence_columns([""] * len(row), below)
+        if columns and all(_is_heading(row[at], [each[at] for each in below]) for at in columns):
+            return row, rows[index + 1 :]
         return [], rows[index:]
     raise InputError(NOT_SEQUENCES)
+
+
+def _is_heading(cell: str, below: list[str]) -> bool:
+    """Whether a cell is a word, unlike the sequences below. One that is merely odd is kept."""
+    is_degenerate = len(cell) > _SHORTEST_PEPTIDE and _NUCLEOTIDES.fullmatch(cell)
+    if not cell or is_degenerate or _looks_like_dna(cell) or _BASE_RUN.search(cell):
+        return False
+    is_short = len(cell) < _SHORTEST_PRIMER
+    if all(map(_looks_like_dna, filter(None, below))):
+        return is_short or not _looks_like_sequence(cell)
+    if (cell.isupper() and cell.isalpha()) or re.search(r"[A-Z]{5}", cell):
+        return is_short and bool(_WORD_LETTER.search(cell))
+    return is_short or not cell.isalpha()
 
 
 def _sequence_columns(header: list[str], rows: list[list[str]]) -> list[int]:
@@ -280,10 +321,7 @@ def _sequence_columns(header: list[str], rows: list[list[str]]) -> list[int]:
             dna.append(at)
     if headed:
         return headed
-    if not lengths:
-        raise InputError(NOT_SEQUENCES)
     # Short words in capitals are names.
     long = [at for at in lengths if lengths[at] >= _SHORTEST_PRIMER]
-    return (
-        [at for at in long if at in dna] or long or dna or [max(lengths, key=lengths.__getitem__)]
-    )
+    longest = sorted(lengths, key=lengths.__getitem__, reverse=True)[:1]
+    return [at for at in long if at in dna] or long or dna or longest
