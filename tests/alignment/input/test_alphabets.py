@@ -29,6 +29,8 @@ def align(query, target, **options):
         (PEPTIDE, PEPTIDE, {"matrix": "BLOSUM62"}, "protein"),
         ("MKVHHHHHH", "MKVHH", {}, "protein"),
         (">sp|P1|A\nGATTACA", PROTEIN, {}, "protein"),
+        (f">NP_1\n{DNA}", f">NP_1F\n{DNA[:20]}", {}, "dna"),
+        (">NP_000549.1\nGATTACA", PROTEIN, {}, "protein"),
         (DNA, PROTEIN, {"alphabet": "protein"}, "protein"),
     ],
 )
@@ -45,6 +47,7 @@ def test_what_can_be_told(query, target, options, alphabet):
         (PROTEIN, "GGWACWGGWTGAACWGTWTAYCCYCC", {}),
         ("MKVHHHHHH", DNA, {}),
         ([PROTEIN, PROTEIN, DNA], PROTEIN, {}),
+        ([PROTEIN, DNA[:20]], PROTEIN, {}),
         (PROTEIN, DNA, {"matrix": "BLOSUM62"}),
         (DNA[:9], PROTEIN, {"matrix": "PAM30"}),
         (DNA, DNA, {"matrix": "BLOSUM62"}),

@@ -51,7 +51,7 @@ class _Counts(NamedTuple):
     bases: int
     ambiguity_codes: int
     protein_only: int
-    has_every_base: bool
+    kinds_of_base: int
 
     @property
     def letters(self) -> int:
@@ -64,8 +64,12 @@ class _Counts(NamedTuple):
     @property
     def is_likely_dna(self) -> bool:
         lead = self.bases - self.ambiguity_codes
-        is_varied = self.has_every_base or not self.ambiguity_codes
-        return self.is_surely_dna or (not self.protein_only and is_varied and lead >= _LIKELY_LEAD)
+        is_plain = not self.protein_only and (self.kinds_of_base == 4 or not self.ambiguity_codes)
+        return self.is_surely_dna or (is_plain and lead >= _LIKELY_LEAD)
+
+    @property
+    def is_varied(self) -> bool:
+        return self.kinds_of_base >= (3 if self.bases == self.letters else 4)
 
     @property
     def is_mostly_bases(self) -> bool:
@@ -108,7 +112,10 @@ def _alphabet_of(role: str, sample: list[Record]) -> str | None:
     stated = {record.stated_alphabet for record in sample}
     if stated == {"protein"} or (counts.protein_only and not counts.is_mostly_bases):
         for record in sample:
-            if (own := _count([record])).is_surely_dna and own.has_every_base:
+            own = _count([record])
+            # Among plain proteins, a primer stands out too.
+            is_primer = counts.protein_only and own.is_likely_dna and own.is_varied
+            if is_primer or (own.is_surely_dna and own.kinds_of_base == 4):
                 raise UnclearAlphabetError(
                     f"The {role} seems to be protein, but its record {record.name!r} looks like "
                     "DNA."
@@ -148,5 +155,4 @@ def _count(records: Sequence[Record]) -> _Counts:
     bases, codes, others = (
         sum(map(letters.count, kind)) for kind in ("ACGTU", "RYKMSWBDHV", "EFIJLOPQZ*")
     )
-    has_every_base = set("ACGT") <= set(letters.replace("U", "T"))
-    return _Counts(bases, codes, others, has_every_base)
+    return _Counts(bases, codes, others, len(set("ACGT") & set(letters.replace("U", "T"))))

@@ -51,7 +51,7 @@ _ALPHABET_OF_SUFFIX = {
     **dict.fromkeys([".fna", ".ffn", ".frn", ".cds", ".nt"], "dna"),
 }
 # The names that UniProt and RefSeq give to proteins.
-_PROTEIN_NAME = re.compile(r"(?:sp|tr)\||[NXYW]P_\d")
+_PROTEIN_NAME = re.compile(r"(?:sp|tr)\|[\w-]+\||[NXYW]P_\d{6}")
 
 
 def read_sequences(file: UserFile, alphabet: str | None = None) -> list[Record]:
