@@ -1,6 +1,9 @@
 """One alignment as the user meets it, and its columns."""
 
+import re
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from typing import AnyStr, NamedTuple
 
 import numpy as np
@@ -10,7 +13,7 @@ from tilewave.core.sequences import Record, reverse_complement
 
 # A pair is unread if an ambiguity code, such as N, leaves open whether its letters are the same.
 SAME, DIFFERENT, INSERTED, DELETED, UNREAD = b"=XID?"
-# So are an insertion and a deletion that together only skip a run of N.
+# So is an N in a gap, and a gap that only skips a run of N.
 UNREAD_INSERTED, UNREAD_DELETED = b"id"
 GAP = "-"
 
@@ -106,7 +109,12 @@ def crosses_origin(hit: Hit) -> bool:
 
 def sam_cigar(hit: Hit) -> str:
     """Return the CIGAR with `M`, which says neither same nor different, for unread pairs."""
-    return hit._runs.replace("?", "M").upper()
+    if "i" in hit._runs or "d" in hit._runs:
+        # A gap of which only some letters are unread is still one gap.
+        runs = groupby(re.findall(r"(\d+)(.)", hit._runs.upper()), itemgetter(1))
+        cigar = "".join(f"{sum(int(n) for n, _ in same)}{kind}" for kind, same in runs)
+        return cigar.replace("?", "M")
+    return hit._runs.replace("?", "M")
 
 
 class AlignedRows(NamedTuple):

@@ -9,7 +9,7 @@ from Bio.Data.IUPACData import ambiguous_dna_values
 
 import tilewave
 from support.rescoring import reverse_complement
-from tilewave.core.hits import HitColumns
+from tilewave.core.hits import HitColumns, sam_cigar
 
 LEFT, RIGHT = ("".join(random.Random(seed).choices("ACGT", k=80)) for seed in (1, 2))
 PROTEIN = "MVLSPADKTNVKAAWGKVGAHAGEYGAEALERMF"
@@ -55,9 +55,21 @@ def test_a_run_that_cheap_gaps_skip_is_no_change():
     assert [row.replace("-", "") for row in hit.aligned()] == [query, target]
 
 
-def test_an_inserted_run_is_a_change():
+def test_in_a_gap_only_letters_that_were_read_are_a_change():
     [hit] = tilewave.align(LEFT + "NNN" + RIGHT, LEFT + RIGHT, backend="cpu")
-    assert (hit.cigar, counts(hit)) == ("80=3I80=", (160, 0, 0, 1))
+    assert (hit.cigar, counts(hit)) == ("80=3I80=", (160, 0, 3, 0))
+    [hit] = tilewave.align(LEFT + "NNACNN" + RIGHT, LEFT + RIGHT, backend="cpu")
+    assert (hit.identity, counts(hit)) == (160 / 162, (160, 0, 4, 1))
+    assert sam_cigar(hit) == "80=6I80="
+    [hit] = tilewave.align(LEFT, "N" * 30 + LEFT + "N" * 30, mode="global", backend="cpu")
+    assert counts(hit) == (80, 0, 60, 0)
+
+
+@pytest.mark.parametrize("options", [{}, {"matrix": "EDNAFULL", "gap_open": 10, "gap_extend": 0.5}])
+def test_a_scaffolds_gap_of_unknown_size_is_no_change(options):
+    target = LEFT * 2 + LEFT[::-1][:30] + RIGHT * 2
+    [hit] = tilewave.align(LEFT * 2 + "N" * 100 + RIGHT * 2, target, backend="cpu", **options)
+    assert (hit.matches, hit.identity, HitColumns(hit).differences()) == (320, 1, [])
 
 
 def test_a_genome_with_unread_stretches(shared_data):

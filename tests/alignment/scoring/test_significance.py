@@ -142,3 +142,48 @@ def test_the_evalue_limit_decides_what_is_kept():
 def test_refusals(options, message):
     with pytest.raises(tilewave.InputError, match=message):
         align("GATTACA", "GATTACA", **options)
+
+
+@pytest.mark.parametrize(
+    ("weights", "length"),
+    [(bases(0.95), 80), (bases(0.9), 50), (bases(0.1), 100), (bases(0.95), 200), ({"A": 1}, 25)],
+)
+def test_a_short_biased_island_is_allowed_for(weights, length):
+    rng = random.Random(0)
+
+    def island(flank):
+        parts = [(bases(0.5), flank), (weights, length), (bases(0.5), flank)]
+        return "".join(drawn(rng, *part) for part in parts)
+
+    hits = align([island(110) for _ in range(100)], island(150) + island(150))
+    assert sum(hit.evalue <= 0.001 for hit in hits) <= 1
+
+
+@pytest.mark.parametrize("at", [0.4, 0.5, 0.6])
+def test_short_true_hits_in_ordinary_dna_stay_significant(at):
+    rng = random.Random(0)
+    target = drawn(rng, bases(at), 2000)
+    primers = [target[start : start + 18] for start in range(0, 1900, 19)]
+    reads = [drawn(rng, bases(at), 50) + target[x : x + 30] for x in range(0, 1900, 19)]
+    assert not any(hit.by_chance for hit in align(primers + reads, target))
+
+
+def test_degenerate_primers_are_no_chance_hits():
+    rng = random.Random(0)
+    sites = {
+        "GTGYCAGCMGCCGCGGTAA": "GTGCCAGCAGCCGCGGTAA",
+        "GGACTACNVGGGTWTCTAAT": "GGACTACCAGGGTATCTAAT",
+        "GGWACWGGWTGAACWGTWTAYCCYCC": "GGAACTGGATGAACAGTTTACCCTCC",
+    }
+    target = "".join(site + drawn(rng, bases(0.5), 3000) for site in sites.values())
+    assert [hit.by_chance for hit in align(list(sites), target)] == [False] * 3
+    unread = [drawn(rng, bases(0.5), 5) + "N" * 30 + drawn(rng, bases(0.5), 5) for _ in range(50)]
+    assert all(hit.by_chance for hit in align(unread, target[:1000], mode="semiglobal"))
+
+
+@pytest.mark.parametrize("options", [{}, {"mode": "semiglobal"}, {"matrix": "EDNAFULL"}])
+def test_no_limit_keeps_every_hit_in_any_scoring(options):
+    rng = random.Random(0)
+    queries = [drawn(rng, bases(0.5), 50) for _ in range(5)]
+    hits = align(queries, drawn(rng, bases(0.5), 200), evalue=math.inf, **options)
+    assert [hit.by_chance for hit in hits] == [False] * 5

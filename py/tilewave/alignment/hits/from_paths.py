@@ -15,7 +15,7 @@ from tilewave.alignment.hits.operations import operations_of, run_starts, with_u
 from tilewave.alignment.hits.path_columns import PathColumns
 from tilewave.alignment.input.encoding import EncodedRecords
 from tilewave.alignment.scoring.scores import Scoring
-from tilewave.alignment.scoring.significance import Significance
+from tilewave.alignment.scoring.significance import Significance, Worth
 from tilewave.alignment.variants import QueryVariants
 from tilewave.core.hits import DIFFERENT, SAME, Hit, crosses_origin
 
@@ -72,7 +72,7 @@ class HitMaker:
         matches: int,
         mismatches: int,
         unread: int,
-        worth: float,
+        worth: Worth,
     ) -> Hit:
         path = found.path
         query_index = self.queries.places.item(found.query)

@@ -53,27 +53,26 @@ def with_unread(
     if alphabet not in LETTERED:
         return operations
     marked = np.where(
-        _unread_pairs(alphabet)[columns.query, columns.target], np.uint8(UNREAD), operations
+        unread_pairs(alphabet)[columns.query, columns.target], np.uint8(UNREAD), operations
     )
     unknown = LETTERED[alphabet].letters.index(LETTERED[alphabet].unknown) + 1
     is_unknown = (columns.query == unknown) | (columns.target == unknown)
     if (is_unknown & ~columns.is_paired).any():
-        _mark_skipped(marked, is_unknown, columns)
+        is_unread = ~columns.is_paired & (is_unknown | _is_skipped(is_unknown, columns))
+        marked[is_unread] = np.where(marked[is_unread] == INSERTED, UNREAD_INSERTED, UNREAD_DELETED)
     return marked
 
 
-def _mark_skipped(
-    marked: NDArray[np.uint8], is_unknown: NDArray[np.bool_], columns: PathColumns
-) -> None:
-    """Where gaps are cheap, a run of N is skipped by an insertion and a deletion of one length."""
+def _is_skipped(is_unknown: NDArray[np.bool_], columns: PathColumns) -> NDArray[np.bool_]:
+    """Where gaps are cheap, a run of N and the letters that it stands for are a gap each."""
     starts = run_starts(columns.moves, columns.starts)
-    lengths = np.diff(starts, append=len(marked))
+    lengths = np.diff(starts, append=len(is_unknown))
     is_gap, n_unknown = ~columns.is_paired[starts], np.add.reduceat(is_unknown, starts, dtype=int)
-    is_skip = is_gap[:-1] & is_gap[1:] & (lengths[:-1] == lengths[1:])
-    is_skip &= 2 * (n_unknown[:-1] + n_unknown[1:]) > lengths[1:]
-    is_skip &= ~np.isin(starts[1:], columns.starts)
-    skipped = np.repeat(np.append(is_skip, False) | np.append(False, is_skip), lengths)
-    marked[skipped] = np.where(marked[skipped] == INSERTED, UNREAD_INSERTED, UNREAD_DELETED)
+    are_gaps = is_gap[:-1] & is_gap[1:] & ~np.isin(starts[1:], columns.starts)
+    are_alike = (lengths[:-1] == lengths[1:]) & (2 * (n_unknown[:-1] + n_unknown[1:]) > lengths[1:])
+    is_first = are_gaps & (are_alike | (lengths[:-1] <= n_unknown[1:]))
+    is_second = are_gaps & (are_alike | (lengths[1:] <= n_unknown[:-1]))
+    return np.repeat(np.append(is_first, False) | np.append(False, is_second), lengths)
 
 
 def run_starts(values: NDArray[np.uint8], path_starts: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -84,7 +83,7 @@ def run_starts(values: NDArray[np.uint8], path_starts: NDArray[np.intp]) -> NDAr
 
 
 @cache
-def _unread_pairs(alphabet: str) -> NDArray[np.bool_]:
+def unread_pairs(alphabet: str) -> NDArray[np.bool_]:
     """Return codes x codes: whether two letters may or may not be the same."""
     kind = LETTERED[alphabet]
     meanings = _MEANINGS[alphabet] | {kind.unknown: kind.letters}

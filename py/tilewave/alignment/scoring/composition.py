@@ -46,8 +46,10 @@ _STANDARD = {
         "Y": 32.16,
     },
 }
-# Composition is counted around each hit, since a balanced genome has biased stretches too.
-_FLANK = 100
+# Composition is counted around each hit, since a balanced genome has biased stretches too. Flanks
+# would hide a short one, so a hit is also judged by its own letters alone. But a few letters often
+# look biased by luck, so those must stray from the standard by this many standard deviations.
+_FLANK, _DEVIATIONS = 100, 6
 # Ordinary sequences stray this far from the standard lambda, and keep BLAST's values. The
 # allowance is phased in from the first ratio to the second.
 _ORDINARY, _BIASED = 0.95, 0.90
@@ -60,7 +62,7 @@ class Composition:
 
     def __init__(self, costs: Costs, alphabet: str) -> None:
         assert costs.table is not None
-        self._costs = costs
+        self._table = costs.table
         standard = np.array(
             [_STANDARD[alphabet].get(x, 0) for x in " " + LETTERED[alphabet].letters]
         )
@@ -68,16 +70,45 @@ class Composition:
         table = costs.table[np.ix_(self._is_counted, self._is_counted)]
         self._scores = np.unique(table)
         self._pairs_scoring = (table == self._scores[:, None, None]).astype(float)
-        shares = standard[None, self._is_counted] / standard.sum()
+        self._shares = shares = standard[None, self._is_counted] / standard.sum()
         # No lambda exceeds this, as the best pair alone would then pass a mean of 1.
         limit = -np.log(shares.min() ** 2) / table.max()
         self._lambda = float(self._lambdas(self._pair_counts(shares, shares), limit)[0])
 
-    def adjusted_scores(self, columns: PathColumns) -> NDArray[np.float64]:
+    def adjusted_scores(
+        self, columns: PathColumns, points: NDArray[np.int32]
+    ) -> NDArray[np.float64]:
         """Return what each path's best stretch would score between unbiased sequences."""
-        points = columns.points(self._costs)
         plain = _best_stretches(columns, points).astype(float)
-        biased, chances = self._biased(columns, points)
+        around, within = (
+            np.array(columns.letter_counts(len(self._is_counted), flank), float)[
+                ..., self._is_counted
+            ]
+            for flank in (_FLANK, 0)
+        )
+        scores = self._adjusted(columns, points, plain, around)
+        if (is_unusual := self._is_unusual(within.mean(0))).any():
+            by_own_letters = self._adjusted(columns, points, plain, within)
+            scores = np.where(is_unusual, np.minimum(scores, by_own_letters), scores)
+        return scores
+
+    def _is_unusual(self, counts: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Whether each row of letter counts fails a G-test against the standard shares."""
+        expected = counts.sum(1, keepdims=True) * self._shares
+        g = 2 * (counts * np.log(np.maximum(counts, 1e-9) / np.maximum(expected, 1e-9))).sum(1)
+        freedom = counts.shape[1] - 1
+        is_unusual: NDArray[np.bool_] = g > freedom + _DEVIATIONS * (2 * freedom) ** 0.5
+        return is_unusual
+
+    def _adjusted(
+        self,
+        columns: PathColumns,
+        points: NDArray[np.int32],
+        plain: NDArray[np.float64],
+        letters: NDArray[np.float64],
+    ) -> NDArray[np.float64]:
+        """Lower the `plain` scores where `letters` (sides x paths x codes) are biased."""
+        biased, chances = self._biased(columns, *letters)
         if not len(biased):
             return plain
         ratios, shifts = np.ones(len(plain)), np.zeros(len(plain))
@@ -94,16 +125,14 @@ class Composition:
         return adjusted
 
     def _biased(
-        self, columns: PathColumns, points: NDArray[np.int32]
+        self, columns: PathColumns, query: NDArray[np.float64], target: NDArray[np.float64]
     ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """Return the paths among biased letters, and how often those letters pair to each score."""
         is_counted, n_paths, n_scores = self._is_counted, len(columns.starts), len(self._scores)
-        sides = columns.letter_counts(len(is_counted), _FLANK)
-        query, target = (side[:, is_counted].astype(float) for side in sides)
         # The path's own pairs are no chance ones: they would make any short match look biased.
         is_own = is_counted[columns.query] & is_counted[columns.target]
         cells = np.repeat(np.arange(n_paths) * n_scores, columns.lengths)[is_own]
-        cells += np.searchsorted(self._scores, points[is_own])
+        cells += np.searchsorted(self._scores, self._table[columns.query, columns.target][is_own])
         own = np.bincount(cells, minlength=n_paths * n_scores).reshape(n_paths, n_scores)
         # Lambda is below the ordinary one where the mean at that one is above 1.
         excess = np.expm1(_ORDINARY * self._lambda * self._scores)

@@ -6,6 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from tilewave.alignment.hits.operations import unread_pairs
 from tilewave.alignment.hits.path_columns import PathColumns
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.composition import Composition
@@ -29,6 +32,18 @@ class _Parameters(NamedTuple):
     beta: float
 
 
+class Worth(NamedTuple):
+    """A path's score as the statistics take it, allowing for composition.
+
+    Ambiguity codes score as mismatches, so a degenerate primer is judged by `read_score`, in which
+    its `unread` pairs cost nothing.
+    """
+
+    score: float
+    read_score: float
+    unread: int
+
+
 class Significance:
     """Karlin-Altschul statistics of a search through targets of the given total size.
 
@@ -42,41 +57,56 @@ class Significance:
     ) -> None:
         self._parameters = _parameters(scoring) if options.mode == "local" else None
         self.note = "" if self._parameters else f"No E-values: {_why_not(scoring, options.mode)}."
-        if self.note and options.evalue is not None:
+        if self.note and options.evalue not in (None, math.inf):
             raise InputError(f"{self.note} Leave out the E-value limit, or use the defaults.")
         if self.note and scoring.alphabet != "text":
             scoring = choose_scoring([], [], AlignOptions(alphabet=scoring.alphabet))
             self._parameters = _parameters(scoring)
         if self._parameters:
             self._composition = Composition(scoring.costs, scoring.alphabet)
+        self._scoring = scoring
         scheme, unit = _lowest_terms(scoring)
         self._unit, self._limit = unit * scoring.scale, options.evalue
-        self._score_step = 2 if scheme in _EVEN_SCORES_ONLY else 1
+        self._is_even_only = scheme in _EVEN_SCORES_ONLY
         self._n_targets, self._target_letters = n_targets, target_letters
         self._search_space = cache(self._effective_search_space)
 
-    def worths(self, columns: PathColumns) -> list[float]:
-        """Return each path's score as the statistics take it, allowing for composition."""
+    def worths(self, columns: PathColumns) -> list[Worth]:
+        """Return what each path is worth."""
         if self._parameters is None:
-            return [0.0] * len(columns.starts)
-        worths: list[float] = (self._composition.adjusted_scores(columns) / self._unit).tolist()
-        return worths
+            return [Worth(0, 0, 0)] * len(columns.starts)
+        points = columns.points(self._scoring.costs)
+        scores = read_scores = self._composition.adjusted_scores(columns, points) / self._unit
+        is_unread = unread_pairs(self._scoring.alphabet)[columns.query, columns.target]
+        if is_unread.any():
+            points = np.where(is_unread, 0, points)
+            read_scores = self._composition.adjusted_scores(columns, points) / self._unit
+        unread = columns.sums(is_unread)
+        return list(map(Worth, scores.tolist(), read_scores.tolist(), unread.tolist()))
 
     def of(
-        self, worth: float, matches: int, query_length: int
+        self, worth: Worth, matches: int, query_length: int
     ) -> tuple[float | None, float | None, bool]:
         """Return a hit's E-value and bit score, and whether chance could explain it."""
         known = self._parameters
         if known is None:
             return None, None, False
-        rounded = worth if self._score_step == 1 else worth - worth % self._score_step
-        space = self._search_space(known, query_length)
-        evalue = known.k * space * math.exp(-known.lambda_ * rounded)
-        is_whole = matches >= _WHOLE_QUERY * query_length
-        by_chance = evalue > (self._limit or (_WHOLE_QUERY_EVALUE if is_whole else _CHANCE_EVALUE))
+        evalue = self._evalue(known, worth.score, query_length)
+        by_chance = evalue > (self._limit or _CHANCE_EVALUE)
+        if (
+            by_chance
+            and not self._limit
+            and matches >= _WHOLE_QUERY * (query_length - worth.unread)
+        ):
+            by_chance = self._evalue(known, worth.read_score, query_length) > _WHOLE_QUERY_EVALUE
         if self.note:
             return None, None, by_chance
-        return evalue, (known.lambda_ * worth - math.log(known.k)) / math.log(2), by_chance
+        return evalue, (known.lambda_ * worth.score - math.log(known.k)) / math.log(2), by_chance
+
+    def _evalue(self, known: _Parameters, score: float, query_length: int) -> float:
+        if self._is_even_only:
+            score -= score % 2
+        return known.k * self._search_space(known, query_length) * math.exp(-known.lambda_ * score)
 
     def _effective_search_space(self, known: _Parameters, query_length: int) -> int:
         """Leave out each sequence's end, where a chance alignment has no room (Altschul, Gish)."""
