@@ -132,7 +132,9 @@ def h5ad_with_ensembl_index(folder):
     data.obsm = {"X_pca": xy, "X_umap": xy[::-1], "spatial": pd.DataFrame(xy, CELLS, list("xyz"))}
     data.write_h5ad(path := folder / "ensembl.h5ad")
     embeddings = {"X_umap": xy[::-1], "X_pca": xy, "spatial": xy}
-    return [path], expect(named(COUNTS, CELLS, SYMBOLS), embeddings=embeddings)
+    whole = named(COUNTS, CELLS, SYMBOLS)
+    parts = (whole[:, np.equal(KINDS, kind)] for kind in ("Gene Expression", "Antibody Capture"))
+    return [path], expect(*parts, embeddings=embeddings)
 
 
 def h5ad_with_old_embeddings(folder):

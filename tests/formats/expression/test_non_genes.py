@@ -13,6 +13,7 @@ from support.expression_samples import CELLS, COUNTS, TYPES
 from support.expression_snapshot import spelled
 from support.h5ad_snapshot import densify
 from tilewave.cli.main import main
+from tilewave.core.errors import InputError
 from tilewave.formats.expression.excel_dates import describe_dates
 from tilewave.formats.expression.non_genes import is_neither_gene_nor_cell
 from tilewave.formats.expression.opening import files_at, open_expression
@@ -167,3 +168,70 @@ def test_the_cases(shared_case, name, n_cells, said):
     file = opened(shared_case(f"markers/{name}"))
     assert (file.n_cells, file.matrices[0].n_genes) == (n_cells, 6)
     assert said in file.notes[-1]
+
+
+@pytest.mark.parametrize("write", [*WRITERS, write_loom])
+def test_antibodies_are_kept_apart_as_a_layer(tmp_path, write):
+    path = write(tmp_path, with_columns(BY_CELL, {"CD4_ADT": np.arange(40) * 50}, 3))
+    types = ["Gene Expression"] * 3 + ["Antibody Capture"] + ["Gene Expression"] * 5
+    add_gene_column(path, "feature_types", types)
+    with opened(path) as file:
+        assert_clean(file, ["Antibody Capture"])
+        antibodies = file.expression(file.matrix_info("Antibody Capture"))
+        assert list(antibodies.gene_names) == ["CD4_ADT"]
+        assert asyncio.run(densify(antibodies.matrix)).ravel().tolist() == [*range(0, 2000, 50)]
+
+
+def add_gene_column(path, name, values):
+    if path.suffix == ".loom":
+        with h5py.File(path, "a") as file:
+            file[f"row_attrs/{name}"] = values
+    else:
+        data = anndata.read_h5ad(path)
+        data.var[name] = values
+        data.raw = data
+        data.write_h5ad(path)
+
+
+def test_biotypes_are_all_genes(tmp_path):
+    path = WRITERS[0](tmp_path, BY_CELL)
+    add_gene_column(path, "feature_type", ["protein_coding", "lncRNA"] * 4)
+    with opened(path) as file:
+        assert [info.n_genes for info in file.matrices] == [8, 8]
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_numbers_that_are_known_to_be_labels_or_measures_are_no_genes(tmp_path, transposed):
+    others = {"stim": [0, 1] * 20, "x": 510, "y": 7, "nuclear size": 30.25, "PC_1": 2}
+    frame = with_columns(BY_CELL, others, 2)
+    (frame.T if transposed else frame).to_csv(path := tmp_path / "m.csv")
+    files = files_at([str(path)])
+    for known in ({"label_names": ["stim"]}, {"label_names": ["stim", "CD3E"], "barcodes": CELLS}):
+        file = asyncio.run(open_expression(files, **known))
+        assert_clean(file, others)
+        assert spelled(file.labels("stim")) == ["0", "1"] * 20
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_names_that_only_resemble_measures_stay(tmp_path, transposed):
+    cells = [f"{kind}_{n}" for kind in ("PC", "Res", "GC", "NB") for n in range(10)]
+    genes = [*GENES[:5], "pca-1", "y", "white"]
+    frame = pd.DataFrame(COUNTS + 0.5, cells, genes)
+    (frame.T if transposed else frame).to_csv(path := tmp_path / "m.csv")
+    file = opened(path)
+    assert (file.cell_names, file.expression(file.matrices[0]).gene_names) == (cells, genes)
+
+
+@pytest.mark.parametrize("place", [0, 1, 3, 99])
+def test_an_empty_column_is_passed_over(tmp_path, place):
+    frame = with_columns(BY_CELL.T.reset_index(names="gene"), {"": ""}, place)
+    frame.to_csv(path := tmp_path / "m.csv", index=False)
+    assert_clean(opened(path), [])
+
+
+def test_counts_do_not_name_the_genes_of_a_table_without_names(tmp_path):
+    pd.DataFrame(np.arange(80).reshape(2, 40) * 3, columns=CELLS).to_csv(
+        path := tmp_path / "m.csv", index=False
+    )
+    with pytest.raises(InputError, match="no first column that names every row"):
+        opened(path)

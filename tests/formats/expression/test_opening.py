@@ -11,7 +11,6 @@ from support.h5ad_snapshot import densify
 from tilewave.core.errors import InputError
 from tilewave.formats import streams
 from tilewave.formats.expression.opening import AmbiguousOrientationError, files_at, open_expression
-from tilewave.formats.expression.tenx import features as tenx_features
 from tilewave.formats.expression.text import matrix as text_matrix
 
 
@@ -33,7 +32,6 @@ def test_public_files_read_as_in_scanpy(shared_data, name):
 def test_every_format_reads_as_in_scanpy_across_seams(tmp_path, monkeypatch, name):
     monkeypatch.setattr(streams, "CHUNK_BYTES", 100)
     monkeypatch.setattr(text_matrix, "_CHARACTERS_PER_BATCH", 300)
-    monkeypatch.setattr(tenx_features, "_VALUES_PER_READ", 7)
     paths, expected = samples.GENERATED[name](tmp_path)
     assert read(*paths) == expected
 
@@ -78,10 +76,10 @@ def test_genomes_with_different_cells_are_refused(tmp_path):
 def test_symbols_are_the_default_and_umap_comes_first(tmp_path):
     [path], _ = samples.h5ad_with_ensembl_index(tmp_path)
     with opened(path) as file:
-        [info] = file.matrices
+        info, _ = file.matrices
         assert file.embeddings[0] == "X_umap"
         assert file.gene_name_columns(info) == ("feature_name", "index")
-        assert file.expression(info, "index").gene_names == samples.IDS
+        assert file.expression(info, "index").gene_names == samples.IDS[:2] + samples.IDS[3:7]
         with pytest.raises(InputError, match=r"'symbol'. Choose from 'index', 'feature_name'"):
             file.expression(info, "symbol")
 
@@ -149,7 +147,7 @@ def test_10x_lists_as_windows_saves_them(tmp_path, encoding):
         (b',a,b\nx,"1","2"\ny,"1","2', "Line 3 opens a quote"),
         (b",a,b\nx,1,2\ny,1," + b"9" * 20, "Line 3 has a number that is too long"),
         (b"\ta\tb\nx\t1,234\t2\ny\t1\t2\n", "'1,234'"),
-        (b";a;b\nx;1.234;2\ny;1,5;2\n", "'1.234' could"),
+        (b";a;b\nx;1.234;2\ny;15;2\n", "'1.234' could"),
         (b",a,b\nx,1,2\ny,1,2\nz", "Line 4 has 0 values"),
         (b",a,b\nx,1,2\ny,ND,2\nz,1,2", "Line 3 has 'ND' under 'a'"),
         (b"Barcode,Cluster\nAAACCTGAGAAGGCCT-1,1\nAAACCTGAGACAGACC-1,2", "a table of labels"),

@@ -192,3 +192,28 @@ def test_damage_gives_a_message_or_a_table(path, kind):
             refusals.append(str(error))
     assert len(refusals) > 30
     assert all(refusal.startswith(f"{path}: ") for refusal in refusals)
+
+
+def numbers(*span):
+    return list(map(str, range(*span)))
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(0, 0), (0, 1), (1, 0), (1, 1)])
+def test_rows_counted_from_0_and_from_1_are_the_same_cells(path, ours, theirs):
+    labels = joined(path, numbers(theirs, theirs + 40), numbers(ours, ours + 40)).labels("type")
+    assert spelled(labels) == TYPES
+
+
+@pytest.mark.parametrize(
+    ("rows", "cells"),
+    [(numbers(1, 36), numbers(40)), (numbers(5, 41), numbers(40)), (numbers(40), numbers(3, 43))],
+)
+def test_row_numbers_that_may_not_be_the_cells_are_refused(path, rows, cells):
+    with pytest.raises(InputError, match="rows are numbered"):
+        joined(path, rows, cells)
+
+
+def test_numbers_under_a_heading_are_names(path):
+    pd.DataFrame({"cell_id": range(1, 40), "type": TYPES[1:]}).to_csv(path, index=False)
+    labels = read_label_table(from_path(path)).join(numbers(40)).labels("type")
+    assert spelled(labels) == [None, *TYPES[1:]]

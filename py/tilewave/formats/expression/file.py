@@ -27,7 +27,10 @@ class AmbiguousOrientationError(InputError):
 
 @dataclass(frozen=True)
 class MatrixInfo:
-    """One of a file's matrices. `name` is for people; `n_stored` counts the stored values."""
+    """One of a file's matrices. `name` is for people.
+
+    `n_stored` counts the stored values, with those of any features that are kept apart.
+    """
 
     name: str
     layer: str | None

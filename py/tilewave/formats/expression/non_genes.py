@@ -4,6 +4,7 @@ A pattern must fit a whole name, and no gene's symbol or cell's name may fit it.
 """
 
 import re
+from collections.abc import Sequence
 
 # Spaces, points and hyphens in a name are read as underscores.
 _SEPARATORS = re.compile(r"[\s._:-]+")
@@ -36,6 +37,8 @@ _CELL_MEASURES = (
     r"([a-z0-9_]+_)?score(_?[0-9]+|_max)?|([a-z]+_)?pseudotime|pann_[0-9_]+",
     r"(x_)?(umap|t_?sne|diffmap|harmony)_?[0-9xy]+|(x_)?pca?_[0-9]+|x_pca[0-9]+",
     r"[xy]_(centroid|coord|coordinate)|(center|spatial)_[xy]|array_(row|col)|image(row|col)",
+    r"((cell|nucleus|nuclear)_?)?(area|volume|perimeter|diameter)|fov|(min|max|global|local)_[xyz]",
+    r"(transcript|control_probe|[a-z]+_codeword|nucleus)_counts?|[xyz]_(location|position|um)",
 )
 _CELL_LABELS = (
     r"([a-z0-9_]+_)?(cluster(s|ing)?|cell_?types?|labels?|annotations?|ident|identity)(_?(id|name))?",
@@ -59,11 +62,28 @@ _LONGEST = 60
 # Most genes' names are ruled out at once, which saves trying every pattern on each.
 _PLAINLY_A_GENE = re.compile(
     r"(?!(?i:umap|tsne))(?:[A-Z]*|[A-Z][a-z]{1,3})\d[A-Za-z\d]*(?:[-.][A-Z]*\d[A-Z\d]*)*"
+    r"|[a-z]{3}-\d+"
 )
+# Among genes PC_1 is a principal component, but among cells it may be the first plasma cell.
+_COULD_BE_CELL = re.compile(r"(pca?|res|score)[_.-]\d+", re.IGNORECASE)
 
 
 def is_neither_gene_nor_cell(name: str) -> bool:
+    return is_no_gene(name) and not _COULD_BE_CELL.fullmatch(name)
+
+
+def is_no_gene(name: str) -> bool:
     return _fits(_NEITHER, name)
+
+
+def find_non_genes(genes: Sequence[str]) -> set[str]:
+    """Return the names in a list of genes that are something else."""
+    found = set(filter(is_no_gene, genes))
+    # Alone, y is a gene of the fly. Beside w, these are letters that stand for genes.
+    for w, x, y, z in ("wxyz", "WXYZ"):
+        if x in genes and y in genes and w not in genes:
+            found |= {x, y, z}
+    return found
 
 
 def is_summary(name: str) -> bool:

@@ -1,7 +1,7 @@
 """Opens expression data with the reader that its content calls for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -47,12 +47,17 @@ _HIDDEN = re.compile(r"(^|[/\\])\.[^/\\]*$")
 
 
 async def open_expression(
-    files: Sequence[UserFile], *, orientation: str | None = None, barcodes: Sequence[str] = ()
+    files: Sequence[UserFile],
+    *,
+    orientation: str | None = None,
+    barcodes: Sequence[str] = (),
+    label_names: Collection[str] = (),
 ) -> ExpressionFile:
     """Open one file, or the files of a 10x folder. The caller closes the result.
 
     HDF5 is only outlined, and text is read whole. A table of text lies as `orientation` says, or
     as its names show, helped by a label table's `barcodes`; else AmbiguousOrientationError.
+    Numbers in it under one of `label_names` are labels, and no gene.
     """
     if orientation is not None:
         require_choice("orientation", orientation, ORIENTATIONS)
@@ -74,7 +79,7 @@ async def open_expression(
             opened = await _open_parts(file.name, _unpack_parts(file))
         opened.name = file.name
         return opened
-    return await open_text_matrix(source, orientation, barcodes)
+    return await open_text_matrix(source, orientation, barcodes, label_names)
 
 
 def files_at(paths: Sequence[str]) -> list[UserFile]:
@@ -159,7 +164,7 @@ async def _open_hdf5(file: UserFile) -> ExpressionFile:
         elif "col_attrs" in contents:
             opened = LoomFile(hdf5)
         elif groups := matrix_groups(hdf5):
-            opened = await open_tenx_h5(hdf5, groups)
+            opened = open_tenx_h5(hdf5, groups)
         else:
             raise InputError(f"This HDF5 file is not .h5ad, Loom or a 10x matrix. {_SAVE_AS_H5AD}")
         on_failure.pop_all()

@@ -1,6 +1,7 @@
-"""A file of matrices and names. Only a table of text can have labels among its numbers."""
+"""A file of matrices with their genes and cells. Every reader fills one in."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
@@ -8,33 +9,47 @@ from tilewave.core.labels import Labels
 from tilewave.core.matrix import Matrix
 from tilewave.formats.expression.file import ExpressionFile, LabelColumn, MatrixInfo, Storage
 from tilewave.formats.expression.gene_list import GeneList
-from tilewave.formats.expression.gene_names import GeneColumns, default_first, name_genes
+from tilewave.formats.expression.gene_names import default_first, name_genes
 from tilewave.formats.tables.label_table import LabelTable
 from tilewave.host.files import naming_file
 
-# Sparse matrices with their genes, by layer. The layer of X is None.
-Layers = Mapping[str | None, tuple[Matrix, GeneColumns]]
-
 
 class PlainFile(ExpressionFile):
+    """`labels` has a row for each cell, in the order of `cell_names`."""
+
     def __init__(
         self,
         name: str,
         cell_names: Sequence[str],
-        layers: Layers,
         notes: Sequence[str] = (),
         on_close: Callable[[], None] = lambda: None,
         labels: LabelTable | None = None,
     ) -> None:
-        self.name, self.n_cells = name, len(cell_names)
+        self.name, self.n_cells, self.notes, self.matrices = name, len(cell_names), (*notes,), ()
         self._cell_names, self._labels, self._on_close = cell_names, labels, on_close
-        self._layers, all_notes = {}, list(notes)
-        for layer, (matrix, columns) in layers.items():
-            genes = GeneList(columns)
-            self._layers[layer] = genes.narrow(matrix), genes.columns
-            all_notes += genes.notes
-        self.notes = tuple(dict.fromkeys(all_notes))
-        self.matrices = tuple(_describe(layer, m) for layer, (m, _) in self._layers.items())
+        self._contents: dict[MatrixInfo, tuple[Callable[[], Matrix], GeneList]] = {}
+
+    def add(self, info: MatrixInfo, open_matrix: Callable[[], Matrix], genes: GeneList) -> None:
+        """Offer a matrix's genes, and each other type of feature as a layer, once."""
+        if genes.n_genes or not genes.other_types:
+            self._contents[info] = open_matrix, genes
+        self.matrices = tuple(self._contents)
+        self.notes = tuple(dict.fromkeys([*self.notes, *genes.notes]))
+        for name, features in genes.other_types.items():
+            if all(other.layer != name for other in self.matrices):
+                layer = replace(info, name=name, layer=name, is_raw=False, n_genes=features.n_genes)
+                self.add(layer, open_matrix, features)
+
+    def add_sparse(self, matrix: Matrix, genes: GeneList, layer: str | None = None) -> None:
+        """Offer a sparse matrix that is open already, as X or as a layer."""
+        storage: Storage = "CSC" if matrix.by_gene else "CSR"
+        n_stored = int(matrix.line_starts()[-1])
+        info = MatrixInfo(layer or "X", layer, False, genes.n_genes, storage, n_stored)
+        self.add(info, lambda: matrix, genes)
+
+    @property
+    def cell_names(self) -> Sequence[str]:
+        return self._cell_names
 
     @property
     def label_columns(self) -> tuple[LabelColumn, ...]:
@@ -49,18 +64,16 @@ class PlainFile(ExpressionFile):
         )
 
     def gene_name_columns(self, info: MatrixInfo) -> tuple[str, ...]:
-        return default_first(self._layers[info.layer][1])
+        return default_first(self._contents[info][1].columns)
 
     def expression(self, info: MatrixInfo, gene_names: str | None = None) -> Expression:
-        matrix, genes = self._layers[info.layer]
+        open_matrix, genes = self._contents[info]
         with naming_file(self.name):
-            return Expression(matrix, name_genes(genes, gene_names), self._cell_names)
+            matrix, names = genes.narrow(open_matrix()), name_genes(genes.columns, gene_names)
+            return Expression(matrix, names, self._cell_names, self._log_base())
 
     def close(self) -> None:
         self._on_close()
 
-
-def _describe(layer: str | None, matrix: Matrix) -> MatrixInfo:
-    storage: Storage = "CSC" if matrix.by_gene else "CSR"
-    n_stored = int(matrix.line_starts()[-1])
-    return MatrixInfo(layer or "X", layer, False, matrix.n_genes, storage, n_stored)
+    def _log_base(self) -> float | None:
+        return None

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,16 +21,16 @@ _ONE_SEPARATOR = str.maketrans("._: ", "----")
 
 
 @dataclass(frozen=True)
-class Match:
+class CellMatch:
     """`rows[cell]` is the cell's row or `NO_ROW`. `ignored` is what had to be overlooked."""
 
     rows: NDArray[np.intp]
     ignored: str = ""
 
 
-def match_cells(cells: Sequence[str], table: Sequence[str]) -> Match:
-    """Find each cell's row. Names are taken as they are, unless none then matches."""
-    match = _match(cells, table)
+def match_cells(cells: Sequence[str], table: Sequence[str], are_ids: bool) -> CellMatch:
+    """Find each cell's row. `are_ids` if a heading calls the table's names barcodes or IDs."""
+    match = _match_row_numbers(cells, table, are_ids) or _match(cells, table)
     n_matched = np.count_nonzero(match.rows != NO_ROW)
     # Samples draw on one list of barcodes, so any two share a few.
     if 2 * n_matched < min(len(cells), len(table)):
@@ -42,7 +43,39 @@ def match_cells(cells: Sequence[str], table: Sequence[str]) -> Match:
     return match
 
 
-def _match(cells: Sequence[str], table: Sequence[str]) -> Match:
+def are_row_numbers(names: Sequence[str]) -> bool:
+    return any(list(names) == _row_numbers(first, len(names)) for first in (0, 1))
+
+
+def _row_numbers(first: int, count: int) -> list[str]:
+    return list(map(str, range(first, first + count)))
+
+
+def _match_row_numbers(
+    cells: Sequence[str], table: Sequence[str], are_ids: bool
+) -> CellMatch | None:
+    """Python counts rows from 0 and R from 1, so equal numbers need not be the same cell."""
+    if not all(map(str.isdigit, chain(cells, table))) or (theirs := set(table)) == set(cells):
+        return None
+    if are_row_numbers(cells):
+        shifted = _row_numbers(1 - int(cells[0]), len(cells))
+        if theirs == set(shifted):
+            return CellMatch(
+                _rows_of(shifted, table), "that one counts from 0 and the other from 1"
+            )
+        is_unclear = theirs <= set(shifted) and not (are_ids and theirs <= set(cells))
+    else:
+        is_unclear = not are_ids and len(table) <= len(cells) and are_row_numbers(table)
+    if is_unclear:
+        raise InputError(
+            f"The table's rows are numbered ({list_names(table, 3)}), but not as the matrix's "
+            f"cells are ({list_names(cells, 3)}), so labels could land on the wrong cells. Put "
+            "the matrix's names for the cells in a column headed 'cell'."
+        )
+    return None
+
+
+def _match(cells: Sequence[str], table: Sequence[str]) -> CellMatch:
     rows = _rows_of(cells, table)
     if (rows == NO_ROW).all():
         return _match_loosely(cells, table)
@@ -51,7 +84,7 @@ def _match(cells: Sequence[str], table: Sequence[str]) -> Match:
             f"Several cells of the matrix share a name ({list_names(repeated, 3)}), so their rows "
             "cannot be told apart. Give each sample's barcodes a prefix in both files."
         )
-    return Match(rows)
+    return CellMatch(rows)
 
 
 def repeats(names: Sequence[str]) -> list[str]:
@@ -63,7 +96,7 @@ def _rows_of(cells: Sequence[str], table: Sequence[str]) -> NDArray[np.intp]:
     return np.array([row_of.get(cell, NO_ROW) for cell in cells], np.intp)
 
 
-def _match_loosely(cells: Sequence[str], table: Sequence[str]) -> Match:
+def _match_loosely(cells: Sequence[str], table: Sequence[str]) -> CellMatch:
     (our_prefixes, ours, our_suffixes), (prefixes, theirs, suffixes) = map(_parts, (cells, table))
     examples = f"The table has {list_names(table, 2)}; the matrix has {list_names(cells, 2)}."
     if set(ours).isdisjoint(theirs):
@@ -92,7 +125,7 @@ def _match_loosely(cells: Sequence[str], table: Sequence[str]) -> Match:
             f"can occur in several samples. {examples} Keep only this matrix's rows in the "
             "table, and name the cells as the matrix does."
         )
-    return Match(rows, " and ".join(ignored) or "letter case and punctuation")
+    return CellMatch(rows, " and ".join(ignored) or "letter case and punctuation")
 
 
 def _parts(names: Sequence[str]) -> tuple[list[str], list[str], list[str]]:

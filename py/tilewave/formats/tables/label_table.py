@@ -32,12 +32,13 @@ _HEAD_ROWS = 50
 class LabelTable:
     """`barcodes` names each row's cell, and `columns` holds the other columns' text.
 
-    A missing value is empty.
+    A missing value is empty. `heading` stands over the barcodes.
     """
 
     name: str
     barcodes: Sequence[str]
     columns: Mapping[str, Sequence[str]]
+    heading: str = ""
 
     @cached_property
     def label_columns(self) -> tuple[LabelColumn, ...]:
@@ -73,7 +74,8 @@ class LabelTable:
     def join(self, cell_names: Sequence[str]) -> "JoinedLabels":
         """Match the rows with a matrix's cells."""
         with naming_file(self.name):
-            match = match_cells(list(cell_names), self.barcodes)
+            are_ids = bool(_CELL_COLUMN.fullmatch(self.heading))
+            match = match_cells(list(cell_names), self.barcodes, are_ids)
         return JoinedLabels(self, match.rows, match.ignored)
 
 
@@ -111,7 +113,7 @@ def read_label_table(file: UserFile) -> LabelTable:
     with naming_file(file.name):
         header, rows = _split_header(_only_table(read_sheets(file)))
         columns = _named_columns(header, rows)
-        names = columns.pop(_cell_column(columns))
+        names = columns.pop(heading := _cell_column(columns))
         # A last row of totals is no cell.
         n_rows = len(names) - is_summary(names[-1])
         if not all(names) or n_rows < len(names):
@@ -123,7 +125,7 @@ def read_label_table(file: UserFile) -> LabelTable:
                 f"Some cells have several rows: {list_names(repeated, 3)}. Keep one row for each "
                 "cell, with its barcode in the first column."
             )
-        table = LabelTable(file.name, names, columns)
+        table = LabelTable(file.name, names, columns, heading)
         if not table.label_columns:
             raise InputError(
                 "No column puts the cells in groups. Give a table with the barcodes in its first "

@@ -1,7 +1,9 @@
 """An HDF5 file with tables about its cells and genes: what .h5ad and Loom share."""
 
 import math
+import re
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -11,13 +13,17 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import as_float32
-from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ExpressionFile, LabelColumn
+from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, LabelColumn
+from tilewave.formats.expression.gene_list import name_feature_types
 from tilewave.formats.expression.hdf5.h5ad_frame import Column
+from tilewave.formats.expression.plain_file import PlainFile
 from tilewave.host.hdf5 import Dataset, Hdf5File
 
 # A column whose first cells all differ is taken for an identifier, and read no further.
 _IDENTIFIER_SAMPLE = slice(20_000)
 _ROWS_PER_READ = 65_536
+# anndata adds a suffix when it joins samples.
+_TYPE_COLUMN = re.compile(r"(feature.?)?types?(-.+)?|modality|assay", re.IGNORECASE)
 
 
 class Table(Protocol):
@@ -26,9 +32,10 @@ class Table(Protocol):
     def column(self, name: str) -> Column | None: ...
 
 
-class AnnotatedFile(ExpressionFile):
-    def __init__(self, file: Hdf5File, obs: Table, n_cells: int) -> None:
-        self._file, self._obs, self.name, self.n_cells = file, obs, file.name, n_cells
+class AnnotatedFile(PlainFile):
+    def __init__(self, file: Hdf5File, obs: Table, cell_names: Sequence[str]) -> None:
+        super().__init__(file.name, cell_names, on_close=file.close)
+        self._file, self._obs = file, obs
 
     @cached_property
     def label_columns(self) -> tuple[LabelColumn, ...]:
@@ -78,9 +85,6 @@ class AnnotatedFile(ExpressionFile):
             return super().embedding(name)
         return np.hstack([_first_columns(part) for part in self._coordinates()[name]])
 
-    def close(self) -> None:
-        self._file.close()
-
     @abstractmethod
     def _coordinates(self) -> dict[str, list[Dataset]]:
         """Return what may be embeddings, each as one array or as one for each axis."""
@@ -97,6 +101,12 @@ def naming_columns(genes: Table) -> dict[str, list[str]]:
             if 2 * len(set(given)) > len(given):
                 found[name] = text
     return found
+
+
+def feature_types(genes: Table) -> list[str]:
+    """Return the column that tells genes from antibodies and the like, or nothing."""
+    columns = map(genes.column, filter(_TYPE_COLUMN.fullmatch, genes.column_names))
+    return next(filter(name_feature_types, (column.text() for column in columns if column)), [])
 
 
 def _umap_first(name: str) -> tuple[bool, bool, int, str]:

@@ -1,70 +1,40 @@
 """AnnData's .h5ad files, in the current layout and the older ones."""
 
 import math
-from dataclasses import dataclass
 
 from tilewave.core.errors import InputError
-from tilewave.core.expression import Expression
 from tilewave.core.matrix import DenseMatrix, Matrix, SparseMatrix
 from tilewave.formats.expression.file import MatrixInfo, Storage
 from tilewave.formats.expression.gene_list import GeneList
-from tilewave.formats.expression.gene_names import default_first, name_genes
-from tilewave.formats.expression.hdf5.annotated_file import AnnotatedFile, naming_columns
+from tilewave.formats.expression.hdf5.annotated_file import (
+    AnnotatedFile,
+    feature_types,
+    naming_columns,
+)
 from tilewave.formats.expression.hdf5.h5ad_frame import Frame, RowNames
-from tilewave.host.files import naming_file
 from tilewave.host.hdf5 import Dataset, Hdf5File
 
 _SPARSE_STORAGE: dict[str, Storage] = {"csr": "CSR", "csc": "CSC"}
 
 
-@dataclass(frozen=True)
-class _Place:
-    """Where a matrix lies, and the table that names its genes."""
-
-    path: str
-    var: Frame
-
-
 class H5adFile(AnnotatedFile):
     def __init__(self, file: Hdf5File) -> None:
-        obs = Frame(file, "obs")
-        super().__init__(file, obs, len(obs.index))
-        self._cell_names = RowNames(obs.index)
-        self._genes: dict[Frame, GeneList] = {}
-        self._places: dict[MatrixInfo, _Place] = {}
+        obs, var = Frame(file, "obs"), Frame(file, "var")
+        super().__init__(file, obs, RowNames(obs.index))
+        genes = _gene_list(var)
         # Before anndata 0.7, raw's parts lay at the top under dotted names.
         for prefix in ("raw/", "raw."):
             if file.kind(f"{prefix}X") is not None:
-                self._add("raw", _Place(f"{prefix}X", Frame(file, f"{prefix}var")), is_raw=True)
-        var = Frame(file, "var")
-        self._add("X", _Place("X", var))
+                raw_var = Frame(file, f"{prefix}var")
+                self._add("raw", f"{prefix}X", raw_var, _gene_list(raw_var))
+        self._add("X", "X", var, genes)
         for layer in file.children("layers"):
-            self._add(f"layer {layer}", _Place(f"layers/{layer}", var), layer=layer)
-        self.matrices = tuple(self._places)
-        self.notes = tuple(dict.fromkeys(n for genes in self._genes.values() for n in genes.notes))
+            self._add(f"layer {layer}", f"layers/{layer}", var, genes, layer)
         if not self.matrices:
             raise InputError(
                 f"{self.name}: The file holds no expression matrix. "
                 "Save it again with X, raw or a layer."
             )
-
-    def gene_name_columns(self, info: MatrixInfo) -> tuple[str, ...]:
-        return default_first(self._genes[self._places[info].var].columns)
-
-    def expression(self, info: MatrixInfo, gene_names: str | None = None) -> Expression:
-        place = self._places[info]
-        genes = self._genes[place.var]
-        matrix = genes.narrow(self._matrix(place, info.storage))
-        with naming_file(self.name):
-            names = name_genes(genes.columns, gene_names)
-        return Expression(matrix, names, self._cell_names, self._log_base())
-
-    def _gene_list(self, var: Frame) -> GeneList:
-        if var not in self._genes:
-            # A column named like the index must not displace it.
-            others = {name: text for name, text in naming_columns(var).items() if name != "index"}
-            self._genes[var] = GeneList({"index": var.index.text(), **others})
-        return self._genes[var]
 
     def _coordinates(self) -> dict[str, list[Dataset]]:
         file = self._file
@@ -82,9 +52,9 @@ class H5adFile(AnnotatedFile):
         return found
 
     def _add(
-        self, name: str, place: _Place, *, layer: str | None = None, is_raw: bool = False
+        self, name: str, path: str, var: Frame, genes: GeneList, layer: str | None = None
     ) -> None:
-        file, path = self._file, place.path
+        file = self._file
         kind = file.kind(path)
         # Some writers store an absent matrix as a scalar marked "null".
         if kind is None or file.attribute(path, "encoding-type") == ["null"]:
@@ -96,14 +66,14 @@ class H5adFile(AnnotatedFile):
         else:
             storage, shape = self._sparse_layout(path)
             n_stored = math.prod(file.dataset(f"{path}/data").shape)
-        n_genes = len(place.var.index)
+        n_genes = len(var.index)
         if shape != (self.n_cells, n_genes):
             raise file.damaged(
                 f"{path!r} has shape {shape}, but there are {self.n_cells:,} cells "
                 f"and {n_genes:,} genes"
             )
-        n_genes = self._gene_list(place.var).n_genes
-        self._places[MatrixInfo(name, layer, is_raw, n_genes, storage, n_stored)] = place
+        info = MatrixInfo(name, layer, name == "raw", genes.n_genes, storage, n_stored)
+        self.add(info, lambda: self._matrix(path, n_genes, storage), genes)
 
     def _sparse_layout(self, path: str) -> tuple[Storage, tuple[int, ...]]:
         for format_key, shape_key in (
@@ -115,8 +85,7 @@ class H5adFile(AnnotatedFile):
                     return storage, tuple(self._file.attribute(path, shape_key))
         raise self._file.damaged(f"{path!r} is not a dense, CSR or CSC matrix")
 
-    def _matrix(self, place: _Place, storage: Storage) -> Matrix:
-        path, n_genes = place.path, len(place.var.index)
+    def _matrix(self, path: str, n_genes: int, storage: Storage) -> Matrix:
         if storage == "dense":
             return DenseMatrix(self._file.dataset(path))
         values, indices, pointers = parts = [
@@ -129,9 +98,7 @@ class H5adFile(AnnotatedFile):
             or pointers.shape[0] != (n_genes if by_gene else self.n_cells) + 1
         ):
             raise self._file.damaged(f"the indices of {path!r} do not fit it")
-        with naming_file(self.name):
-            shape = (self.n_cells, n_genes)
-            return SparseMatrix(values, indices, pointers[:], shape, by_gene=by_gene)
+        return SparseMatrix(values, indices, pointers[:], (self.n_cells, n_genes), by_gene=by_gene)
 
     def _log_base(self) -> float | None:
         path = "uns/log1p/base"
@@ -140,3 +107,9 @@ class H5adFile(AnnotatedFile):
         base = self._file.dataset(path)[:1].ravel()
         # Writers spell "no base" as an empty array, a boolean, text or NaN.
         return float(base[0]) if base.size and base.dtype.kind in "iuf" and base[0] > 0 else None
+
+
+def _gene_list(var: Frame) -> GeneList:
+    # A column named like the index must not displace it.
+    others = {name: text for name, text in naming_columns(var).items() if name != "index"}
+    return GeneList({"index": var.index.text(), **others}, feature_types(var))

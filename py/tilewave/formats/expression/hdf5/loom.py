@@ -3,19 +3,21 @@
 import html
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
 
-from tilewave.core.expression import Expression
 from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.core.matrix import DenseMatrix
 from tilewave.formats.expression.file import MatrixInfo
 from tilewave.formats.expression.gene_list import GeneList
-from tilewave.formats.expression.gene_names import default_first, name_genes
-from tilewave.formats.expression.hdf5.annotated_file import AnnotatedFile, naming_columns
+from tilewave.formats.expression.hdf5.annotated_file import (
+    AnnotatedFile,
+    feature_types,
+    naming_columns,
+)
 from tilewave.formats.expression.hdf5.h5ad_frame import Column, RowNames
-from tilewave.host.files import naming_file
 from tilewave.host.hdf5 import Dataset, Hdf5File
 
 _FIRST_AXIS = re.compile(r"(.*(?:umap|sne|pca?).*?|)_?([1X])", re.IGNORECASE)
@@ -53,7 +55,8 @@ class _Attributes:
 def _gene_list(attributes: _Attributes) -> GeneList:
     index, names = attributes.names("Gene", "var_names", "gene_names", "Accession")
     columns = {index: names, **naming_columns(attributes)}
-    return GeneList({name: list(map(html.unescape, values)) for name, values in columns.items()})
+    columns = {name: list(map(html.unescape, values)) for name, values in columns.items()}
+    return GeneList(columns, feature_types(attributes))
 
 
 class LoomFile(AnnotatedFile):
@@ -63,13 +66,13 @@ class LoomFile(AnnotatedFile):
             raise file.damaged("'matrix' is not a matrix")
         n_genes, n_cells = shape
         self._cells = _Attributes(file, "col_attrs", n_cells)
-        self._genes = _gene_list(_Attributes(file, "row_attrs", n_genes))
-        self._shape, self.notes = shape, tuple(self._genes.notes)
-        super().__init__(file, self._cells, n_cells)
-        self.matrices = tuple(
-            MatrixInfo(name, layer, False, self._genes.n_genes, "dense", n_genes * n_cells)
-            for name, layer in [("X", None), *((f"layer {n}", n) for n in file.children("layers"))]
-        )
+        _, cells = self._cells.names("CellID", "obs_names", "cell_names", "cell_id", "Barcode")
+        super().__init__(file, self._cells, cells)
+        genes = _gene_list(_Attributes(file, "row_attrs", n_genes))
+        for layer in (None, *file.children("layers")):
+            name, path = (f"layer {layer}", f"layers/{layer}") if layer else ("X", "matrix")
+            info = MatrixInfo(name, layer, False, genes.n_genes, "dense", n_genes * n_cells)
+            self.add(info, partial(self._matrix, path, shape), genes)
 
     def labels(self, column: str) -> Labels:
         labels = super().labels(column)
@@ -78,17 +81,10 @@ class LoomFile(AnnotatedFile):
         # Loom 2 spells what is not ASCII as XML does.
         return Labels(codes, tuple(map(html.unescape, compress(labels.names, kept))))
 
-    def gene_name_columns(self, info: MatrixInfo) -> tuple[str, ...]:
-        return default_first(self._genes.columns)
-
-    def expression(self, info: MatrixInfo, gene_names: str | None = None) -> Expression:
-        values = self._file.dataset("matrix" if info.layer is None else f"layers/{info.layer}")
-        if values.shape != self._shape:
-            raise self._file.damaged(f"{values.path!r} does not fit the matrix")
-        with naming_file(self.name):
-            genes = name_genes(self._genes.columns, gene_names)
-        _, cells = self._cells.names("CellID", "obs_names", "cell_names", "cell_id", "Barcode")
-        return Expression(self._genes.narrow(DenseMatrix(values, by_gene=True)), genes, cells)
+    def _matrix(self, path: str, shape: tuple[int, ...]) -> DenseMatrix:
+        if (values := self._file.dataset(path)).shape != shape:
+            raise self._file.damaged(f"{path!r} does not fit the matrix")
+        return DenseMatrix(values, by_gene=True)
 
     def _coordinates(self) -> dict[str, list[Dataset]]:
         datasets = self._cells.datasets

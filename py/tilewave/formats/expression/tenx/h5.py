@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.matrix import SparseMatrix
+from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.gene_names import GeneColumns
 from tilewave.formats.expression.hdf5.h5ad_frame import Column, RowNames
-from tilewave.formats.expression.plain_file import Layers, PlainFile
-from tilewave.formats.expression.tenx.features import split_features
+from tilewave.formats.expression.plain_file import PlainFile
 from tilewave.host.hdf5 import Dataset, Hdf5File
 
 
@@ -15,29 +15,28 @@ def matrix_groups(file: Hdf5File) -> list[str]:
     return [group for group in file.children("") if file.kind(f"{group}/barcodes") == "dataset"]
 
 
-async def open_tenx_h5(file: Hdf5File, groups: Sequence[str]) -> PlainFile:
+def open_tenx_h5(file: Hdf5File, groups: Sequence[str]) -> PlainFile:
     cells, *others = (RowNames(Column(_vector(file, f"{group}/barcodes"))) for group in groups)
-    layers: Layers
+    notes = [f"Each genome is a layer: {list_names(groups)}."] if others else []
+    opened = PlainFile(file.name, cells, notes, file.close)
     if file.kind("matrix/features") == "group":
         genes = _genes(file, "matrix/features/name", "matrix/features/id")
         matrix = _matrix(file, "matrix", len(cells), genes)
         kinds = _text(file, "matrix/features/feature_type")
         if len(kinds) != matrix.n_genes:
             raise file.damaged("the features do not fit their types")
-        layers, notes = await split_features(matrix, genes, kinds)
-        return PlainFile(file.name, cells, layers, notes, file.close)
+        opened.add_sparse(matrix, GeneList(genes, kinds))
+        return opened
     if any(list(other) != list(cells) for other in others):
         raise InputError(
             f"The genomes {list_names(groups)} hold different cells. Choose one genome's Matrix "
             "Market folder, or read it with scanpy.read_10x_h5(genome=...) and save it as .h5ad."
         )
-    genomes = {group: _genes(file, f"{group}/gene_names", f"{group}/genes") for group in groups}
-    layers = {
-        group if others else None: (_matrix(file, group, len(cells), genes), genes)
-        for group, genes in genomes.items()
-    }
-    notes = [f"Each genome is a layer: {list_names(groups)}."] if others else []
-    return PlainFile(file.name, cells, layers, notes, file.close)
+    for group in groups:
+        genes = _genes(file, f"{group}/gene_names", f"{group}/genes")
+        matrix = _matrix(file, group, len(cells), genes)
+        opened.add_sparse(matrix, GeneList(genes), group if others else None)
+    return opened
 
 
 def _vector(file: Hdf5File, path: str) -> Dataset:

@@ -10,8 +10,8 @@ import numpy as np
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.matrix import SparseMatrix, as_float32
+from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.plain_file import PlainFile
-from tilewave.formats.expression.tenx.features import split_features
 from tilewave.formats.streams import Source, open_source, require_room, whole_lines
 from tilewave.formats.tables.sheets import read_table_bytes, table_text
 from tilewave.host.files import naming_file
@@ -44,8 +44,9 @@ async def open_tenx_mtx(sources: Sequence[Source]) -> PlainFile:
                 "files of one sample, without header lines."
             )
         matrix = await _read_entries(stream, n_genes, n_cells, n_entries)
-    layers, notes = await split_features(matrix, genes, ["".join(row[2:3]) for row in rows])
-    return PlainFile(entries.name, cells, layers, notes)
+    file = PlainFile(entries.name, cells)
+    file.add_sparse(matrix, GeneList(genes, ["".join(row[2:3]) for row in rows]))
+    return file
 
 
 def _three_parts(sources: Sequence[Source]) -> list[Source]:

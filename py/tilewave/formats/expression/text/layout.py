@@ -11,7 +11,7 @@ from typing import IO
 from tilewave.core.errors import InputError
 from tilewave.formats.expression.non_genes import is_neither_gene_nor_cell
 from tilewave.formats.streams import MAX_LINE_BYTES, whole_lines
-from tilewave.formats.tables.barcodes import BARCODE
+from tilewave.formats.tables.barcodes import BARCODE, are_row_numbers
 from tilewave.formats.tables.missing_values import is_missing
 from tilewave.formats.tables.sheets import Row, find_separator, split_fields
 from tilewave.formats.text import decode_pieces
@@ -32,7 +32,7 @@ Line = tuple[int, str]
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     """`text_columns` are those of names and annotations. `sample` starts at line `first_row`."""
 
     separator: str
@@ -50,7 +50,7 @@ class Layout:
         return [self.header[at] for at in self.value_columns]
 
     def sample_of(self, column: int) -> list[str]:
-        return [row[column] for row in self.sample if column < len(row)]
+        return _column(self.sample, column)
 
     def cut(self, line: str) -> tuple[list[str], str]:
         """Return a line's text fields, and its numbers still joined by the separator."""
@@ -103,7 +103,7 @@ def is_row_of_words(fields: Row) -> bool:
     return not any(map(NUMBER.fullmatch, distinct)) and any(map(is_word, distinct))
 
 
-def find_layout(head: list[Line], known_cells: Collection[str]) -> Layout:
+def find_layout(head: list[Line], known_cells: Collection[str]) -> TextLayout:
     """Work out a table's layout from its first lines."""
     if any("\0" in text for _, text in head):
         raise InputError(NOT_A_MATRIX)
@@ -117,7 +117,11 @@ def find_layout(head: list[Line], known_cells: Collection[str]) -> Layout:
     header, body = rows[at], rows[at + 1 :]
     if len(header) == max(map(len, body[:3])) - 1:
         header = ["", *header]
-    with_words = _columns_of_words([row for row in body if not is_row_of_words(row[1:])] or body)
+    # An empty column counts as text, so that it is not parsed.
+    empty = {at for at, name in enumerate(header) if not name and not any(_column(body, at))}
+    with_words = empty | _columns_of_words(
+        [row for row in body if not is_row_of_words(row[1:])] or body
+    )
     text_columns = [
         column
         for column, name in enumerate(header)
@@ -125,10 +129,14 @@ def find_layout(head: list[Line], known_cells: Collection[str]) -> Layout:
         and name not in known_cells
         and not BARCODE.search(name)
     ]
-    layout = Layout(separator, header, text_columns, at + 1, body)
+    layout = TextLayout(separator, header, text_columns, at + 1, body)
     named_elsewhere = any(could_name(layout.sample_of(column)) for column in text_columns)
     if 0 in text_columns or (named_elsewhere and not _are_ids(header[0], layout.sample_of(0))):
         return layout
+    first, second = (re.sub(r"\d+", "0", BARCODE.sub("A", name)) for name in (*header, "")[:2])
+    is_like_next = first == second and is_word(first) and not _ID_HEADING.fullmatch(header[0])
+    if is_like_next and not any(map(is_word, layout.sample_of(0))):
+        raise InputError("The table has no first column that names every row. Add the names.")
     return replace(layout, text_columns=[0, *text_columns])
 
 
@@ -137,13 +145,15 @@ def could_name(values: Sequence[str]) -> bool:
     return 2 * len(set(given)) > len(given) and any(map(is_word, given))
 
 
-def count_rows(values: Sequence[str]) -> bool:
-    return any(list(values) == list(map(str, range(n, n + len(values)))) for n in (0, 1))
+def _column(rows: list[Row], at: int) -> list[str]:
+    return [row[at] for row in rows if at < len(row)]
 
 
 def _are_ids(heading: str, values: Sequence[str]) -> bool:
     """Return whether a first column without words holds row numbers or IDs, and not values."""
-    return bool(_ID_HEADING.fullmatch(heading)) or count_rows(values) or any(map(is_word, values))
+    return (
+        bool(_ID_HEADING.fullmatch(heading)) or are_row_numbers(values) or any(map(is_word, values))
+    )
 
 
 def _columns_of_words(rows: list[Row]) -> set[int]:
@@ -155,7 +165,7 @@ def _columns_of_words(rows: list[Row]) -> set[int]:
     return {
         at
         for at, count in n_words.items()
-        if 4 * sum(bool(NUMBER.fullmatch(row[at])) for row in rows if at < len(row)) <= count
+        if 4 * sum(bool(NUMBER.fullmatch(value)) for value in _column(rows, at)) <= count
     }
 
 

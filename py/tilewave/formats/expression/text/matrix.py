@@ -2,33 +2,33 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.formats.expression.file import GENES_IN_ROWS
-from tilewave.formats.expression.gene_list import describe_set_aside
+from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.gene_names import default_first, mostly
 from tilewave.formats.expression.non_genes import is_label_heading, is_neither_gene_nor_cell
-from tilewave.formats.expression.plain_file import Layers, PlainFile
+from tilewave.formats.expression.plain_file import PlainFile
 from tilewave.formats.expression.text.layout import (
     NOT_A_MATRIX,
     NUMBER,
-    Layout,
     Line,
+    TextLayout,
     could_name,
-    count_rows,
     fields_of,
     filled_lines,
     find_layout,
     is_row_of_words,
     is_word,
 )
-from tilewave.formats.expression.text.numbers import Numbers
+from tilewave.formats.expression.text.numbers import NumberRows
+from tilewave.formats.expression.text.numeric_annotations import find_numeric_annotations
 from tilewave.formats.expression.text.orientation import settle_orientation
 from tilewave.formats.expression.text.table_kind import holds_labels
 from tilewave.formats.streams import Source, open_source
-from tilewave.formats.tables.barcodes import BARCODE
+from tilewave.formats.tables.barcodes import BARCODE, are_row_numbers
 from tilewave.formats.tables.label_table import LabelTable
 from tilewave.formats.tables.missing_values import without_missing
 from tilewave.formats.tables.sheets import SAMPLE_LINES
@@ -48,7 +48,7 @@ _Margin = Mapping[str, Sequence[str]]
 
 
 async def open_text_matrix(
-    source: Source, orientation: str | None, barcodes: Sequence[str]
+    source: Source, orientation: str | None, barcodes: Sequence[str], label_names: Collection[str]
 ) -> PlainFile:
     known_cells = set(barcodes)
     with open_source(source) as stream:
@@ -59,7 +59,7 @@ async def open_text_matrix(
         may_be_labels = orientation is None or len(layout.value_columns) < 2
         if may_be_labels and holds_labels(layout, known_cells):
             raise InputError(_IS_LABEL_TABLE)
-        table = _Table(layout, known_cells)
+        table = _LineSorter(layout, known_cells)
         for batch in _batches(chain(head[layout.first_row :], lines)):
             table.add(batch)
             await asyncio.sleep(0)
@@ -70,24 +70,29 @@ async def open_text_matrix(
         notes.append(note)
     by_gene = orientation == GENES_IN_ROWS
     of_cells, of_genes = (columns, rows) if by_gene else (rows, columns)
-    genes, labels = _gene_columns(of_genes), _label_table(source.name, of_cells)
+    matrix, genes = table.numbers.matrix(by_gene), _gene_columns(of_genes)
+    # A label table may well have a column named after a gene, as in CD4: high or low.
+    label_names = [name for name in label_names if not (barcodes and name[:1].isupper())]
+    as_labels, measures = await find_numeric_annotations(matrix, _names(genes), label_names)
+    labels = _label_table(source.name, of_cells, as_labels)
     grouping = [column.name for column in labels.label_columns]
     used = {next(iter(of_cells)), next(iter(of_genes)), default_first(genes)[0]}
-    if aside := [name for name in (*rows, *columns) if name not in used]:
-        note = describe_set_aside(aside)
-        notes.append(f"{note} {list_names(grouping)} can group the cells." if grouping else note)
-    layers: Layers = {None: (table.numbers.matrix(by_gene), genes)}
-    return PlainFile(source.name, _names(of_cells), layers, notes, labels=labels)
+    aside = [name for name in (*rows, *columns) if name not in used]
+    file = PlainFile(source.name, _names(of_cells), notes, labels=labels)
+    file.add_sparse(matrix, GeneList(genes, non_genes=[*as_labels, *measures], left_out=aside))
+    if grouping:
+        file.notes += (f"{list_names(grouping)} can group the cells.",)
+    return file
 
 
-class _Table:
+class _LineSorter:
     """Sorts each line's fields into numbers and margins."""
 
-    def __init__(self, layout: Layout, known_cells: set[str]) -> None:
+    def __init__(self, layout: TextLayout, known_cells: set[str]) -> None:
         if not layout.value_columns:
             raise InputError(NOT_A_MATRIX)
         _require_names(layout.value_headings, "column", "header")
-        self.numbers = Numbers(layout.separator, layout.value_headings)
+        self.numbers = NumberRows(layout.separator, layout.value_headings)
         self._layout, self._known_cells = layout, known_cells
         self._headings = [layout.header[at] for at in layout.text_columns]
         self._name_at = _naming([layout.sample_of(at) for at in layout.text_columns])
@@ -117,6 +122,7 @@ class _Table:
             raise InputError(NOT_A_MATRIX)
         texts = zip(self._headings, zip(*self._texts, strict=True), strict=True)
         rows = _margin([(name or "names", list(text)) for name, text in texts], self._name_at)
+        rows = {name: text for at, (name, text) in enumerate(rows.items()) if not at or any(text)}
         _require_names(_names(rows), "row", "first column")
         width = len(self.numbers.columns)
         others = [(name, (row + [""] * width)[:width]) for name, row in self._other_rows]
@@ -143,7 +149,9 @@ def _naming(choices: Sequence[Sequence[str]]) -> int:
             return at
     first = choices[0]
     better = (at for at, names in enumerate(choices) if could_name(names))
-    return next(better, 0) if count_rows(first) or 2 * len(set(first)) <= len(first) else 0
+    return (
+        next(better, 0) if are_row_numbers(first) or 2 * len(set(first) - {""}) <= len(first) else 0
+    )
 
 
 def _margin(entries: list[tuple[str, list[str]]], name_at: int) -> _Margin:
@@ -163,14 +171,14 @@ def _gene_columns(margin: _Margin) -> _Margin:
     return {index: margin[index]} | {h: text for h, text in filled.items() if could_name(text)}
 
 
-def _label_table(file_name: str, margin: _Margin) -> LabelTable:
+def _label_table(file_name: str, margin: _Margin, numeric: _Margin) -> LabelTable:
     _, *others = margin
     columns = {
         heading: without_missing(margin[heading])
         for heading in others
         if is_label_heading(heading) or any(map(is_word, margin[heading]))
     }
-    return LabelTable(file_name, _names(margin), columns)
+    return LabelTable(file_name, _names(margin), {**columns, **numeric})
 
 
 def _batches(lines: Iterator[Line]) -> Iterator[list[Line]]:

@@ -6,9 +6,9 @@ from itertools import islice
 
 from tilewave.core.errors import InputError
 from tilewave.formats.expression.gene_names import ENSEMBL_ID, mostly
-from tilewave.formats.expression.non_genes import is_gene_annotation
+from tilewave.formats.expression.non_genes import is_gene_annotation, is_no_gene
 from tilewave.formats.expression.tenx.mtx import PART
-from tilewave.formats.expression.text.layout import Layout, filled_lines, find_layout
+from tilewave.formats.expression.text.layout import TextLayout, filled_lines, find_layout
 from tilewave.formats.expression.text.orientation import HOUSEKEEPING
 from tilewave.formats.streams import open_source, source_of
 from tilewave.formats.tables.barcodes import BARCODE
@@ -41,11 +41,11 @@ def is_label_table(file: UserFile, cell_names: Collection[str] = ()) -> bool:
         return False
 
 
-def holds_labels(layout: Layout, known_cells: Collection[str]) -> bool:
+def holds_labels(layout: TextLayout, known_cells: Collection[str]) -> bool:
     def are_cells(names: Sequence[str]) -> bool:
         return mostly(BARCODE, names) or 2 * sum(name in known_cells for name in names) > len(names)
 
-    numeric = layout.value_headings
+    numeric = [name for name in layout.value_headings if not is_no_gene(name)]
     if len(numeric) > _MOST_MEASUREMENTS or are_cells(numeric):
         return False
     sample = [layout.sample_of(at) for at in layout.text_columns]
