@@ -1,5 +1,8 @@
 // Stage 1, transpose and init: from a block as it is stored (dense, CSR or CSC) to gene segments.
 // `count` sizes the segments and checks the block; `scatter` then fills them, in any order.
+//
+// A sparse block may name one place twice. That is rare, and looking for it on the CPU would delay
+// every upload. So `count` sets a bit for each place, and reports a bit that was set already.
 
 #import markers/layout
 

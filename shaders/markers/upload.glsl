@@ -1,4 +1,4 @@
-// Stage 1, upload: spreads the non-zeros, which arrive gene after gene, into the padded layout.
+// Stage 1, upload: copies the non-zeros, which arrive gene after gene, into the padded layout.
 
 #import markers/layout
 

@@ -22,7 +22,7 @@ from tilewave.grid.recording import (
 from tilewave.markers.sums.contrast import MIN_GROUP_SIZE
 from tilewave.markers.sums.readbacks import PADDING, Readback
 from tilewave.markers.sums.record import tie_terms
-from tilewave.markers.sums.trace import GeneTrace, trace_gene
+from tilewave.markers.trace import GeneTrace, trace_gene
 
 MAX_VALUES = 16
 _SMALLEST, _LARGEST = 1e-30, 1e30

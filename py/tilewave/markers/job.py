@@ -7,18 +7,18 @@ from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.run import RunInfo, RunOptions
-from tilewave.markers.input.reader import Source
+from tilewave.markers.input.reader import MatrixReader
 from tilewave.markers.input.scale import Scale, scale_of
 from tilewave.markers.input.treatment import treat
 from tilewave.markers.methods.rank_sum import rank_sum_test
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.result import MarkerResult, Statistics
-from tilewave.markers.sums.cluster_parts import scale_on_worker, spread_genes
 from tilewave.markers.sums.contrast import Contrast, make_contrast
 from tilewave.markers.sums.group_sums import GroupSums
 from tilewave.markers.sums.known_answer import ranks_genes
+from tilewave.markers.sums.on_cluster import scale_on_worker, sum_on_cluster
 from tilewave.markers.sums.plan import check_size
-from tilewave.markers.sums.summing import Ranked, SummingJob
+from tilewave.markers.sums.summing import RangeSums, SummingJob
 from tilewave.runtime.runner import run_job
 
 _NEGATIVE_WARNING = (
@@ -39,33 +39,33 @@ async def find_markers(
     contrast = make_contrast(labels, options)
     check_size(expression.matrix, contrast)
     # A result that cannot be held is refused before anything is read.
-    GroupSums.empty(contrast, expression.matrix.n_genes)
+    sums = GroupSums.empty(contrast, expression.matrix.n_genes, options.conventions)
     if run.client is not None and expression.matrix.is_chunked:
         scale = await scale_on_worker(expression.matrix, run)
     scale = scale or await scale_of(expression.matrix)
     treatment = treat(expression, scale, options)
     tested = treatment.input_of(expression)
-    source = Source(tested, treatment.normalizes)
-    job = SummingJob(source, contrast, options, treatment.log_base)
+    reader = MatrixReader(tested, treatment.normalizes)
+    job = SummingJob(reader, sums, options, treatment.log_base)
     if run.client is None:
         info = await _run(job, run)
     else:
         rank = partial(_rank_range, contrast, options, treatment.log_base)
-        info = await spread_genes(tested, treatment.normalizes, run, rank, job.adopt)
-    statistics = Statistics(job.sums, rank_sum_test, options, treatment)
+        info = await sum_on_cluster(tested, treatment.normalizes, run, rank, job.adopt)
+    statistics = Statistics(sums, rank_sum_test, options, treatment)
     warnings = [*treatment.warnings, *contrast.warnings, *info.recoveries]
-    if job.source.why_not_spilled:
+    if reader.why_not_spilled:
         warnings.append(
-            f"The file was read {job.n_passes} times, not once: {job.source.why_not_spilled}. "
+            f"The file was read {job.n_passes} times, not once: {reader.why_not_spilled}. "
             "The result is not affected."
         )
-    if scale.kind != "scaled" and job.sums.has_negative_means():
+    if scale.kind != "scaled" and sums.has_negative_means():
         warnings.append(_NEGATIVE_WARNING)
     return MarkerResult(statistics, expression.gene_names, info, job.mode, job.sort, warnings)
 
 
 async def _run(job: SummingJob, run: RunOptions) -> RunInfo:
-    async with aclosing(job.source):
+    async with aclosing(job.reader):
         return await run_job(job, run, ranks_genes)
 
 
@@ -73,13 +73,14 @@ async def _rank_range(
     contrast: Contrast,
     options: MarkerOptions,
     log_base: float | None,
-    source: Source,
+    reader: MatrixReader,
     run: RunOptions,
-) -> tuple[Ranked, RunInfo]:
-    job = SummingJob(source, contrast, options, log_base)
+) -> tuple[RangeSums, RunInfo]:
+    sums = GroupSums.empty(contrast, reader.expression.matrix.n_genes, options.conventions)
+    job = SummingJob(reader, sums, options, log_base)
     info = await _run(job, run)
-    notes = job.n_chunks, job.n_passes, source.why_not_spilled
-    return Ranked(job.sums.records, job.sums.linear_totals, job.sort, *notes), info
+    notes = job.n_chunks, job.n_passes, reader.why_not_spilled
+    return RangeSums(sums.records, sums.linear_totals, job.sort, *notes), info
 
 
 def _check_lengths(expression: Expression, labels: Labels) -> None:

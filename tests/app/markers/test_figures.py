@@ -8,7 +8,7 @@ from scipy import special
 
 from tilewave.app.markers import figures
 from tilewave.app.markers.example import Example
-from tilewave.app.markers.finding import Finding, Origin
+from tilewave.app.markers.finding import Finding, MarkerOrigin
 from tilewave.app.markers.methods import methods_line
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
@@ -27,7 +27,7 @@ def find(values=VALUES, labels=KINDS, **options):
     expression = Expression(DenseMatrix(values), NAMES[: values.shape[1]])
     labels, asked = Labels.of(labels), MarkerOptions(**options)
     result = asyncio.run(find_markers(expression, labels, asked, RunOptions("cpu")))
-    origin = Origin("cells.h5ad", "X", "kind", None, asked.reference)
+    origin = MarkerOrigin("cells.h5ad", "X", "kind", None, asked.reference)
     return Finding(Example(), expression, "kind", labels, asked, result, origin)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tilewave.app.markers import views
 from tilewave.app.markers.example import Example
-from tilewave.app.markers.finding import Finding, Origin
+from tilewave.app.markers.finding import Finding, MarkerOrigin
 from tilewave.app.markers.methods import methods_line
 from tilewave.app.markers.state import state
 from tilewave.app.table import Query, Table
@@ -174,7 +174,7 @@ async def run(
         result = await find_markers(chosen.expression, labels, asked, how, chosen.scale)
     number = next(_result_numbers)
     tables = state.opened().tables_behind([column, *(subset or [])[:1]])
-    origin = Origin(source.name, chosen.info.name, column, subset, asked.reference, tables)
+    origin = MarkerOrigin(source.name, chosen.info.name, column, subset, asked.reference, tables)
     finding = Finding(source, chosen.expression, column, labels, asked, result, origin)
     state.findings[number] = finding
     return {

@@ -27,7 +27,7 @@ _TOP_GENES_KEPT = 400
 
 
 @dataclass(frozen=True)
-class Origin:
+class MarkerOrigin:
     """What a result came from. `subset` is a column and a value, and `tables` gave the labels."""
 
     data: str
@@ -62,7 +62,7 @@ class Finding:
     labels: Labels
     options: MarkerOptions
     result: MarkerResult
-    origin: Origin
+    origin: MarkerOrigin
 
     def ranked(self, group: str) -> tuple[NDArray[np.intp], dict[str, Floats]]:
         """Return the genes of a group's table, and their statistics."""

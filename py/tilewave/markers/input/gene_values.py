@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tilewave.core.expression import Expression
 from tilewave.markers.input.normalize import cell_totals, normalized
-from tilewave.markers.input.reader import Report, Source, steps_through
+from tilewave.markers.input.reader import MatrixReader, Report, steps_through
 
 # Bounds the genes held times the cells: 160 MB if no value is zero.
 _MOST_HELD = 20_000_000
@@ -21,16 +21,16 @@ class GeneReader:
 
     def __init__(self, expression: Expression, normalize: bool) -> None:
         self._matrix, self._normalize = expression.matrix, normalize
-        self._source = Source(expression, normalize)
+        self._reader = MatrixReader(expression, normalize)
         self._held: dict[int, _NonZeros] = {}
 
     async def read(self, gene: int, likely: Sequence[int], report: Report) -> NDArray[np.float32]:
         """Return the gene's value in every cell. `likely` starts with the likeliest."""
         matrix = self._matrix
         if matrix.by_gene:
-            if self._source.needs_totals:
-                await self._source.read_through(report)
-            block = await self._source.read(matrix, range(gene, gene + 1))
+            if self._reader.needs_totals:
+                await self._reader.read_through(report)
+            block = await self._reader.read(matrix, range(gene, gene + 1))
             cells, _, found = block.nonzeros()
         else:
             if gene not in self._held:

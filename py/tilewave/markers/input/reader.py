@@ -35,7 +35,7 @@ def steps_through(
     )
 
 
-class Source:
+class MatrixReader:
     """`parts` cover the genes in order: the matrix itself, or the buckets it was spilled into.
 
     A matrix that is some genes of a larger one comes with that one's `totals`.

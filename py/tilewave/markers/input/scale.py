@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.matrix import Floats, Matrix
-from tilewave.markers.input.value_sample import Sample, sample_across, sample_lines
+from tilewave.markers.input.value_sample import ValueSample, sample_across, sample_lines
 
 # No count has a logarithm this large, even to base 2.
 _LARGEST_LOGARITHM = 50
@@ -67,7 +67,7 @@ async def scale_of(matrix: Matrix) -> Scale:
     return replace(scale, negative_gene=stray, largest=float(sample.values.max()))
 
 
-async def _judge(matrix: Matrix, sample: Sample) -> Scale:
+async def _judge(matrix: Matrix, sample: ValueSample) -> Scale:
     values = sample.values
     largest, is_whole = values.max(), (values == np.floor(values)).all()
     may_be_logs = largest <= _LARGEST_LOGARITHM
@@ -97,7 +97,7 @@ def _by_whole_numbers(values: Floats) -> Scale | None:
     return None
 
 
-def _by_whole_ratios(sample: Sample) -> Scale | None:
+def _by_whole_ratios(sample: ValueSample) -> Scale | None:
     """Normalised counts, on linear scale, are whole multiples of their cell's smallest one.
 
     That holds for any size factors, and after genes were dropped.
@@ -129,7 +129,7 @@ def _by_whole_ratios(sample: Sample) -> Scale | None:
     return best if misfits[best] < 0.005 else None
 
 
-def _by_equal_totals(sample: Sample) -> Scale | None:
+def _by_equal_totals(sample: ValueSample) -> Scale | None:
     """Normalised cells have the same total, on linear scale and on no other."""
     cells = _numbered(sample.cells)
     if cells.max() + 1 < _FEWEST:
@@ -148,7 +148,7 @@ def _by_equal_totals(sample: Sample) -> Scale | None:
     return best if is_close and 5 * misfits[best] < misfits[second] else None
 
 
-async def _has_unit_variance(matrix: Matrix, sample: Sample) -> bool:
+async def _has_unit_variance(matrix: Matrix, sample: ValueSample) -> bool:
     """Whether genes were scaled without being centred, which leaves no negative value."""
     if sample.cell_step > 1:
         n_seen = matrix.n_cells / sample.cell_step
@@ -165,13 +165,13 @@ async def _has_unit_variance(matrix: Matrix, sample: Sample) -> bool:
     return bool(n_exact >= max(len(squares) / 4, _FEWEST / 2))
 
 
-def _squared_deviations(sample: Sample, n_cells: float) -> Floats:
+def _squared_deviations(sample: ValueSample, n_cells: float) -> Floats:
     genes, values = _numbered(sample.genes), sample.values
     squares: Floats = np.bincount(genes, values**2) - np.bincount(genes, values) ** 2 / n_cells
     return squares
 
 
-def _rare_genes_are_largest(sample: Sample) -> bool:
+def _rare_genes_are_largest(sample: ValueSample) -> bool:
     """Scaling makes them so, and a few cells are enough to show it."""
     genes = _numbered(sample.genes)
     n_values = np.bincount(genes)

@@ -1,4 +1,4 @@
-"""Deals a matrix that is stored by cell into buckets of genes in scratch storage.
+"""Splits a matrix that is stored by cell into buckets of genes in scratch storage.
 
 Each bucket then fits the budget by itself, so the file is read once, however large it is.
 """

@@ -16,7 +16,7 @@ _LINES_ACROSS = 64
 
 
 @dataclass(frozen=True)
-class Sample:
+class ValueSample:
     """The finite non-zero values of some cells and genes, which may not be there whole.
 
     Of a matrix stored by gene, only every `cell_step`th cell was looked at.
@@ -29,14 +29,14 @@ class Sample:
     has_whole_genes: bool
     cell_step: int = 1
 
-    def without(self, genes: NDArray[np.intp]) -> "Sample":
+    def without(self, genes: NDArray[np.intp]) -> "ValueSample":
         kept = ~np.isin(self.genes, genes)
         return replace(
             self, cells=self.cells[kept], genes=self.genes[kept], values=self.values[kept]
         )
 
 
-async def sample_lines(matrix: Matrix, thins: bool = True) -> Sample:
+async def sample_lines(matrix: Matrix, thins: bool = True) -> ValueSample:
     """Read lines from all over the matrix, or all of a small one.
 
     If it `thins`, only some cells are kept of genes that have very many values.
@@ -67,7 +67,7 @@ async def sample_lines(matrix: Matrix, thins: bool = True) -> Sample:
     return replace(sample, cell_step=step)
 
 
-async def sample_across(matrix: Matrix, sample: Sample) -> Sample:
+async def sample_across(matrix: Matrix, sample: ValueSample) -> ValueSample:
     """Return some of the sample's genes whole, if it has whole cells, or the other way round.
 
     This takes a pass over the matrix.
@@ -91,10 +91,12 @@ def _at(block: Block, wanted: NDArray[np.bool_], matrix: Matrix) -> _NonZeros:
     return cells[kept], genes[kept], values[kept]
 
 
-def _joined(found: Iterable[_NonZeros], has_whole_cells: bool, has_whole_genes: bool) -> Sample:
+def _joined(
+    found: Iterable[_NonZeros], has_whole_cells: bool, has_whole_genes: bool
+) -> ValueSample:
     nothing = np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.float32)
     cells, genes, values = map(np.concatenate, zip(nothing, *found, strict=True))
     # The run itself refuses what is not finite, and names its gene and cell.
     kept = np.isfinite(values)
     finite = values[kept].astype(np.float64)
-    return Sample(cells[kept], genes[kept], finite, has_whole_cells, has_whole_genes)
+    return ValueSample(cells[kept], genes[kept], finite, has_whole_cells, has_whole_genes)

@@ -41,7 +41,11 @@ class Contrast:
 
     @property
     def sides(self) -> int:
-        """The segments of each gene: a named reference is kept apart from the tested groups."""
+        """The segments of each gene: a named reference is kept apart from the tested groups.
+
+        A value then finds its place in the reference by binary search. So all groups share one
+        sort, yet a group's ranks and ties cover only itself and the reference.
+        """
         return 1 if self.reference == REST else 2
 
     @property

@@ -52,7 +52,7 @@ class Chunk:
     counts: Counts
 
 
-class Counter(Protocol[Added]):
+class NonZeroCounter(Protocol[Added]):
     async def add(self, block: Added) -> None: ...
 
     async def counts(self) -> Counts:
@@ -66,7 +66,7 @@ class Gatherer(Protocol[Added]):
         """Return the rows x genes sums of each chunk in turn, once all blocks have been added."""
 
 
-class Engine(Protocol[Loaded]):
+class SumsEngine(Protocol[Loaded]):
     """Loading or counting raises `NotFiniteError` or `IrregularError` for a block that earns it."""
 
     footprint: Footprint
@@ -74,6 +74,6 @@ class Engine(Protocol[Loaded]):
 
     def load(self, block: Block) -> AbstractContextManager[Loaded]: ...
 
-    def counter(self, genes: range) -> AbstractContextManager[Counter[Loaded]]: ...
+    def counter(self, genes: range) -> AbstractContextManager[NonZeroCounter[Loaded]]: ...
 
     def gatherer(self, chunks: Sequence[Chunk]) -> AbstractContextManager[Gatherer[Loaded]]: ...

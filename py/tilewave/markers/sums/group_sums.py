@@ -11,13 +11,14 @@ from tilewave.core.matrix import Floats
 from tilewave.core.run import MEBIBYTE
 from tilewave.host.threads import map_in_order
 from tilewave.markers.options import REST
+from tilewave.markers.presets import Conventions
 from tilewave.markers.sums.contrast import Contrast
 from tilewave.markers.sums.record import RECORD, Sums, tie_terms
 
 _RECORDS_PER_SCAN = 1 << 20
 
 
-class Side(NamedTuple):
+class SideSums(NamedTuple):
     """The sum of the values and the count of non-zeros, by gene, in `n_cells` cells."""
 
     total: Floats
@@ -53,18 +54,18 @@ class Comparison:
         terms: Floats = tie_terms(self.baseline) + tie_terms(self.records, most)
         return terms
 
-    def sides(self) -> tuple[Side, Side]:
+    def sides(self) -> tuple[SideSums, SideSums]:
         """Return the groups, and what they are compared with."""
-        group = Side(self.totals, self.records["nonzero"].astype(float), self.n.astype(float))
+        group = SideSums(self.totals, self.records["nonzero"].astype(float), self.n.astype(float))
         total, nonzero = self.baseline_totals, self.baseline["nonzero"].astype(float)
         if not self.is_against_rest:
-            return group, Side(total, nonzero, self.m[:1].astype(float))
+            return group, SideSums(total, nonzero, self.m[:1].astype(float))
         # Linear totals of raw counts can be infinite, and the run warns of counts itself.
         with np.errstate(invalid="ignore"):
             total, nonzero = total - group.total, nonzero - group.nonzero
         # Two roundings of one sum must not leave a mean just below zero.
         np.copyto(total, 0, where=nonzero == 0)
-        return group, Side(total, nonzero, self.m.astype(float))
+        return group, SideSums(total, nonzero, self.m.astype(float))
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,8 @@ class GroupSums:
     linear_totals: Floats | None = None
 
     @classmethod
-    def empty(cls, contrast: Contrast, n_genes: int, is_linear: bool = False) -> "GroupSums":
-        shape = contrast.n_rows, n_genes
+    def empty(cls, contrast: Contrast, n_genes: int, conventions: Conventions) -> "GroupSums":
+        shape, is_linear = (contrast.n_rows, n_genes), not conventions.mean_in_log_space
         try:
             return cls(contrast, np.zeros(shape, RECORD), np.zeros(shape) if is_linear else None)
         # A 32-bit NumPy raises ValueError for an array of 2 GiB.

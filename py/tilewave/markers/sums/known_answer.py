@@ -9,9 +9,10 @@ from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import SparseMatrix
 from tilewave.gpu.device import Device
-from tilewave.markers.input.reader import Source
+from tilewave.markers.input.reader import MatrixReader
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.sums.contrast import make_contrast
+from tilewave.markers.sums.group_sums import GroupSums
 from tilewave.markers.sums.summing import SummingJob
 from tilewave.runtime.session import Session
 
@@ -27,7 +28,8 @@ async def ranks_genes(session: Session) -> bool:
     sorts = ["bitonic", "radix"] if isinstance(session.device, Device) else ["auto"]
     for sort, each in [("auto", replace(session, device=None)), *product(sorts, [session])]:
         options = MarkerOptions(sort=sort)
-        job = SummingJob(Source(expression, False), make_contrast(labels, options), options, None)
+        sums = GroupSums.empty(make_contrast(labels, options), 2, options.conventions)
+        job = SummingJob(MatrixReader(expression, False), sums, options, None)
         await job.resume(each)
-        answers.add(job.sums.records.tobytes())
+        answers.add(sums.records.tobytes())
     return len(answers) == 1

@@ -1,8 +1,11 @@
 """Cuts a marker job to fit the memory budget and the device's limits.
 
-A block is lines of the matrix, read and uploaded together. A panel is the blocks that hold a range
+A block is lines of the matrix, read and uploaded together. A span is the blocks that hold a range
 of genes: a few of them in a matrix stored by gene, and all of them in one stored by cell. A chunk
-is genes that are sorted together, and a wave is the chunks filled in one pass over their panel.
+is genes that are sorted together, and a pass over a span fills as many chunks as fit.
+
+A gene's cost follows its non-zeros, so chunks are cut from the counted non-zeros: a fixed number of
+genes would be needlessly few, or too many.
 """
 
 from dataclasses import dataclass
@@ -28,13 +31,13 @@ _MAX_BLOCK_VALUES = 16 << 20
 _MAX_FILE_BLOCK_VALUES = 8 << 20
 # Looking for duplicates takes a bit per place of a block, stored or not.
 _PLACES_PER_VALUE = 8 * _ENTRY_BYTES
-_BLOCKS_PER_PANEL = 4
+_BLOCKS_PER_SPAN = 4
 _CHUNKS_PER_BUDGET = 4
 _STREAMING_GENES = 500
 
 
 @dataclass(frozen=True)
-class Panel:
+class GeneSpan:
     """`is_resident` says whether its blocks may stay loaded after they are counted."""
 
     genes: range
@@ -46,7 +49,7 @@ class Panel:
 
 @dataclass(frozen=True)
 class Schedule:
-    waves: list[list[Chunk]]
+    passes: list[list[Chunk]]
     is_resident: bool
 
 
@@ -71,8 +74,8 @@ class Planner:
         self._fixed_bytes = 4 * (matrix.n_cells + contrast.sides * matrix.n_genes + contrast.n_rows)
         self._room = budget - self._fixed_bytes
 
-    def panels(self, first_gene: int) -> list[Panel]:
-        """Return the panels that hold the genes from `first_gene` on."""
+    def spans(self, first_gene: int) -> list[GeneSpan]:
+        """Return the spans that hold the genes from `first_gene` on."""
         matrix = self._matrix
         stored = np.diff(matrix.line_starts())
         # The one is for the line's pointer.
@@ -83,12 +86,12 @@ class Planner:
             (_MAX_FILE_BLOCK_VALUES if matrix.is_in_file else _MAX_BLOCK_VALUES) * _ENTRY_BYTES,
             self._footprint.max_buffer_bytes,
         )
-        spans = [range(first_gene if matrix.by_gene else 0, matrix.n_lines)]
+        lines_of_spans = [range(first_gene if matrix.by_gene else 0, matrix.n_lines)]
         if matrix.by_gene and self._mode != "standard":
-            spans = split(spans[0], [(costs, _BLOCKS_PER_PANEL * block_bytes)])
+            lines_of_spans = split(lines_of_spans[0], [(costs, _BLOCKS_PER_SPAN * block_bytes)])
         loaded_bytes = _ENTRY_BYTES - 2 * (matrix.width <= self._footprint.narrow_width)
-        panels, last_gene = [], matrix.first_gene + matrix.n_genes
-        for lines in spans:
+        spans, last_gene = [], matrix.first_gene + matrix.n_genes
+        for lines in lines_of_spans:
             blocks = split(lines, [(costs, block_bytes)])
             # A block in flight needs as much again for finding its duplicates.
             in_flight = 2 * max(int(costs[block.start : block.stop].sum()) for block in blocks)
@@ -98,15 +101,15 @@ class Planner:
             genes = (
                 lines if matrix.by_gene else range(max(first_gene, matrix.first_gene), last_gene)
             )
-            panels.append(Panel(genes, blocks, n_bytes, in_flight // 2, is_resident))
-        return panels
+            spans.append(GeneSpan(genes, blocks, n_bytes, in_flight // 2, is_resident))
+        return spans
 
-    def share_that_fits(self, panel: Panel) -> float:
-        """Return the share of a panel that could stay loaded."""
-        return (self._room * self._footprint.resident_share - panel.block_bytes) / panel.n_bytes
+    def share_that_fits(self, span: GeneSpan) -> float:
+        """Return the share of a span that could stay loaded."""
+        return (self._room * self._footprint.resident_share - span.block_bytes) / span.n_bytes
 
-    def schedule(self, panel: Panel, counts: Counts) -> Schedule:
-        """Return the waves for a counted panel, and whether its blocks can stay loaded."""
+    def schedule(self, span: GeneSpan, counts: Counts) -> Schedule:
+        """Return the passes for a counted span, and whether its blocks can stay loaded."""
         footprint, contrast = self._footprint, self._contrast
         entries = counts.sum(axis=1)
         records = np.full(len(entries), contrast.n_rows * RECORD.itemsize)
@@ -121,20 +124,20 @@ class Planner:
         ]
         if self._mode == "streaming":
             bounds.append((np.ones_like(entries), _STREAMING_GENES))
-        spans = split(range(len(entries)), [] if self._mode == "standard" else bounds)
-        starts = [span.start for span in spans]
+        cuts = split(range(len(entries)), [] if self._mode == "standard" else bounds)
+        starts = [cut.start for cut in cuts]
         chunk_held, chunk_work = np.add.reduceat(held, starts), np.add.reduceat(work, starts)
         self._require_buffer(int(np.add.reduceat(entries, starts).max()) * _ENTRY_BYTES)
         self._require_buffer(int(np.add.reduceat(records, starts).max()))
 
         needed = int(chunk_held.max() + chunk_work.max())
-        is_resident = panel.is_resident and panel.n_bytes + needed <= self._room
-        source_bytes = panel.n_bytes if is_resident else panel.block_bytes
+        is_resident = span.is_resident and span.n_bytes + needed <= self._room
+        source_bytes = span.n_bytes if is_resident else span.block_bytes
         self._require_room(source_bytes + needed)
-        wave_bytes = self._room - source_bytes - int(chunk_work.max())
-        chunks = [Chunk(panel.genes[s.start : s.stop], counts[s.start : s.stop]) for s in spans]
-        waves = split(range(len(chunks)), [(chunk_held, wave_bytes)])
-        return Schedule([chunks[wave.start : wave.stop] for wave in waves], is_resident)
+        pass_bytes = self._room - source_bytes - int(chunk_work.max())
+        chunks = [Chunk(span.genes[s.start : s.stop], counts[s.start : s.stop]) for s in cuts]
+        passes = split(range(len(chunks)), [(chunk_held, pass_bytes)])
+        return Schedule([chunks[own.start : own.stop] for own in passes], is_resident)
 
     def _require_room(self, n_bytes: int) -> None:
         if n_bytes > self._room:

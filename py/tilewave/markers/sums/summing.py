@@ -10,15 +10,14 @@ import numpy as np
 from tilewave.core.matrix import Floats, Matrix
 from tilewave.gpu.webgl2.context import GlContext
 from tilewave.host.threads import map_in_order
-from tilewave.markers.input.reader import TOTALLING, TOTALLING_SHARE, Report, Source
+from tilewave.markers.input.reader import TOTALLING, TOTALLING_SHARE, MatrixReader, Report
 from tilewave.markers.options import MarkerOptions
-from tilewave.markers.sums.contrast import Contrast
 from tilewave.markers.sums.cpu.engine import CpuEngine
-from tilewave.markers.sums.engine import Chunk, Engine, NotFiniteError
+from tilewave.markers.sums.engine import Chunk, NotFiniteError, SumsEngine
 from tilewave.markers.sums.group_sums import GroupSums
 from tilewave.markers.sums.invariants import require_consistent
 from tilewave.markers.sums.linear_totals import LinearTotals
-from tilewave.markers.sums.panel_work import PanelWork
+from tilewave.markers.sums.passes import SpanPasses
 from tilewave.markers.sums.plan import Planner
 from tilewave.markers.sums.record import Sums
 from tilewave.markers.sums.webgl2.engine import WebGl2Engine
@@ -31,7 +30,7 @@ _RECORDS_PER_THREAD = 1 << 18
 
 
 @dataclass(frozen=True)
-class Ranked:
+class RangeSums:
     """What a cluster's worker returns for a range of genes."""
 
     records: Sums
@@ -46,16 +45,14 @@ class SummingJob:
     """Fills `sums` in gene order, so `_next_gene` is all that a restart needs to know."""
 
     def __init__(
-        self, source: Source, contrast: Contrast, options: MarkerOptions, log_base: float | None
+        self, reader: MatrixReader, sums: GroupSums, options: MarkerOptions, log_base: float | None
     ) -> None:
-        self._matrix, self._contrast, self._options = source.expression.matrix, contrast, options
-        self.source = source
+        self.reader, self.sums, self._options = reader, sums, options
+        self._matrix, self._contrast = reader.expression.matrix, sums.contrast
         self.n_passes = 1
         self._prepared = 0.0
-        is_linear = not options.conventions.mean_in_log_space
-        self.sums = GroupSums.empty(contrast, self._matrix.n_genes, is_linear)
-        totals = self.sums.linear_totals
-        self._linear = None if totals is None else LinearTotals(totals, contrast, log_base)
+        totals = sums.linear_totals
+        self._linear = None if totals is None else LinearTotals(totals, sums.contrast, log_base)
         self.sort = options.sort
         self._next_gene = 0
         self.n_chunks = 0
@@ -68,7 +65,7 @@ class SummingJob:
             return self._options.mode
         return "standard" if self.n_chunks == 1 else "streaming"
 
-    def adopt(self, genes: range, ranked: Ranked) -> None:
+    def adopt(self, genes: range, ranked: RangeSums) -> None:
         """Take the next genes from a job that ran elsewhere."""
         self.sums.records[:, genes.start : genes.stop] = ranked.records
         if self.sums.linear_totals is not None:
@@ -76,7 +73,7 @@ class SummingJob:
         self.sort = ranked.sort
         self.n_chunks += ranked.n_chunks
         self.n_passes = max(self.n_passes, ranked.n_passes)
-        self.source.why_not_spilled = self.source.why_not_spilled or ranked.why_not_spilled
+        self.reader.why_not_spilled = self.reader.why_not_spilled or ranked.why_not_spilled
 
     async def resume(self, session: Session) -> None:
         if self._next_gene == self._matrix.n_genes:
@@ -93,12 +90,12 @@ class SummingJob:
                 await session.report(stage, self._prepared + (1 - self._prepared) * share)
 
             await self._prepare(planner_of(self._matrix), session)
-            for part in self.source.parts:
+            for part in self.reader.parts:
                 if part.first_gene + part.n_genes > self._next_gene:
                     planner = planner_of(part)
-                    for panel in planner.panels(self._next_gene):
-                        work = PanelWork(
-                            self.source, part, panel, engine, report, self.store, self._linear
+                    for span in planner.spans(self._next_gene):
+                        work = SpanPasses(
+                            self.reader, part, span, engine, report, self.store, self._linear
                         )
                         await self._run(work, planner)
 
@@ -109,20 +106,20 @@ class SummingJob:
             self._prepared = share
             return lambda fraction: session.report(stage, share * fraction)
 
-        if self.source.needs_totals:
-            await self.source.read_through(reporter(TOTALLING, TOTALLING_SHARE))
-        elif self.source.may_spill and self._options.mode != "standard":
-            (panel,) = planner.panels(self._next_gene)
-            if not panel.is_resident:
+        if self.reader.needs_totals:
+            await self.reader.read_through(reporter(TOTALLING, TOTALLING_SHARE))
+        elif self.reader.may_spill and self._options.mode != "standard":
+            (span,) = planner.spans(self._next_gene)
+            if not span.is_resident:
                 report = reporter("Reading the file into scratch storage", _SPILLING)
-                await self.source.spill(planner.share_that_fits(panel), report)
-                self._prepared *= not self.source.why_not_spilled
+                await self.reader.spill(planner.share_that_fits(span), report)
+                self._prepared *= not self.reader.why_not_spilled
 
-    async def _run(self, work: PanelWork, planner: Planner) -> None:
+    async def _run(self, work: SpanPasses, planner: Planner) -> None:
         try:
             self.n_passes = max(self.n_passes, await work.run(planner))
         except NotFiniteError:
-            raise await self.source.describe_not_finite(self._next_gene) from None
+            raise await self.reader.describe_not_finite(self._next_gene) from None
 
     def store(self, chunk: Chunk, sums: Sums) -> None:
         def keep(genes: range) -> None:
@@ -138,7 +135,7 @@ class SummingJob:
         self.n_chunks += 1
 
     @contextmanager
-    def _open_engine(self, session: Session) -> Iterator[Engine[Any]]:
+    def _open_engine(self, session: Session) -> Iterator[SumsEngine[Any]]:
         if session.device is None:
             yield CpuEngine(self._contrast)
         elif isinstance(session.device, GlContext):

@@ -7,7 +7,7 @@ import numpy as np
 from tilewave.core.matrix import Floats
 from tilewave.markers.input.treatment import Treatment
 from tilewave.markers.presets import Conventions
-from tilewave.markers.sums.group_sums import Comparison, Side
+from tilewave.markers.sums.group_sums import Comparison, SideSums
 
 # From here expm1(x) is exp(x) to double precision, and soon after it overflows.
 _EXPONENTIAL_FROM = 50.0
@@ -27,15 +27,15 @@ def effects(sums: Comparison, conventions: Conventions, treatment: Treatment) ->
 
 
 def _log2_fold_changes(
-    group: Side, others: Side, conventions: Conventions, log_base: float | None
+    group: SideSums, others: SideSums, conventions: Conventions, log_base: float | None
 ) -> Floats:
-    def mean(side: Side) -> Floats:
+    def mean(side: SideSums) -> Floats:
         total = side.total
         if conventions.pseudo_total:
             total = np.where(total < 0, np.nan, total + conventions.pseudo_total)
         return total / side.n_cells
 
-    def log_mean(side: Side) -> Floats:
+    def log_mean(side: SideSums) -> Floats:
         return mean(side) * math.log(log_base) if log_base else mean(side)
 
     pseudo = conventions.pseudo_mean

@@ -49,14 +49,14 @@ class CpuEngine:
         entries.sort()
         return nullcontext(entries)
 
-    def counter(self, genes: range) -> nullcontext["_Counter"]:
-        return nullcontext(_Counter(self._contrast, genes))
+    def counter(self, genes: range) -> nullcontext["_CpuCounter"]:
+        return nullcontext(_CpuCounter(self._contrast, genes))
 
-    def gatherer(self, chunks: Sequence[Chunk]) -> nullcontext["_Gatherer"]:
-        return nullcontext(_Gatherer(self._contrast, chunks))
+    def gatherer(self, chunks: Sequence[Chunk]) -> nullcontext["_CpuGatherer"]:
+        return nullcontext(_CpuGatherer(self._contrast, chunks))
 
 
-class _Counter:
+class _CpuCounter:
     def __init__(self, contrast: Contrast, genes: range) -> None:
         sides = contrast.sides
         segments = np.arange(genes.start * sides, genes.stop * sides + 1, dtype=np.int64)
@@ -70,7 +70,7 @@ class _Counter:
         return self._counts
 
 
-class _Gatherer:
+class _CpuGatherer:
     def __init__(self, contrast: Contrast, chunks: Sequence[Chunk]) -> None:
         self._contrast, self._chunks = contrast, chunks
         genes = np.array(

@@ -16,7 +16,7 @@ _ENTRIES_PER_SIGNPOST = 1 << _CONSTANTS["LOG_ENTRIES_PER_SIGNPOST"]
 
 
 @dataclass(frozen=True)
-class Tile:
+class BlockTile:
     """Genes by cells, both counted from the matrix's first."""
 
     genes: range
@@ -29,7 +29,7 @@ class Tile:
 
 @dataclass(frozen=True)
 class GlBlock:
-    whole: Tile
+    whole: BlockTile
     by_gene: bool
     line_starts: NDArray[np.int64]
     uniforms: dict[str, Uniform]
@@ -58,9 +58,9 @@ class GlBlock:
             "by_gene": block.by_gene,
             "width": block.width,
         }
-        return cls(Tile(block.genes, block.cells), block.by_gene, starts, uniforms)
+        return cls(BlockTile(block.genes, block.cells), block.by_gene, starts, uniforms)
 
-    def tiles(self, tile: Tile, fits: Callable[[Tile], bool]) -> Iterator[Tile]:
+    def tiles(self, tile: BlockTile, fits: Callable[[BlockTile], bool]) -> Iterator[BlockTile]:
         """Halve a tile until its parts fit: between lines if it can, as each then draws fewer."""
         has_genes, has_words = len(tile.genes) > 1, tile.words_per_gene > 1
         if fits(tile) or not (has_genes or has_words):
@@ -73,7 +73,7 @@ class GlBlock:
         for part in parts:
             yield from self.tiles(part, fits)
 
-    def locate(self, tile: Tile) -> tuple[range, dict[str, Uniform]]:
+    def locate(self, tile: BlockTile) -> tuple[range, dict[str, Uniform]]:
         """Return the entries of a tile's lines, and the uniforms that read them."""
         order = 1 if self.by_gene else -1
         gene = tile.genes.start - self.whole.genes.start

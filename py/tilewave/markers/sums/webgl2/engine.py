@@ -13,8 +13,8 @@ from tilewave.markers.sums.engine import Chunk, Footprint
 from tilewave.markers.sums.record import RECORD, Sums
 from tilewave.markers.sums.webgl2.blocks import GlBlock
 from tilewave.markers.sums.webgl2.layout import lay_out, usable_side, working_bytes
-from tilewave.markers.sums.webgl2.stages import Batch, Pipeline
-from tilewave.markers.sums.webgl2.transpose import Counter, Transposer
+from tilewave.markers.sums.webgl2.stages import GeneBatch, Pipeline
+from tilewave.markers.sums.webgl2.transpose import GlCounter, Transposer
 
 _TEXEL_BYTES = 16
 _MAX_TEXTURE_BYTES = 1 << 30
@@ -44,16 +44,16 @@ class WebGl2Engine:
         with self._pipeline.context.arena() as arena:
             yield GlBlock.upload(block, arena)
 
-    def counter(self, genes: range) -> nullcontext[Counter]:
-        return nullcontext(Counter(self._pipeline, genes))
+    def counter(self, genes: range) -> nullcontext[GlCounter]:
+        return nullcontext(GlCounter(self._pipeline, genes))
 
     @contextmanager
-    def gatherer(self, chunks: Sequence[Chunk]) -> Iterator["_Gatherer"]:
+    def gatherer(self, chunks: Sequence[Chunk]) -> Iterator["_GlGatherer"]:
         with self._pipeline.context.arena() as arena:
-            yield _Gatherer(self._pipeline, arena, chunks)
+            yield _GlGatherer(self._pipeline, arena, chunks)
 
 
-class _Gatherer:
+class _GlGatherer:
     def __init__(self, pipeline: Pipeline, arena: GlArena, chunks: Sequence[Chunk]) -> None:
         self._pipeline = pipeline
         self._counts = np.concatenate([chunk.counts for chunk in chunks])
@@ -80,6 +80,6 @@ class _Gatherer:
         limits = context.max_texture_size, pipeline.free_bytes
         for layout in lay_out(counts, starts[first:stop], pipeline.n_rows, *limits):
             with context.arena() as arena:
-                records = await Batch(pipeline, arena, layout).run(pages)
+                records = await GeneBatch(pipeline, arena, layout).run(pages)
                 sums[:, layout.genes] = await pipeline.read(records, len(layout.genes))
         return sums

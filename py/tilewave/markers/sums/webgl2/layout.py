@@ -20,7 +20,7 @@ _MAX_BATCH_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
-class Layout:
+class GeneLayout:
     """Genes of one padded length that share a texture. `genes` index the counts they came from.
 
     `table` is the shaders' `genes`.
@@ -60,7 +60,7 @@ def list_starts(counts: Counts) -> NDArray[np.int64]:
 
 def lay_out(
     counts: Counts, starts: NDArray[np.int64], n_rows: int, max_texture_size: int, room: int
-) -> Iterator[Layout]:
+) -> Iterator[GeneLayout]:
     """Yield batches that hold each gene once, and keep the texture limit and `room` bytes."""
     side, room = usable_side(max_texture_size), min(room, _MAX_BATCH_BYTES)
     sizes = counts.sum(axis=1)
@@ -74,4 +74,4 @@ def lay_out(
         most = max(min(side * width // texels, side * side // leaves, room // n_bytes), 1)
         for first in range(0, len(bucket), most):
             genes = bucket[first : first + most]
-            yield Layout(genes, table[genes], texels, width)
+            yield GeneLayout(genes, table[genes], texels, width)

@@ -10,7 +10,7 @@ from tilewave.gpu.webgl2.program import Program, load_program
 from tilewave.gpu.webgl2.texture import PingPong, Rect, Texture
 from tilewave.markers.sums.contrast import Contrast
 from tilewave.markers.sums.record import RECORD, Sums
-from tilewave.markers.sums.webgl2.layout import Layout, texels_per_part
+from tilewave.markers.sums.webgl2.layout import GeneLayout, texels_per_part
 from tilewave.runtime.pacing import Pacer
 
 # Work is counted in texel reads. Even a software adapter does this many in good time.
@@ -30,7 +30,7 @@ class SortPass(NamedTuple):
     n_steps: int
 
 
-class Page(NamedTuple):
+class EntryPage(NamedTuple):
     """Some `places` of the list of entries by gene."""
 
     texture: Texture
@@ -94,7 +94,7 @@ class Pipeline:
             done += n_lines
 
     async def read(self, records: Records, n_genes: int) -> Sums:
-        """Return the rows x genes sums that `Batch.add_zeros` drew."""
+        """Return the rows x genes sums that `GeneBatch.add_zeros` drew."""
         halves = [await self.context.read(half) for half in (records.sums, records.tallies)]
         words = np.concatenate(halves, axis=2).reshape(-1).view(RECORD)
         sums = words[: n_genes * self.n_rows].reshape(n_genes, self.n_rows).T
@@ -104,13 +104,13 @@ class Pipeline:
         return sums
 
 
-class Batch:
+class GeneBatch:
     """One layout's genes on their way through the stages, which `run` takes in order.
 
     `entries.front` holds (key, group) twice a texel, and `placements` a number for each entry.
     """
 
-    def __init__(self, pipeline: Pipeline, arena: GlArena, layout: Layout) -> None:
+    def __init__(self, pipeline: Pipeline, arena: GlArena, layout: GeneLayout) -> None:
         self._pipeline, self._arena, self._layout = pipeline, arena, layout
         self._log_texels = layout.texels_per_gene.bit_length() - 1
         self._genes = arena.upload_list(layout.table)
@@ -119,8 +119,8 @@ class Batch:
         self.layer_bit = 0
         self.placements = arena.zeros(layout.width, layout.height, channels=2)
 
-    async def run(self, pages: list[Page]) -> Records:
-        await self.spread(pages)
+    async def run(self, pages: list[EntryPage]) -> Records:
+        await self.upload(pages)
         for sort_pass in self.sort_passes():
             await self.sort(sort_pass)
         await self.rank()
@@ -129,7 +129,7 @@ class Batch:
             records = await self.reduce(records)
         return await self.add_zeros(records)
 
-    async def spread(self, pages: list[Page]) -> None:
+    async def upload(self, pages: list[EntryPage]) -> None:
         program = load_program("markers/upload")
         for page in pages:
             for layer, target in enumerate(self.entries.back.layers):

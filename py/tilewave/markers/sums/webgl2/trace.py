@@ -13,8 +13,8 @@ from tilewave.markers.sums.cpu.engine import values_of
 from tilewave.markers.sums.readbacks import PADDING, GeneReadbacks, Readback
 from tilewave.markers.sums.webgl2.blocks import GlBlock
 from tilewave.markers.sums.webgl2.layout import lay_out
-from tilewave.markers.sums.webgl2.stages import Batch, Pipeline, Records, SortPass
-from tilewave.markers.sums.webgl2.transpose import Counter, Transposer
+from tilewave.markers.sums.webgl2.stages import GeneBatch, Pipeline, Records, SortPass
+from tilewave.markers.sums.webgl2.transpose import GlCounter, Transposer
 
 
 async def trace_webgl2(
@@ -22,7 +22,7 @@ async def trace_webgl2(
 ) -> GeneReadbacks:
     with context.arena() as arena:
         pipeline, loaded = Pipeline(context, arena, contrast, budget), GlBlock.upload(block, arena)
-        counter = Counter(pipeline, block.genes)
+        counter = GlCounter(pipeline, block.genes)
         await counter.add(loaded)
         counts = await counter.counts()
         transposer, n_entries = Transposer(pipeline, arena, block.genes, counts), int(counts.sum())
@@ -39,7 +39,7 @@ async def trace_webgl2(
             for log_run in range(1, log_texels + 1)
             for log_stride in reversed(range(log_run))
         ]
-        batch, (page,) = Batch(pipeline, arena, layout), transposer.pages
+        batch, (page,) = GeneBatch(pipeline, arena, layout), transposer.pages
         bits, groups = (await context.read(page.texture)).reshape(-1, 2)[:n_entries].T
         stages = [Readback("upload", bits.view(np.float32), groups.astype(np.int32))]
 
@@ -51,7 +51,7 @@ async def trace_webgl2(
             values = np.where(groups == PADDING, np.inf, values_of(keys.astype(np.int64)))
             return Readback(stage, values, groups, None, size, masks)
 
-        await batch.spread([page])
+        await batch.upload([page])
         stages.append(await read_entries("pack"))
         for each in passes:
             await batch.sort(each)

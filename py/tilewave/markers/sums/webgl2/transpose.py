@@ -13,9 +13,9 @@ from tilewave.gpu.webgl2.context import GlArena, Uniform
 from tilewave.gpu.webgl2.program import load_points, load_program
 from tilewave.gpu.webgl2.texture import Texture
 from tilewave.markers.sums.engine import Counts, IrregularError, NotFiniteError
-from tilewave.markers.sums.webgl2.blocks import GlBlock, Tile
+from tilewave.markers.sums.webgl2.blocks import BlockTile, GlBlock
 from tilewave.markers.sums.webgl2.layout import list_starts, usable_side
-from tilewave.markers.sums.webgl2.stages import Page, Pipeline
+from tilewave.markers.sums.webgl2.stages import EntryPage, Pipeline
 
 _TREE = load_program("markers/tree").constants
 _FAN_IN = _TREE["FAN_IN"]
@@ -32,7 +32,7 @@ class _Level(NamedTuple):
 
 
 class _MarkedTile:
-    def __init__(self, pipeline: Pipeline, arena: GlArena, block: GlBlock, tile: Tile) -> None:
+    def __init__(self, pipeline: Pipeline, arena: GlArena, block: GlBlock, tile: BlockTile) -> None:
         self._pipeline, self._arena, self._n_genes = pipeline, arena, len(tile.genes)
         self._entries, self._uniforms = block.locate(tile)
         groups = pipeline.cell_groups[tile.cells.start : tile.cells.stop]
@@ -52,7 +52,7 @@ class _MarkedTile:
             levels.append(_Level(parents, n_parents))
         return (await pipeline.context.read(levels[-1].nodes)).reshape(-1, 4)[: self._n_genes]
 
-    async def scatter(self, cursors: NDArray[np.int64], pages: list[Page]) -> None:
+    async def scatter(self, cursors: NDArray[np.int64], pages: list[EntryPage]) -> None:
         """Put each gene's counted entries in the list, from its cursor on."""
         offsets = self._arena.upload_list(cursors, np.uint32)
         for level in reversed(self._levels[:-1]):
@@ -70,25 +70,25 @@ class _MarkedTile:
         await self._pipeline.draw(program, [target], _FAN_IN, uniforms | sizes | more)
 
 
-def _tiles(pipeline: Pipeline, block: GlBlock, genes: range) -> Iterator[Tile]:
+def _tiles(pipeline: Pipeline, block: GlBlock, genes: range) -> Iterator[BlockTile]:
     """Yield tiles that cover a block's share of these genes, and keep the budget and the limit."""
     room, most = min(pipeline.free_bytes, _MAX_TILE_BYTES), pipeline.context.max_texture_size**2
 
-    def fits(tile: Tile) -> bool:
+    def fits(tile: BlockTile) -> bool:
         n_words = len(tile.genes) * tile.words_per_gene
         n_bytes = n_words * _WORD_BYTES + len(tile.genes) * _GENE_BYTES
         n_bytes += len(tile.cells) * _CELL_BYTES
         return n_bytes <= room and max(n_words, len(tile.cells) / 4) <= most
 
     if shared := _overlap(block.whole.genes, genes):
-        yield from block.tiles(Tile(shared, block.whole.cells), fits)
+        yield from block.tiles(BlockTile(shared, block.whole.cells), fits)
 
 
 def _overlap(a: range, b: range) -> range:
     return range(max(a.start, b.start), min(a.stop, b.stop))
 
 
-class Counter:
+class GlCounter:
     def __init__(self, pipeline: Pipeline, genes: range) -> None:
         self._pipeline, self._genes = pipeline, genes
         self._counts = np.zeros((genes.stop, pipeline.sides), np.int64)
@@ -121,7 +121,7 @@ class Transposer:
         places = range(max(int(self.starts[-1]), 1))
         length = min(usable_side(pipeline.context.max_texture_size) ** 2, _MAX_PAGE_ENTRIES)
         spans = [places[start : start + length] for start in places[::length]]
-        self.pages = [Page(arena.zeros_list(len(span), channels=2), span) for span in spans]
+        self.pages = [EntryPage(arena.zeros_list(len(span), channels=2), span) for span in spans]
 
     async def add(self, block: GlBlock) -> None:
         for tile in _tiles(self._pipeline, block, self._genes):
@@ -133,5 +133,5 @@ class Transposer:
                 await marked.scatter(cursors, self.pages_of(cursors[0], cursors[-1] + sizes[-1]))
             cursors += sizes
 
-    def pages_of(self, start: int, stop: int) -> list[Page]:
+    def pages_of(self, start: int, stop: int) -> list[EntryPage]:
         return [page for page in self.pages if _overlap(page.places, range(start, stop))]

@@ -28,7 +28,7 @@ from tilewave.markers.sums.webgpu.stages import (
 # Bitonic's passes grow with the square of the logarithm of a gene's entries; radix's do not grow.
 _RADIX_FROM_CELLS = 10_000
 _PREFERRED_ENTRIES = 32 << 20
-# Lines of up to this many places have indices of 16 bits.
+# The upload is most of a run, so lines of up to this many places get indices of 16 bits.
 _NARROW_WIDTH = 1 << 16
 # Sums that are read late wait whole in staging memory, which the budget does not count.
 _MAX_LATE_BYTES = 16 << 20
@@ -118,15 +118,15 @@ class WebGpuEngine:
         return buffer
 
     @contextmanager
-    def counter(self, genes: range) -> Iterator["_Counter"]:
+    def counter(self, genes: range) -> Iterator["_GpuCounter"]:
         with self.device.arena() as arena:
-            yield _Counter(self, arena, genes)
+            yield _GpuCounter(self, arena, genes)
 
     @contextmanager
-    def gatherer(self, chunks: Sequence[Chunk]) -> Iterator["_Gatherer"]:
+    def gatherer(self, chunks: Sequence[Chunk]) -> Iterator["_GpuGatherer"]:
         with self.device.arena() as arena:
             entries = [allocate_entries(arena, int(chunk.counts.sum())) for chunk in chunks]
-            with closing(_Gatherer(self, arena, chunks, entries)) as gatherer:
+            with closing(_GpuGatherer(self, arena, chunks, entries)) as gatherer:
                 yield gatherer
 
     async def drain_uploads(self) -> None:
@@ -151,7 +151,7 @@ def _index_type(width: int) -> np.dtype[Any]:
     return np.dtype(np.uint16 if width <= _NARROW_WIDTH else np.uint32)
 
 
-class _Counter:
+class _GpuCounter:
     def __init__(self, engine: WebGpuEngine, arena: Arena, genes: range) -> None:
         self._engine, self._genes = engine, genes
         self._counters = arena.zeros((len(genes), engine.contrast.sides))
@@ -175,7 +175,7 @@ class _Counter:
         return (await self._engine.device.read(self._counters)).astype(np.int64)
 
 
-class _Gatherer:
+class _GpuGatherer:
     def __init__(
         self, engine: WebGpuEngine, arena: Arena, chunks: Sequence[Chunk], entries: list[Buffer]
     ) -> None:

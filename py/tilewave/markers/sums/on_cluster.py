@@ -13,12 +13,12 @@ from tilewave.core.matrix import Matrix
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.markers.input.gene_range import GeneRange
 from tilewave.markers.input.normalize import cell_totals
-from tilewave.markers.input.reader import TOTALLING, TOTALLING_SHARE, Source, steps_through
+from tilewave.markers.input.reader import TOTALLING, TOTALLING_SHARE, MatrixReader, steps_through
 from tilewave.markers.input.scale import Scale, scale_of
 from tilewave.runtime.cluster import PARTS_PER_WORKER, Cluster, cut, open_cluster
 from tilewave.runtime.session import Session
 
-Ranked = TypeVar("Ranked")
+RangeSums = TypeVar("RangeSums")
 Totals = NDArray[np.float64]
 
 
@@ -26,7 +26,7 @@ Totals = NDArray[np.float64]
 class _Common:
     """What every range needs. `matrix` is None if the workers cannot read it themselves."""
 
-    rank: Callable[[Source, RunOptions], Awaitable[tuple[Any, RunInfo]]]
+    rank: Callable[[MatrixReader, RunOptions], Awaitable[tuple[Any, RunInfo]]]
     matrix: Matrix | None
     names: tuple[Any, Any]
     totals: Totals | None
@@ -38,8 +38,8 @@ class _Common:
             matrix = GeneRange(self.matrix, genes)
         own_names = gene_names[genes.start : genes.stop]
         expression = Expression(matrix, own_names, cell_names)
-        source = Source(expression, self.totals is not None, self.totals)
-        return await self.rank(source, run)
+        reader = MatrixReader(expression, self.totals is not None, self.totals)
+        return await self.rank(reader, run)
 
 
 async def scale_on_worker(matrix: Matrix, run: RunOptions) -> Scale:
@@ -54,12 +54,12 @@ async def _judge(matrix: Matrix, run: RunOptions) -> tuple[Scale, None]:
     return await scale_of(matrix), None
 
 
-async def spread_genes(
+async def sum_on_cluster(
     expression: Expression,
     normalize: bool,
     run: RunOptions,
-    rank: Callable[[Source, RunOptions], Awaitable[tuple[Ranked, RunInfo]]],
-    take: Callable[[range, Ranked], None],
+    rank: Callable[[MatrixReader, RunOptions], Awaitable[tuple[RangeSums, RunInfo]]],
+    take: Callable[[range, RangeSums], None],
 ) -> RunInfo:
     """Have workers `rank` each range of genes, and `take` what they return, in gene order."""
     matrix = expression.matrix

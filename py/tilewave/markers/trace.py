@@ -36,7 +36,7 @@ async def trace_gene(
     options = MarkerOptions(groups=("1",))
     contrast = make_contrast(Labels.of(np.repeat([1, 0], [len(tested), len(rest)])), options)
     values = np.concatenate([tested, rest])
-    job = _TraceJob(Block(range(len(values)), range(1), True, values), contrast)
+    job = _GeneTraceJob(Block(range(len(values)), range(1), True, values), contrast)
     info = await run_job(job, run)
     found = rank_sum_test(
         GroupSums(contrast, job.readbacks.sums).compare(range(1, 2)), options.conventions
@@ -44,7 +44,7 @@ async def trace_gene(
     return GeneTrace(job.readbacks, found["scores"].item(), found["pvals"].item(), info)
 
 
-class _TraceJob:
+class _GeneTraceJob:
     readbacks: GeneReadbacks
 
     def __init__(self, block: Block, contrast: Contrast) -> None:

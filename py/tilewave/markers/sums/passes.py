@@ -1,4 +1,4 @@
-"""Takes one panel through an engine."""
+"""Takes one span through an engine."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
@@ -6,28 +6,28 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tilewave.core.matrix import Matrix
-from tilewave.markers.input.reader import Source
-from tilewave.markers.sums.engine import Chunk, Counts, Engine, IrregularError
+from tilewave.markers.input.reader import MatrixReader
+from tilewave.markers.sums.engine import Chunk, Counts, IrregularError, SumsEngine
 from tilewave.markers.sums.linear_totals import LinearTotals
-from tilewave.markers.sums.plan import Panel, Planner
+from tilewave.markers.sums.plan import GeneSpan, Planner
 from tilewave.markers.sums.record import Sums
 
-# How a panel's time divides between counting, gathering and reducing, roughly.
+# How a span's time divides between counting, gathering and reducing, roughly.
 _COUNTING, _GATHERING, _REDUCING = 0.5, 0.15, 0.35
 
 
 @dataclass
-class PanelWork:
-    """Counts a panel's blocks, then gathers and reduces its chunks wave by wave.
+class SpanPasses:
+    """Counts a span's blocks, then gathers and reduces its chunks pass by pass.
 
     `report` hears a stage and how many of the matrix's genes are done. Blocks are added to
     `linear` while they are counted.
     """
 
-    source: Source
+    reader: MatrixReader
     part: Matrix
-    panel: Panel
-    engine: Engine[Any]
+    span: GeneSpan
+    engine: SumsEngine[Any]
     report: Callable[[str, float], Awaitable[None]]
     store: Callable[[Chunk, Sums], None]
     linear: LinearTotals | None
@@ -36,49 +36,49 @@ class PanelWork:
     _done: float = 0
 
     async def run(self, planner: Planner) -> int:
-        """Return how many times the panel was read."""
+        """Return how many times the span was read."""
         with self._residency:
             try:
                 counts = await self._count()
             except IrregularError:
                 self._evict()
-                self.source.sums_duplicates = True
+                self.reader.sums_duplicates = True
                 counts = await self._count()
-            schedule = planner.schedule(self.panel, counts)
+            schedule = planner.schedule(self.span, counts)
             if not schedule.is_resident:
                 self._evict()
-            n_passes = len(schedule.waves)
-            for number, wave in enumerate(schedule.waves, 1):
+            n_passes = len(schedule.passes)
+            for number, chunks in enumerate(schedule.passes, 1):
                 stage = "Ranking genes"
                 if n_passes > 1 and not schedule.is_resident:
                     stage += f", pass {number} of {n_passes} over the matrix"
-                await self._run_wave(wave, stage)
+                await self._run_pass(chunks, stage)
         return 1 if schedule.is_resident else 1 + n_passes
 
     async def _count(self) -> Counts:
         if self.linear is not None:
-            self.linear.clear(self.panel.genes)
-        with self.engine.counter(self.panel.genes) as counter:
-            for lines in self.panel.blocks:
+            self.linear.clear(self.span.genes)
+        with self.engine.counter(self.span.genes) as counter:
+            for lines in self.span.blocks:
                 with ExitStack() as transient:
-                    owner = self._residency if self.panel.is_resident else transient
+                    owner = self._residency if self.span.is_resident else transient
                     block = await self._load(lines, owner, self.linear)
-                    if self.panel.is_resident:
+                    if self.span.is_resident:
                         self._resident[lines] = block
                     await counter.add(block)
-                share = 0 if self.source.sums_duplicates else 1 / len(self.panel.blocks)
+                share = 0 if self.reader.sums_duplicates else 1 / len(self.span.blocks)
                 await self._advance("Reading the matrix", _COUNTING * share)
             return await counter.counts()
 
-    async def _run_wave(self, wave: list[Chunk], stage: str) -> None:
-        n_genes = len(self.panel.genes)
-        block_share = sum(len(chunk.genes) for chunk in wave) / n_genes / len(self.panel.blocks)
-        with self.engine.gatherer(wave) as gatherer:
-            for lines in self.panel.blocks:
+    async def _run_pass(self, chunks: list[Chunk], stage: str) -> None:
+        n_genes = len(self.span.genes)
+        block_share = sum(len(chunk.genes) for chunk in chunks) / n_genes / len(self.span.blocks)
+        with self.engine.gatherer(chunks) as gatherer:
+            for lines in self.span.blocks:
                 with ExitStack() as transient:
                     await gatherer.add(await self._load(lines, transient))
                 await self._advance(stage, _GATHERING * block_share)
-            for index, chunk in enumerate(wave):
+            for index, chunk in enumerate(chunks):
                 self.store(chunk, await gatherer.reduce(index))
                 await self._advance(stage, _REDUCING * len(chunk.genes) / n_genes)
 
@@ -87,9 +87,9 @@ class PanelWork:
     ) -> Any:
         if lines in self._resident:
             return self._resident[lines]
-        block = await self.source.read(self.part, lines)
+        block = await self.reader.read(self.part, lines)
         if linear is not None:
-            linear.add(block, self.panel.genes)
+            linear.add(block, self.span.genes)
         return owner.enter_context(self.engine.load(block))
 
     def _evict(self) -> None:
@@ -98,5 +98,5 @@ class PanelWork:
 
     async def _advance(self, stage: str, share: float) -> None:
         self._done += share
-        genes = self.panel.genes
+        genes = self.span.genes
         await self.report(stage, genes.start + self._done * len(genes))
