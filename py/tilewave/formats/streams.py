@@ -21,18 +21,19 @@ MAX_STORED = 100_000_000
 
 
 @dataclass(frozen=True)
-class Source:
+class UnpackedFile:
+    """A member of an archive, held in memory."""
+
     name: str
     size: int
     read: ReadSlice
 
 
-def source_of(file: UserFile) -> Source:
-    return Source(file.name, file.size, file.read)
+ReadableFile = UserFile | UnpackedFile
 
 
 @contextmanager
-def open_source(source: Source) -> Iterator[IO[bytes]]:
+def open_source(source: ReadableFile) -> Iterator[IO[bytes]]:
     """Yield the unpacked bytes. Any InputError raised meanwhile gains the source's name."""
     stream = io.BufferedReader(SliceStream(source.read, source.size), CHUNK_BYTES)
     with naming_file(source.name):

@@ -19,7 +19,7 @@ from tilewave.formats.expression.hdf5.loom import LoomFile
 from tilewave.formats.expression.tenx.h5 import matrix_groups, open_tenx_h5
 from tilewave.formats.expression.tenx.mtx import PART, open_tenx_mtx
 from tilewave.formats.expression.text.matrix import open_text_matrix
-from tilewave.formats.streams import Source, open_source, source_of
+from tilewave.formats.streams import ReadableFile, UnpackedFile, open_source
 from tilewave.host.files import UserFile, from_path, naming_file
 from tilewave.host.hdf5 import SIGNATURE, open_hdf5
 
@@ -63,15 +63,14 @@ async def open_expression(
         require_choice("orientation", orientation, ORIENTATIONS)
     if not files:
         raise InputError("There is no file to read. Choose one, or a folder that holds a matrix.")
-    sources = list(map(source_of, files))
     if len(files) > 1 or _is_tenx_part(files[0].name):
-        return await _open_parts(files[0].name, sources)
-    [file], [source] = files, sources
+        return await _open_parts(files[0].name, files)
+    [file] = files
     if file.name.lower().endswith(_R_SUFFIXES):
         raise InputError(f"{file.name}: {_EXPORT_FROM_R}")
     if file.read(0, len(SIGNATURE)) == SIGNATURE:
         return await _open_hdf5(file)
-    with open_source(source) as stream:
+    with open_source(file) as stream:
         start = stream.read(512)
         _refuse_unreadable(file.name.lower(), start)
     if _ARCHIVE_START.match(start):
@@ -79,7 +78,7 @@ async def open_expression(
             opened = await _open_parts(file.name, _unpack_parts(file))
         opened.name = file.name
         return opened
-    return await open_text_matrix(source, orientation, barcodes, label_names)
+    return await open_text_matrix(file, orientation, barcodes, label_names)
 
 
 def files_at(paths: Sequence[str]) -> list[UserFile]:
@@ -108,7 +107,7 @@ def _is_tenx_part(name: str) -> bool:
     )
 
 
-async def _open_parts(name: str, sources: Sequence[Source]) -> ExpressionFile:
+async def _open_parts(name: str, sources: Sequence[ReadableFile]) -> ExpressionFile:
     parts = [
         part for part in sources if PART.fullmatch(part.name) and not _HIDDEN.search(part.name)
     ]
@@ -120,7 +119,7 @@ async def _open_parts(name: str, sources: Sequence[Source]) -> ExpressionFile:
     return await open_tenx_mtx(parts)
 
 
-def _unpack_parts(archive: UserFile) -> list[Source]:
+def _unpack_parts(archive: UserFile) -> list[UnpackedFile]:
     parts, size = [], 0
     for member in list_members(archive.read, archive.size):
         if PART.fullmatch(member.path):
@@ -130,7 +129,7 @@ def _unpack_parts(archive: UserFile) -> list[Source]:
                     f"The archive holds more than {MAX_UNZIPPED_BYTES >> 30} GB, the limit. "
                     "Unpack it, and choose the folder."
                 )
-            parts.append(Source(member.path, member.size, slices_of(member.read())))
+            parts.append(UnpackedFile(member.path, member.size, slices_of(member.read())))
     if not parts:
         raise InputError(
             "This archive holds no 10x matrix.mtx. Unpack it and choose the file inside."

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import Record
 from tilewave.formats.sequences.bare_lines import NARROWEST_WRAP, NOT_SEQUENCES, split_entries
-from tilewave.formats.streams import CHUNK_BYTES, open_source, read_whole, source_of
+from tilewave.formats.streams import CHUNK_BYTES, open_source, read_whole
 from tilewave.formats.text import decode
 from tilewave.host.files import UserFile
 
@@ -56,7 +56,7 @@ _PROTEIN_NAME = re.compile(r"(?:sp|tr)\|[\w-]+\||[NXYW]P_\d{6}")
 
 def read_sequences(file: UserFile, alphabet: str | None = None) -> list[Record]:
     """Return a file's records. With the alphabet "text", the whole file is one."""
-    with open_source(source_of(file)) as stream:
+    with open_source(file) as stream:
         _require_size(file.size)
         data = _as_utf8(read_whole(stream, MAX_BYTES, _TOO_LARGE))
         return _parse(data, _unpacked_name(file.name).stem, alphabet, file.name)

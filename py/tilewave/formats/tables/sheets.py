@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from tilewave.core.errors import InputError
-from tilewave.formats.streams import Source, open_source, read_whole, source_of
+from tilewave.formats.streams import ReadableFile, open_source, read_whole
 from tilewave.formats.tables.missing_values import mark_quoted_words
 from tilewave.formats.tables.xlsx import read_xlsx
 from tilewave.formats.text import decode
@@ -29,7 +29,7 @@ Row = list[str]
 
 def read_sheets(file: UserFile) -> dict[str, list[Row]]:
     """Return each sheet's rows, with fields trimmed and blank rows left out. Text is one sheet."""
-    data = read_table_bytes(source_of(file))
+    data = read_table_bytes(file)
     if data.startswith(OLD_EXCEL):
         raise InputError("This workbook is an old .xls, or locked. Save it as .xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):
@@ -38,7 +38,7 @@ def read_sheets(file: UserFile) -> dict[str, list[Row]]:
     return {"": _tidied(split_fields(lines, find_separator(lines[:SAMPLE_LINES])))}
 
 
-def read_table_bytes(source: Source) -> bytes:
+def read_table_bytes(source: ReadableFile) -> bytes:
     with open_source(source) as stream:
         return read_whole(stream, MAX_TABLE_BYTES, _TOO_LARGE)
 

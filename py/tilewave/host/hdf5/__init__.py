@@ -1,9 +1,9 @@
 """Read-only HDF5: one contract, bound to h5py on CPython and to h5wasm in the browser."""
 
 from tilewave.host.files import BrowserFile, UserFile
-from tilewave.host.hdf5.contract import Dataset, Hdf5File
+from tilewave.host.hdf5.contract import Hdf5Array, Hdf5File
 
-__all__ = ["SIGNATURE", "Dataset", "Hdf5File", "open_hdf5"]
+__all__ = ["SIGNATURE", "Hdf5Array", "Hdf5File", "open_hdf5"]
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
 

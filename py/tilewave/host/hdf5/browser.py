@@ -11,7 +11,7 @@ from pyodide.ffi import JsException, to_js
 
 from tilewave.core.errors import TilewaveError
 from tilewave.host.files import BrowserFile
-from tilewave.host.hdf5.contract import Dataset, Hdf5File, Kind, as_text
+from tilewave.host.hdf5.contract import Hdf5Array, Hdf5File, Kind, as_text
 from tilewave.host.page import import_module
 
 # HDF5's classes of type.
@@ -48,7 +48,7 @@ class BrowserHdf5File(Hdf5File):
         with self._opening():
             reader.open()
 
-    async def fetch(self, dataset: Dataset, span: slice) -> NDArray[Any]:
+    async def fetch(self, dataset: Hdf5Array, span: slice) -> NDArray[Any]:
         rows = range(dataset.shape[0])[span]
         shape, dtype = (len(rows), *dataset.shape[1:]), dataset.dtype
         n_bytes = math.prod(shape) * dtype.itemsize
@@ -95,7 +95,7 @@ class BrowserHdf5File(Hdf5File):
     def _filters(self, path: str) -> list[int]:
         return list(self._reader.filters(path))
 
-    def _read(self, dataset: Dataset, rows: range) -> NDArray[Any]:
+    def _read(self, dataset: Hdf5Array, rows: range) -> NDArray[Any]:
         path = f"/{dataset.path}"
         with self._explaining_failure():
             stored = self._describe(path)

@@ -19,7 +19,7 @@ _KNOWN_FILTERS = frozenset({1, 2, 3, 4, 5, 6, 32000})
 
 
 @dataclass(frozen=True)
-class Dataset(Fetchable):
+class Hdf5Array(Fetchable):
     """An array in a file, or one `field` of a compound one. Slicing it reads those rows.
 
     Text of every kind arrives as an object array of `str`, and numbers in native byte order.
@@ -31,7 +31,7 @@ class Dataset(Fetchable):
     dtype: np.dtype[Any]
     field: str | None = None
 
-    def column(self, field: str) -> "Dataset":
+    def column(self, field: str) -> "Hdf5Array":
         dtype = self.dtype[field]
         return replace(self, shape=self.shape + dtype.shape, dtype=dtype.base, field=field)
 
@@ -81,18 +81,18 @@ class Hdf5File(ABC):
         with self._reading(path):
             return self._attribute(f"/{path}", name)
 
-    def dataset(self, path: str) -> Dataset:
+    def dataset(self, path: str) -> Hdf5Array:
         if self.kind(path) != "dataset":
             raise self.damaged(f"{path!r} is missing")
         with self._reading(path):
-            return Dataset(self, path, *self._layout(f"/{path}"))
+            return Hdf5Array(self, path, *self._layout(f"/{path}"))
 
-    def read(self, dataset: Dataset, rows: range) -> NDArray[Any]:
+    def read(self, dataset: Hdf5Array, rows: range) -> NDArray[Any]:
         """Return at least one row, in any shape, with text as `bytes` or `str`."""
         with self._reading_values(dataset):
             return self._read(dataset, rows)
 
-    async def fetch(self, dataset: Dataset, span: slice) -> NDArray[Any]:
+    async def fetch(self, dataset: Hdf5Array, span: slice) -> NDArray[Any]:
         """Return `dataset[span]`. A binding that can read ahead does so here."""
         return dataset[span]
 
@@ -115,7 +115,7 @@ class Hdf5File(ABC):
             ) from error
 
     @contextmanager
-    def _reading_values(self, dataset: Dataset) -> Iterator[None]:
+    def _reading_values(self, dataset: Hdf5Array) -> Iterator[None]:
         with self._reading(dataset.path):
             try:
                 yield
@@ -154,7 +154,7 @@ class Hdf5File(ABC):
     def _filters(self, path: str) -> list[int]: ...
 
     @abstractmethod
-    def _read(self, dataset: Dataset, rows: range) -> NDArray[Any]: ...
+    def _read(self, dataset: Hdf5Array, rows: range) -> NDArray[Any]: ...
 
 
 def as_text(value: object) -> str:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
 from tilewave.host.files import DiskFile, from_path
-from tilewave.host.hdf5.contract import Dataset, Hdf5File, Kind, as_text
+from tilewave.host.hdf5.contract import Hdf5Array, Hdf5File, Kind, as_text
 from tilewave.host.hdf5.heaps import HeapCheckingFile
 
 
@@ -65,7 +65,7 @@ class NativeHdf5File(Hdf5File):
     def _filters(self, path: str) -> list[int]:
         return list(self._file[path].filter_ids)
 
-    def _read(self, dataset: Dataset, rows: range) -> NDArray[Any]:
+    def _read(self, dataset: Hdf5Array, rows: range) -> NDArray[Any]:
         # Numbers lie in no heap, so they are read at full speed.
         stored = (self._file if dataset.dtype.hasobject or dataset.field else self._unchecked)[
             dataset.path

@@ -15,9 +15,9 @@ from tilewave.core.labels import Labels
 from tilewave.core.matrix import as_float32
 from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, LabelColumn
 from tilewave.formats.expression.gene_list import name_feature_types
-from tilewave.formats.expression.hdf5.h5ad_frame import Column
-from tilewave.formats.expression.plain_file import PlainFile
-from tilewave.host.hdf5 import Dataset, Hdf5File
+from tilewave.formats.expression.hdf5.h5ad_frame import StoredColumn
+from tilewave.formats.expression.matrix_file import MatrixFile
+from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 
 # A column whose first cells all differ is taken for an identifier, and read no further.
 _IDENTIFIER_SAMPLE = slice(20_000)
@@ -26,14 +26,14 @@ _ROWS_PER_READ = 65_536
 _TYPE_COLUMN = re.compile(r"(feature.?)?types?(-.+)?|modality|assay", re.IGNORECASE)
 
 
-class Table(Protocol):
+class AnnotationTable(Protocol):
     column_names: list[str]
 
-    def column(self, name: str) -> Column | None: ...
+    def column(self, name: str) -> StoredColumn | None: ...
 
 
-class AnnotatedFile(PlainFile):
-    def __init__(self, file: Hdf5File, obs: Table, cell_names: Sequence[str]) -> None:
+class AnnotatedFile(MatrixFile):
+    def __init__(self, file: Hdf5File, obs: AnnotationTable, cell_names: Sequence[str]) -> None:
         super().__init__(file.name, cell_names, on_close=file.close)
         self._file, self._obs = file, obs
 
@@ -86,11 +86,11 @@ class AnnotatedFile(PlainFile):
         return np.hstack([_first_columns(part) for part in self._coordinates()[name]])
 
     @abstractmethod
-    def _coordinates(self) -> dict[str, list[Dataset]]:
+    def _coordinates(self) -> dict[str, list[Hdf5Array]]:
         """Return what may be embeddings, each as one array or as one for each axis."""
 
 
-def naming_columns(genes: Table) -> dict[str, list[str]]:
+def naming_columns(genes: AnnotationTable) -> dict[str, list[str]]:
     """Return the columns of text in which most genes that have a value have their own."""
     found = {}
     for name in genes.column_names:
@@ -103,7 +103,7 @@ def naming_columns(genes: Table) -> dict[str, list[str]]:
     return found
 
 
-def feature_types(genes: Table) -> list[str]:
+def feature_types(genes: AnnotationTable) -> list[str]:
     """Return the column that tells genes from antibodies and the like, or nothing."""
     columns = map(genes.column, filter(_TYPE_COLUMN.fullmatch, genes.column_names))
     return next(filter(name_feature_types, (column.text() for column in columns if column)), [])
@@ -113,18 +113,18 @@ def _umap_first(name: str) -> tuple[bool, bool, int, str]:
     return "umap" not in name.lower(), "sne" not in name.lower(), len(name), name
 
 
-def _first_columns(dataset: Dataset) -> NDArray[np.float32]:
+def _first_columns(dataset: Hdf5Array) -> NDArray[np.float32]:
     """Reading in pieces keeps a million cells' fifty components out of memory."""
     starts = range(0, dataset.shape[0], _ROWS_PER_READ)
     pieces = (dataset[start : start + _ROWS_PER_READ] for start in starts)
     return np.concatenate([as_float32(rows.reshape(len(rows), -1)[:, :2]) for rows in pieces])
 
 
-def _kind(column: Column) -> str:
+def _kind(column: StoredColumn) -> str:
     return column.values.dtype.kind
 
 
-def _is_discrete(column: Column) -> bool:
+def _is_discrete(column: StoredColumn) -> bool:
     return column.categories is not None or _kind(column) in "biuSO"
 
 
@@ -132,7 +132,7 @@ def _forms_groups(labels: Labels) -> bool:
     return bool((labels.sizes() > 1).any())
 
 
-def _count_groups(column: Column) -> int:
+def _count_groups(column: StoredColumn) -> int:
     """Return how many labels have a cell, or 0 if the column identifies cells."""
     if column.categories is None:
         sample = column.labels(_IDENTIFIER_SAMPLE)

@@ -11,21 +11,21 @@ from tilewave.formats.expression.hdf5.annotated_file import (
     feature_types,
     naming_columns,
 )
-from tilewave.formats.expression.hdf5.h5ad_frame import Frame, RowNames
-from tilewave.host.hdf5 import Dataset, Hdf5File
+from tilewave.formats.expression.hdf5.h5ad_frame import H5adFrame, RowNames
+from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 
 _SPARSE_STORAGE: dict[str, Storage] = {"csr": "CSR", "csc": "CSC"}
 
 
 class H5adFile(AnnotatedFile):
     def __init__(self, file: Hdf5File) -> None:
-        obs, var = Frame(file, "obs"), Frame(file, "var")
+        obs, var = H5adFrame(file, "obs"), H5adFrame(file, "var")
         super().__init__(file, obs, RowNames(obs.index))
         genes = _gene_list(var)
         # Before anndata 0.7, raw's parts lay at the top under dotted names.
         for prefix in ("raw/", "raw."):
             if file.kind(f"{prefix}X") is not None:
-                raw_var = Frame(file, f"{prefix}var")
+                raw_var = H5adFrame(file, f"{prefix}var")
                 self._add("raw", f"{prefix}X", raw_var, _gene_list(raw_var))
         self._add("X", "X", var, genes)
         for layer in file.children("layers"):
@@ -36,7 +36,7 @@ class H5adFile(AnnotatedFile):
                 "Save it again with X, raw or a layer."
             )
 
-    def _coordinates(self) -> dict[str, list[Dataset]]:
+    def _coordinates(self) -> dict[str, list[Hdf5Array]]:
         file = self._file
         if file.kind("obsm") == "dataset":
             records = file.dataset("obsm")
@@ -46,13 +46,13 @@ class H5adFile(AnnotatedFile):
             if file.kind(path := f"obsm/{name}") == "dataset":
                 found[name] = [file.dataset(path)]
             elif file.attribute(path, "_index"):
-                frame = Frame(file, path)
+                frame = H5adFrame(file, path)
                 axes = map(frame.column, frame.column_names[:2])
                 found[name] = [axis.values for axis in axes if axis and not axis.categories]
         return found
 
     def _add(
-        self, name: str, path: str, var: Frame, genes: GeneList, layer: str | None = None
+        self, name: str, path: str, var: H5adFrame, genes: GeneList, layer: str | None = None
     ) -> None:
         file = self._file
         kind = file.kind(path)
@@ -109,7 +109,7 @@ class H5adFile(AnnotatedFile):
         return float(base[0]) if base.size and base.dtype.kind in "iuf" and base[0] > 0 else None
 
 
-def _gene_list(var: Frame) -> GeneList:
+def _gene_list(var: H5adFrame) -> GeneList:
     # A column named like the index must not displace it.
     others = {name: text for name, text in naming_columns(var).items() if name != "index"}
     return GeneList({"index": var.index.text(), **others}, feature_types(var))

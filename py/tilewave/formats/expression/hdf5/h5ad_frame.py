@@ -7,18 +7,18 @@ from typing import overload
 import numpy as np
 
 from tilewave.core.labels import UNLABELLED, Labels
-from tilewave.host.hdf5 import Dataset, Hdf5File
+from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 
 _EVERY_ROW = slice(None)
 
 
 @dataclass(frozen=True)
-class Column:
+class StoredColumn:
     """`values` are codes if there are `categories`. `missing` is true where there is no value."""
 
-    values: Dataset
-    categories: "Column | None" = None
-    missing: Dataset | None = None
+    values: Hdf5Array
+    categories: "StoredColumn | None" = None
+    missing: Hdf5Array | None = None
 
     def __len__(self) -> int:
         return self.values.shape[0] if self.values.shape else 1
@@ -50,7 +50,7 @@ class Column:
 class RowNames(Sequence[str]):
     """A table's index, left in the file: a million barcodes are slow to read and rarely needed."""
 
-    def __init__(self, index: Column) -> None:
+    def __init__(self, index: StoredColumn) -> None:
         self._index = index
 
     def __len__(self) -> int:
@@ -70,7 +70,7 @@ class RowNames(Sequence[str]):
         return self._index.text(slice(start, start + 1))[0]
 
 
-class Frame:
+class H5adFrame:
     """A table: a group of columns since anndata 0.7, and one compound dataset before."""
 
     def __init__(self, file: Hdf5File, path: str) -> None:
@@ -87,7 +87,7 @@ class Frame:
             raise file.damaged(f"{path!r} has no index")
         self.index = index
 
-    def column(self, name: str) -> Column | None:
+    def column(self, name: str) -> StoredColumn | None:
         """Return a column, or None unless it holds one plain value for each row."""
         column = self._find(name) if name in self.column_names else None
         if column is None or len(column.values.shape) > 1:
@@ -96,33 +96,35 @@ class Frame:
             raise self._file.damaged(f"column {name!r} of {self._path!r} has the wrong length")
         return self._with_categories_from_uns(name, column)
 
-    def _find(self, name: str) -> Column | None:
+    def _find(self, name: str) -> StoredColumn | None:
         if self._records is not None:
-            return Column(self._records.column(name))
+            return StoredColumn(self._records.column(name))
         return _column_at(self._file, f"{self._path}/{name}")
 
-    def _with_categories_from_uns(self, name: str, column: Column) -> Column:
+    def _with_categories_from_uns(self, name: str, column: StoredColumn) -> StoredColumn:
         path = f"uns/{name}_categories"
         is_old_codes = self._records is not None and column.values.dtype.kind in "iu"
         if not is_old_codes or self._file.kind(path) != "dataset":
             return column
-        categories = Column(self._file.dataset(path))
+        categories = StoredColumn(self._file.dataset(path))
         # obs and var shared these keys, so the categories may be the other table's.
         fits = (column.values[:] < len(categories)).all()
         return replace(column, categories=categories) if fits else column
 
 
-def _column_at(file: Hdf5File, path: str) -> Column | None:
+def _column_at(file: Hdf5File, path: str) -> StoredColumn | None:
     if file.kind(path) == "dataset":
         # anndata 0.7 links codes to their categories by an object reference.
         links = file.attribute(path, "categories")
-        return Column(file.dataset(path), Column(file.dataset(str(links[0]))) if links else None)
+        return StoredColumn(
+            file.dataset(path), StoredColumn(file.dataset(str(links[0]))) if links else None
+        )
     parts = set(file.children(path))
     if parts >= {"codes", "categories"}:
-        return Column(file.dataset(f"{path}/codes"), _column_at(file, f"{path}/categories"))
+        return StoredColumn(file.dataset(f"{path}/codes"), _column_at(file, f"{path}/categories"))
     if parts >= {"values", "mask"}:
         values, missing = file.dataset(f"{path}/values"), file.dataset(f"{path}/mask")
         if values.shape != missing.shape:
             raise file.damaged(f"{path!r} does not fit its mask")
-        return Column(values, missing=missing)
+        return StoredColumn(values, missing=missing)
     return None

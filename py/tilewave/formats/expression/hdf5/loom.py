@@ -17,8 +17,8 @@ from tilewave.formats.expression.hdf5.annotated_file import (
     feature_types,
     naming_columns,
 )
-from tilewave.formats.expression.hdf5.h5ad_frame import Column, RowNames
-from tilewave.host.hdf5 import Dataset, Hdf5File
+from tilewave.formats.expression.hdf5.h5ad_frame import RowNames, StoredColumn
+from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 
 _FIRST_AXIS = re.compile(r"(.*(?:umap|sne|pca?).*?|)_?([1X])", re.IGNORECASE)
 _SECOND_AXIS = {"1": "2", "X": "Y", "x": "y"}
@@ -26,7 +26,7 @@ _SECOND_AXIS = {"1": "2", "X": "Y", "x": "y"}
 _NO_LABEL = ("", "nan", "<NA>", "None")
 
 
-class _Attributes:
+class _LoomAttributes:
     def __init__(self, file: Hdf5File, path: str, n_rows: int) -> None:
         self._file, self._path, self._n_rows = file, path, n_rows
         self.datasets = {
@@ -36,13 +36,13 @@ class _Attributes:
         }
         self.column_names = sorted(self.datasets)
 
-    def column(self, name: str) -> Column | None:
+    def column(self, name: str) -> StoredColumn | None:
         dataset = self.datasets.get(name)
         if dataset is None or dataset.shape[1:] not in ((), (1,)):
             return None
         if dataset.shape[:1] != (self._n_rows,):
             raise self._file.damaged(f"{dataset.path!r} has the wrong length")
-        return Column(dataset)
+        return StoredColumn(dataset)
 
     def names(self, *usual: str) -> tuple[str, Sequence[str]]:
         """Return the first of these attributes that exists, or else numbers, as anndata does."""
@@ -52,7 +52,7 @@ class _Attributes:
         return "index", list(map(str, range(self._n_rows)))
 
 
-def _gene_list(attributes: _Attributes) -> GeneList:
+def _gene_list(attributes: _LoomAttributes) -> GeneList:
     index, names = attributes.names("Gene", "var_names", "gene_names", "Accession")
     columns = {index: names, **naming_columns(attributes)}
     columns = {name: list(map(html.unescape, values)) for name, values in columns.items()}
@@ -65,10 +65,10 @@ class LoomFile(AnnotatedFile):
         if len(shape) != 2:
             raise file.damaged("'matrix' is not a matrix")
         n_genes, n_cells = shape
-        self._cells = _Attributes(file, "col_attrs", n_cells)
+        self._cells = _LoomAttributes(file, "col_attrs", n_cells)
         _, cells = self._cells.names("CellID", "obs_names", "cell_names", "cell_id", "Barcode")
         super().__init__(file, self._cells, cells)
-        genes = _gene_list(_Attributes(file, "row_attrs", n_genes))
+        genes = _gene_list(_LoomAttributes(file, "row_attrs", n_genes))
         for layer in (None, *file.children("layers")):
             name, path = (f"layer {layer}", f"layers/{layer}") if layer else ("X", "matrix")
             info = MatrixInfo(name, layer, False, genes.n_genes, "dense", n_genes * n_cells)
@@ -86,7 +86,7 @@ class LoomFile(AnnotatedFile):
             raise self._file.damaged(f"{path!r} does not fit the matrix")
         return DenseMatrix(values, by_gene=True)
 
-    def _coordinates(self) -> dict[str, list[Dataset]]:
+    def _coordinates(self) -> dict[str, list[Hdf5Array]]:
         datasets = self._cells.datasets
         found = {name: [dataset] for name, dataset in datasets.items()}
         for name, first in datasets.items():

@@ -6,19 +6,21 @@ from tilewave.core.errors import InputError, list_names
 from tilewave.core.matrix import SparseMatrix
 from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.gene_names import GeneColumns
-from tilewave.formats.expression.hdf5.h5ad_frame import Column, RowNames
-from tilewave.formats.expression.plain_file import PlainFile
-from tilewave.host.hdf5 import Dataset, Hdf5File
+from tilewave.formats.expression.hdf5.h5ad_frame import RowNames, StoredColumn
+from tilewave.formats.expression.matrix_file import MatrixFile
+from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 
 
 def matrix_groups(file: Hdf5File) -> list[str]:
     return [group for group in file.children("") if file.kind(f"{group}/barcodes") == "dataset"]
 
 
-def open_tenx_h5(file: Hdf5File, groups: Sequence[str]) -> PlainFile:
-    cells, *others = (RowNames(Column(_vector(file, f"{group}/barcodes"))) for group in groups)
+def open_tenx_h5(file: Hdf5File, groups: Sequence[str]) -> MatrixFile:
+    cells, *others = (
+        RowNames(StoredColumn(_vector(file, f"{group}/barcodes"))) for group in groups
+    )
     notes = [f"Each genome is a layer: {list_names(groups)}."] if others else []
-    opened = PlainFile(file.name, cells, notes, file.close)
+    opened = MatrixFile(file.name, cells, notes, file.close)
     if file.kind("matrix/features") == "group":
         genes = _genes(file, "matrix/features/name", "matrix/features/id")
         matrix = _matrix(file, "matrix", len(cells), genes)
@@ -39,7 +41,7 @@ def open_tenx_h5(file: Hdf5File, groups: Sequence[str]) -> PlainFile:
     return opened
 
 
-def _vector(file: Hdf5File, path: str) -> Dataset:
+def _vector(file: Hdf5File, path: str) -> Hdf5Array:
     dataset = file.dataset(path)
     if len(dataset.shape) != 1:
         raise file.damaged(f"{path!r} is not a list")
@@ -47,7 +49,7 @@ def _vector(file: Hdf5File, path: str) -> Dataset:
 
 
 def _text(file: Hdf5File, path: str) -> list[str]:
-    return Column(_vector(file, path)).text()
+    return StoredColumn(_vector(file, path)).text()
 
 
 def _genes(file: Hdf5File, symbols: str, ids: str) -> GeneColumns:

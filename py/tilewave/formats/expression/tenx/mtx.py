@@ -11,8 +11,8 @@ import numpy as np
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.matrix import SparseMatrix, as_float32
 from tilewave.formats.expression.gene_list import GeneList
-from tilewave.formats.expression.plain_file import PlainFile
-from tilewave.formats.streams import Source, open_source, require_room, whole_lines
+from tilewave.formats.expression.matrix_file import MatrixFile
+from tilewave.formats.streams import ReadableFile, open_source, require_room, whole_lines
 from tilewave.formats.tables.sheets import read_table_bytes, table_text
 from tilewave.host.files import naming_file
 
@@ -29,7 +29,7 @@ _LONGEST_COMMENT = 1 << 16
 _AGAIN = "Download, copy or export it again."
 
 
-async def open_tenx_mtx(sources: Sequence[Source]) -> PlainFile:
+async def open_tenx_mtx(sources: Sequence[ReadableFile]) -> MatrixFile:
     """Open the one matrix among these files, and pass over the others."""
     entries, barcodes, features = _three_parts(sources)
     cells = [line.partition("\t")[0] for line in _lines(barcodes)]
@@ -44,12 +44,12 @@ async def open_tenx_mtx(sources: Sequence[Source]) -> PlainFile:
                 "files of one sample, without header lines."
             )
         matrix = await _read_entries(stream, n_genes, n_cells, n_entries)
-    file = PlainFile(entries.name, cells)
+    file = MatrixFile(entries.name, cells)
     file.add_sparse(matrix, GeneList(genes, ["".join(row[2:3]) for row in rows]))
     return file
 
 
-def _three_parts(sources: Sequence[Source]) -> list[Source]:
+def _three_parts(sources: Sequence[ReadableFile]) -> list[ReadableFile]:
     parts = [(match, source) for source in sources if (match := PART.fullmatch(source.name))]
     samples = [match["sample"] for match, _ in parts if match["matrix"]]
     found = []
@@ -76,7 +76,7 @@ def _three_parts(sources: Sequence[Source]) -> list[Source]:
     return found
 
 
-def _lines(source: Source) -> list[str]:
+def _lines(source: ReadableFile) -> list[str]:
     with naming_file(source.name):
         lines = table_text(read_table_bytes(source)).splitlines()
     return list(filter(None, map(str.strip, lines)))

@@ -9,8 +9,8 @@ from tilewave.core.errors import InputError, list_names
 from tilewave.formats.expression.file import GENES_IN_ROWS
 from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.gene_names import default_first, mostly
+from tilewave.formats.expression.matrix_file import MatrixFile
 from tilewave.formats.expression.non_genes import is_label_heading, is_neither_gene_nor_cell
-from tilewave.formats.expression.plain_file import PlainFile
 from tilewave.formats.expression.text.layout import (
     NOT_A_MATRIX,
     NUMBER,
@@ -27,7 +27,7 @@ from tilewave.formats.expression.text.numbers import NumberRows
 from tilewave.formats.expression.text.numeric_annotations import find_numeric_annotations
 from tilewave.formats.expression.text.orientation import settle_orientation
 from tilewave.formats.expression.text.table_kind import holds_labels
-from tilewave.formats.streams import Source, open_source
+from tilewave.formats.streams import ReadableFile, open_source
 from tilewave.formats.tables.barcodes import BARCODE, are_row_numbers
 from tilewave.formats.tables.label_table import LabelTable
 from tilewave.formats.tables.missing_values import without_missing
@@ -48,8 +48,11 @@ _Margin = Mapping[str, Sequence[str]]
 
 
 async def open_text_matrix(
-    source: Source, orientation: str | None, barcodes: Sequence[str], label_names: Collection[str]
-) -> PlainFile:
+    source: ReadableFile,
+    orientation: str | None,
+    barcodes: Sequence[str],
+    label_names: Collection[str],
+) -> MatrixFile:
     known_cells = set(barcodes)
     with open_source(source) as stream:
         lines = filled_lines(stream)
@@ -78,7 +81,7 @@ async def open_text_matrix(
     grouping = [column.name for column in labels.label_columns]
     used = {next(iter(of_cells)), next(iter(of_genes)), default_first(genes)[0]}
     aside = [name for name in (*rows, *columns) if name not in used]
-    file = PlainFile(source.name, _names(of_cells), notes, labels=labels)
+    file = MatrixFile(source.name, _names(of_cells), notes, labels=labels)
     file.add_sparse(matrix, GeneList(genes, non_genes=[*as_labels, *measures], left_out=aside))
     if grouping:
         file.notes += (f"{list_names(grouping)} can group the cells.",)

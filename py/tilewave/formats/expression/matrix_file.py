@@ -14,7 +14,7 @@ from tilewave.formats.tables.label_table import LabelTable
 from tilewave.host.files import naming_file
 
 
-class PlainFile(ExpressionFile):
+class MatrixFile(ExpressionFile):
     """`labels` has a row for each cell, in the order of `cell_names`."""
 
     def __init__(
