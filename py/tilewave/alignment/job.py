@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from tilewave.alignment.circular import Circles, CircularSearch
+from tilewave.alignment.circular.search import CircularSearch
+from tilewave.alignment.circular.topology import Circles
 from tilewave.alignment.classic.ranked import require_records_fit, search_classic
 from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.exact.search.inputs import SearchInput
-from tilewave.alignment.exact.search.job import search
 from tilewave.alignment.hits.from_paths import HitMaker
 from tilewave.alignment.input.encoding import EncodedRecords, encode
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignNotes, AlignResult
 from tilewave.alignment.scoring.scores import choose_scoring
 from tilewave.alignment.scoring.significance import Significance
+from tilewave.alignment.series import SearchSeries
 from tilewave.alignment.variants import QueryVariants
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.run import RunOptions
@@ -47,13 +48,17 @@ async def align_records(
         scoring, options, len(inputs.targets), int(inputs.target_lengths.sum())
     )
     circles = Circles.of(query_side.kept, target_side.kept, options.topology)
-    if scoring.classic:
-        found, info = await search_classic(inputs, scoring.classic, options.for_search(), run)
-    elif circles:
-        found, info = await CircularSearch(inputs, circles, options.for_search(), run).run(on_plot)
-    else:
-        found, info = await search(inputs, options.for_search(), run, on_plot)
     maker = HitMaker(inputs, query_side, target_side, variants, scoring, significance)
+    asked, series = options.for_search(), SearchSeries(run)
+    if scoring.classic:
+        found, info = await search_classic(inputs, scoring.classic, asked, run)
+    elif circles:
+        found, info = (
+            await CircularSearch(inputs, circles, asked, series).run(on_plot),
+            series.finish(),
+        )
+    else:
+        found, info = await series.search(inputs, asked, on_plot, share=1), series.finish()
     hits = await maker.describe(found)
     nothing_note = NOTHING_IN_COMMON
     if options.evalue is not None and hits:

@@ -92,6 +92,12 @@ class Path:
     target_span: range
     moves: NDArray[np.uint8]
 
+    def moved(self, rows: int, columns: int) -> "Path":
+        """Return the same path, so much further along the query and the target."""
+        query_span = range(self.query_span.start + rows, self.query_span.stop + rows)
+        target_span = range(self.target_span.start + columns, self.target_span.stop + columns)
+        return Path(self.score, query_span, target_span, self.moves)
+
 
 @dataclass(frozen=True)
 class PairPath:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.circular import cut_at_origins
+from tilewave.alignment.circular.paths import cut_at_origins
 from tilewave.alignment.exact.records import PairPath
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.traceback.move_batches import move_batches

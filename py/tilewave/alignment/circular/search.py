@@ -1,0 +1,226 @@
+"""Finds the alignments that cross an origin, and ranks them with those that do not.
+
+The sequences are first searched as they are. Then each circle is searched unrolled: with its start
+written again after its end, only as far as an alignment could reach. A path found there may go
+round more than once, and is cut back to one turn.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.alignment.circular import paths
+from tilewave.alignment.circular.topology import Circles
+from tilewave.alignment.exact.records import (
+    DIAGONAL,
+    MAX_ALIGNMENTS,
+    PairPath,
+    SearchOptions,
+    TilePlot,
+)
+from tilewave.alignment.exact.search.inputs import SearchInput
+from tilewave.alignment.exact.search.job import best_first
+from tilewave.alignment.exact.sequences import EncodedSequences, Sequences
+from tilewave.alignment.hits.path_columns import PathColumns
+from tilewave.alignment.series import SearchSeries
+from tilewave.core.hits import around
+
+# A short query that only the topology option calls circular is more likely a read or a gene, whose
+# first letters may follow its last by chance. Crossing its origin must gain so many matches.
+_CONVINCING_MATCHES = 12
+# Which of two candidates with one score comes first.
+_FULL_CIRCLE, _LINEAR, _CROSSING = range(3)
+
+
+class _RankedPath(NamedTuple):
+    """A pair's candidates are taken by falling `merit`, which is about their score."""
+
+    merit: int
+    kind: int
+    found: PairPath
+
+
+class CircularSearch:
+    """Returns paths as the exact `search` does. Plots are of the sequences as they are."""
+
+    def __init__(
+        self, inputs: SearchInput, circles: Circles, options: SearchOptions, series: SearchSeries
+    ) -> None:
+        self._inputs, self._circles, self._options, self._search = (
+            inputs,
+            circles,
+            options,
+            series.search,
+        )
+        is_short = 2 * inputs.query_lengths < inputs.target_lengths.max()
+        self._is_doubtful = circles.assumed & is_short
+        self._handicaps = self._is_doubtful * _CONVINCING_MATCHES * inputs.costs.highest
+
+    async def run(self, on_plot: Callable[[TilePlot], None] | None = None) -> list[PairPath]:
+        linear = await self._search(self._inputs, self._options, on_plot)
+        crossing: dict[tuple[int, int], list[_RankedPath]] = defaultdict(list)
+        for each in await self._search_origins(linear):
+            if candidate := await self._candidate(each):
+                crossing[each.query, each.target].append(candidate)
+        pairs = _by_pair(linear)
+        merged = {pair: self._best(own, pairs[pair]) for pair, own in crossing.items()}
+        if self._options.alignments > 1:
+            # A crossing alignment displaces its own linear pieces, which makes room for others.
+            more = await self._search_deeper(merged)
+            merged |= {pair: self._best(crossing[pair], own) for pair, own in more.items()}
+        return best_first([own for own in (pairs | merged).values() if own], self._options.top)
+
+    async def _search_origins(self, linear: list[PairPath]) -> list[PairPath]:
+        """Return the best paths around the origins, for each way that a pair is circular."""
+        inputs, circles, options = self._inputs, self._circles, self._options
+        highest = inputs.costs.highest
+        query_lengths, target_lengths = inputs.query_lengths, inputs.target_lengths
+        to_beat, found = self._scores_to_beat(linear), []
+        for chosen, on_query, on_target in (
+            (~circles.queries | self._is_doubtful, False, True),
+            (circles.queries, True, False),
+            (circles.queries, True, True),
+        ):
+            both = on_query and on_target
+            # What a crossing path can lose to gaps and still win. A full circle need not win.
+            spare = query_lengths * highest - to_beat * (self._is_doubtful | (not both))
+            rows = np.flatnonzero(chosen & (spare > self._handicaps * on_query))
+            columns = np.flatnonzero(circles.targets == on_target)
+            if not (len(rows) and len(columns)):
+                continue
+            longest = target_lengths[columns].max()
+            query_reach = self._reach(longest, longest * highest) * on_query
+            target_reach = self._reach(query_lengths[rows], spare[rows]) * on_target
+            variants = [self._unrolled(each, rows, query_reach, both) for each in inputs.queries]
+            targets, target_starts = self._unrolled(inputs.targets, columns, target_reach, both)
+            unrolled = SearchInput([tokens for tokens, _ in variants], targets, inputs.costs)
+            # Each alignment turns up once for each copy of its letters.
+            n_asked = (options.alignments + 1) * (4 if both else 2) if options.alignments > 1 else 1
+            mode = "local" if options.mode == "global" else options.mode
+            asked = replace(options, mode=mode, alignments=min(n_asked, MAX_ALIGNMENTS))
+            for each in await self._search(unrolled, asked):
+                row_start = variants[each.variant][1][each.query]
+                path = each.path.moved(row_start, target_starts[each.target])
+                query, target = rows.item(each.query), columns.item(each.target)
+                found.append(PairPath(query, each.variant, target, path))
+        return found
+
+    def _scores_to_beat(self, linear: list[PairPath]) -> NDArray[np.int64]:
+        """Return for each query a score that any path worth finding exceeds."""
+        n_queries, n_targets = len(self._inputs.queries[0]), len(self._inputs.targets)
+        if self._options.alignments > 1 or self._options.mode == "global":
+            return np.zeros(n_queries, np.int64)
+        lowest, counts = np.zeros((2, n_queries), np.int64)
+        for each in linear:
+            lowest[each.query] = each.path.score
+            counts[each.query] += 1
+        # A target outside the top ones may enter by a tie.
+        return np.where(counts == n_targets, lowest, (lowest - 1) * (counts == self._options.top))
+
+    def _reach(self, lengths: Any, spare: Any) -> int:
+        """Return the most letters that a path spans opposite so many, with `spare` for gaps."""
+        extend = self._inputs.costs.gap_extend
+        return int(np.max(lengths + spare // extend)) if extend else np.iinfo(np.int32).max
+
+    def _unrolled(
+        self, sequences: Sequences, chosen: NDArray[np.intp], reach: int, keep_all: bool
+    ) -> tuple[Sequences, list[int]]:
+        """Return `reach` letters either side of each origin, and where those start. 0 is linear."""
+        if not reach:
+            return sequences.take(chosen), [0] * len(chosen)
+        lengths = sequences.lengths[chosen]
+        reaches = np.minimum(lengths, reach)
+        starts = ((lengths - reaches) * (not keep_all)).tolist()
+        stops = (lengths + reaches).tolist()
+        tokens = list(map(self._tokens, sequences.take(chosen), starts, stops))
+        return EncodedSequences(tokens, self._inputs.costs), starts
+
+    def _tokens(self, tokens: bytes, start: int, stop: int) -> bytes:
+        size = self._inputs.costs.token_type.itemsize
+        return around(tokens, start * size, stop * size)
+
+    async def _candidate(self, found: PairPath) -> _RankedPath | None:
+        """Return what a path around an origin adds to the linear ones, if anything."""
+        inputs, path = self._inputs, found.path
+        lengths, circle = inputs.lengths(found), None
+        if len(path.query_span) > lengths[0] or len(path.target_span) > lengths[1]:
+            if self._circles.queries[found.query] and self._circles.targets[found.target]:
+                circle = paths.full_circle(path, lengths)
+            path = paths.best_turn(path, PathColumns([found], inputs).points(inputs.costs), lengths)
+        merit, kind = path.score, _FULL_CIRCLE if circle else _CROSSING
+        path = paths.in_first_turn(circle or path, lengths)
+        if circle:
+            [found] = paths.rescored([replace(found, path=path)], inputs)
+        elif paths.crosses(path, lengths):
+            found = replace(found, path=path)
+            merit -= self._handicaps.item(found.query) * (path.query_span.stop > lengths[0])
+        else:
+            return None
+        if self._options.mode == "global":
+            return await self._global(found)
+        return _RankedPath(merit, kind, found) if merit > 0 else None
+
+    async def _global(self, local: PairPath) -> _RankedPath | None:
+        """Align end to end, with the circles opened where the local path puts the start."""
+        inputs, lengths = self._inputs, self._inputs.lengths(local)
+        row, column = local.path.query_span.start, local.path.target_span.start
+        if not self._circles.targets[local.target]:
+            row, column = (row - column) % lengths[0], 0
+        elif not self._circles.queries[local.query] or self._is_doubtful[local.query]:
+            row, column = 0, (column - row) % lengths[1]
+        query, target = (
+            EncodedSequences([self._tokens(tokens, start, start + length)], inputs.costs)
+            for tokens, start, length in (
+                (inputs.queries[local.variant][local.query], row, lengths[0]),
+                (inputs.targets[local.target], column, lengths[1]),
+            )
+        )
+        [opened] = await self._search(SearchInput([query], target, inputs.costs), self._options)
+        found = replace(local, path=opened.path.moved(row, column))
+        # If only an end gap crosses an origin, the linear alignment says the same.
+        if all((part.path.moves == DIAGONAL).any() for part in paths.cut_at_origins(found, inputs)):
+            return _RankedPath(found.path.score, _CROSSING, found)
+        return None
+
+    async def _search_deeper(
+        self, merged: dict[tuple[int, int], list[PairPath]]
+    ) -> dict[tuple[int, int], list[PairPath]]:
+        """Return more linear alignments of the pairs that have kept a crossing one."""
+        inputs = self._inputs
+        counts = {
+            pair: sum(paths.crosses(each.path, inputs.lengths(each)) for each in own)
+            for pair, own in merged.items()
+        }
+        if not (pairs := [pair for pair, count in counts.items() if count]):
+            return {}
+        rows, columns = (np.unique(side) for side in zip(*pairs, strict=True))
+        n_asked = min(self._options.alignments + 2 * max(counts.values()), MAX_ALIGNMENTS)
+        deeper = replace(self._options, alignments=n_asked, top=None)
+        found = await self._search(inputs.take(rows, columns), deeper)
+        by_pair = _by_pair(
+            [replace(f, query=rows.item(f.query), target=columns.item(f.target)) for f in found]
+        )
+        return {pair: by_pair[pair] for pair in pairs}
+
+    def _best(self, crossing: list[_RankedPath], linear: list[PairPath]) -> list[PairPath]:
+        """Return a pair's best alignments that share no cell."""
+        candidates = crossing + [_RankedPath(each.path.score, _LINEAR, each) for each in linear]
+        kept: list[PairPath] = []
+        taken = np.zeros(0, np.int64)
+        for _, _, found in sorted(candidates, key=lambda each: (-each.merit, each.kind)):
+            cells = paths.cells(found, self._inputs.lengths(found))
+            if len(kept) < self._options.alignments and not np.isin(cells, taken).any():
+                kept.append(found)
+                taken = np.append(taken, cells)
+        return sorted(kept, key=lambda each: -each.path.score)
+
+
+def _by_pair(found: list[PairPath]) -> dict[tuple[int, int], list[PairPath]]:
+    pairs = defaultdict(list)
+    for each in found:
+        pairs[each.query, each.target].append(each)
+    return pairs

@@ -1,0 +1,34 @@
+"""Which sequences are taken as circles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.core.sequences import Record
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Circles:
+    """Which sequences are circular. `assumed` are the queries whose files do not say so."""
+
+    queries: Flags
+    targets: Flags
+    assumed: Flags
+
+    @classmethod
+    def of(cls, queries: Sequence[Record], targets: Sequence[Record], topology: str) -> "Circles":
+        stated, in_targets = (
+            np.array([each.is_circular for each in side], bool) & (topology != "linear")
+            for side in (queries, targets)
+        )
+        if topology != "circular":
+            return cls(stated, in_targets, np.zeros_like(stated))
+        is_read = np.array([each.quality is not None for each in queries], bool)
+        return cls(stated | ~is_read, np.ones_like(in_targets), ~stated & ~is_read)
+
+    def __bool__(self) -> bool:
+        return bool(self.queries.any() or self.targets.any())
