@@ -109,7 +109,7 @@ def test_a_position_is_found_as_shown_or_as_typed(search, rows):
     positions = np.array([241, 2410, 23403])
     kinds = np.array(["Substitution", "Deletion", "Substitution"], object)
     columns = [
-        Column("at", "", positions, "{:,}".format, is_position=True),
+        Column("at", "", positions, "{:,}".format, covers=lambda at: positions == at),
         Column("kind", "", kinds, kind="text"),
     ]
     assert Table(columns, "difference").page(Query(0, 10, search=search))["ids"] == rows

@@ -15,6 +15,7 @@ from tilewave.core.plurals import counted
 # A list may come from a spreadsheet, a paper, Python or R. The comma in 12,345 separates nothing.
 _WORD = re.compile(r"""\d{1,3}(?:,\d{3})+(?![^\s;])|[^\s,;"'‘’“”\[\]]+""")
 _R_VECTOR = re.compile(r"^\s*c\((.*)\)\s*$", re.DOTALL)
+_POSITION = re.compile(r"\d{1,12}")
 _MOST_WORDS_IN_A_NAME = 8
 _MOST_NAMES_LISTED = 40
 
@@ -25,8 +26,8 @@ class Column:
 
     `kind` chooses the look. "text" columns are searched, and sort without regard to case;
     a "share" is spelled as a percentage and drawn as a bar; a "name" is a number spelled as text.
-    Rows sort by `sort_by` if it is given, else by `values`. A column of whole numbers that
-    `is_position` is searched too, for exactly that number.
+    Rows sort by `sort_by` if it is given, else by `values`. A column of positions is
+    searched too if it has `covers`, which says whether each row covers a position.
     """
 
     key: str
@@ -37,7 +38,7 @@ class Column:
     about: str = ""
     largest_first: bool = False
     sort_by: NDArray[Any] | None = None
-    is_position: bool = False
+    covers: Callable[[int], NDArray[np.bool_]] | None = None
 
     @cached_property
     def folded(self) -> list[str]:
@@ -116,6 +117,15 @@ class Table:
         found = np.full(len(self._first.values), not search.strip())
         for column in self._searched:
             found |= np.array([text in keys for text in column.folded], bool)
+        for term in terms:
+            found |= self._rows_covering(term)
+        return found
+
+    def _rows_covering(self, term: str) -> NDArray[np.bool_]:
+        found, digits = np.zeros(len(self._first.values), bool), term.replace(",", "")
+        if _POSITION.fullmatch(digits):
+            for column in self._columns.values():
+                found |= column.covers(int(digits)) if column.covers else False
         return found
 
     def _terms(self, search: str) -> list[str]:
@@ -135,12 +145,10 @@ class Table:
         return list(dict.fromkeys(terms))
 
     def _keys_found(self, term: str, *, is_alone: bool) -> Collection[str]:
-        """Return the names and positions in the table that a term stands for."""
+        """Return the names in the table that a term stands for."""
         key = term.casefold()
         if key in self._known:
             return self._texts & {key}
-        if self._positions and (digits := key.replace(",", "")).isdecimal():
-            return self._positions & {digits}
         if key.endswith("*"):
             return [name for name in self._texts if name.startswith(key[:-1])]
         if is_alone:
@@ -152,6 +160,7 @@ class Table:
         """Say which of the names asked for have no row, and how to widen a whole name."""
         terms = self._terms(search) if self._searched else []
         missing = [term for term in terms if not self._keys_found(term, is_alone=len(terms) == 1)]
+        missing = [term for term in missing if not self._rows_covering(term).any()]
         absent = [term for term in missing if term.casefold() not in self._known]
         filtered = [term for term in missing if term.casefold() in self._known]
         remarks = [
@@ -169,15 +178,11 @@ class Table:
 
     @cached_property
     def _searched(self) -> list[Column]:
-        return [each for each in self._columns.values() if each.kind == "text" or each.is_position]
+        return [each for each in self._columns.values() if each.kind == "text"]
 
     @cached_property
     def _texts(self) -> set[str]:
-        return {text for each in self._searched if not each.is_position for text in each.folded}
-
-    @cached_property
-    def _positions(self) -> set[str]:
-        return {text for each in self._searched if each.is_position for text in each.folded}
+        return {text for each in self._searched for text in each.folded}
 
     @cached_property
     def _known(self) -> set[str]:

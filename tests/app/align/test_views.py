@@ -91,3 +91,15 @@ def test_the_minus_layer_is_turned_over_and_shows_the_wave():
     assert (layer["strand"], layer["corners"]) == ("minus", [[0, 20], [32, -12]])
     strong, weak, _, unreached = base64.b64decode(layer["levels"])
     assert strong > weak > unreached == 0
+
+
+@pytest.mark.parametrize("turn", [str, reverse_complement])
+def test_a_difference_is_found_by_each_of_its_positions(turn):
+    target = TARGET.letters[:150]
+    query = target[:40] + reverse_complement(target[40:42])[::-1] + target[42:]
+    [hit] = tilewave.align(turn(query), "N" * 500 + target, backend="cpu")
+    table = HitText(hit, frozenset()).differences
+    pages = {at: table.page(Query(0, 9, search=str(at))) for at in range(700)}
+    on_query = [41, 42] if turn is str else [109, 110]
+    assert [at for at, page in pages.items() if page["n_rows"]] == [*on_query, 541, 542]
+    assert ["Not found" in pages[at]["tally"] for at in (542, 543)] == [False, True]

@@ -1,10 +1,11 @@
 """One hit's letters, a few blocks at a time, and the list of its differences."""
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.app.align.plot import points_at
 from tilewave.app.table import Column, Table
@@ -71,6 +72,11 @@ class HitText:
         kinds = np.empty(len(runs), object)
         for operation, name in _DIFFERENCES.items():
             kinds[columns.operations[runs] == operation] = name
+        hit, lengths, operations = self._hit, columns.lengths[runs], columns.operations[runs]
+        n_query, n_target = (np.where(operations == gap, 1, lengths) for gap in (DELETED, INSERTED))
+        lowest = on_query if hit.strand == "+" else on_query - n_query + 1
+        in_query = partial(_covers, lowest, n_query, hit.query_length)
+        in_target = partial(_covers, on_target, n_target, hit.target_length)
         spell = "{:,}".format
         where = "Position in the {}; in a gap, that of the next letter".format
         change = Column(
@@ -80,11 +86,11 @@ class HitText:
             self._spell_change,
             about="From the target to the query, along the target. Sorts by length",
             largest_first=True,
-            sort_by=columns.lengths[runs],
+            sort_by=lengths,
         )
         table = [
-            Column("target", "Target", on_target, spell, about=where("target"), is_position=True),
-            Column("query", "Query", on_query, spell, about=where("query"), is_position=True),
+            Column("target", "Target", on_target, spell, about=where("target"), covers=in_target),
+            Column("query", "Query", on_query, spell, about=where("query"), covers=in_query),
             Column("kind", "Kind", kinds, kind="text", about="An insertion is in the query alone"),
             change,
         ]
@@ -102,3 +108,9 @@ class HitText:
             return f"{len(span):,} letters" if is_long else f"{rows.target}→{rows.query}"
         sign, letters = ("+", rows.query) if operation == "I" else ("−", rows.target)
         return f"{sign}{len(span):,}" if is_long else sign + letters
+
+
+def _covers(firsts: NDArray[Any], counts: NDArray[Any], length: int, at: int) -> NDArray[np.bool_]:
+    """Whether each run of positions holds `at`. On a circle, one may go on past the origin."""
+    is_within: NDArray[np.bool_] = (at - firsts) % length < counts
+    return (firsts == at) | (is_within & (1 <= at <= length))
