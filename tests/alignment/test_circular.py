@@ -10,6 +10,7 @@ from Bio.Align import PairwiseAligner
 import tilewave
 from support.rescoring import rescore, reverse_complement
 from tilewave.core.hits import HitColumns
+from tilewave.formats.alignments.wording import summary
 
 GAPS = {"gap_open": 7, "gap_extend": 2}
 RING = "".join(random.Random(3).choices("ACGT", k=200))
@@ -125,10 +126,20 @@ def test_the_option_does_not_join_a_reads_ends_by_chance():
         (changed(RING, 60), [("X", 1)]),
         (changed(RING, 0), [("X", 1)]),
         (RING[:60] + RING[66:], [("D", 6)]),
+        (RING[:60] + RING[140:], [("D", 80)]),
+        (RING[:60] + dna(random.Random(5), 130) + RING[60:], [("I", 130)]),
         (RING[3:-3], [("D", 6)]),
         (RING + "GGGGG", [("I", 5)]),
     ],
-    ids=["substitution", "first", "deletion", "deletion at the origin", "insertion at the origin"],
+    ids=[
+        "substitution",
+        "first",
+        "deletion",
+        "long deletion",
+        "long insertion",
+        "deletion at the origin",
+        "insertion at the origin",
+    ],
 )
 def test_two_circles_hide_no_change_at_their_ends(clone, expected, strand, by):
     query = rotated(clone, by) if strand == "+" else reverse_complement(rotated(clone, by))
@@ -192,3 +203,8 @@ def test_a_rotated_plasmid_shows_its_mutation(shared_data):
     hits = tilewave.align(*(shared_data(f"sequences/{name}") for name in names), strand="plus")
     assert spans(hits) == [(1, 9309, 301, 9609), (9310, 9609, 1, 300)]
     assert [hit.cigar for hit in hits] == ["9309=", "150=1X149="]
+
+
+def test_a_small_circle_says_how_much_of_a_large_one_it_leaves_out():
+    hits = align(RING[:30] + RING[-30:], RING, (True, True))
+    assert "leaves out 140 letters of the target" in summary(hits, 1)

@@ -45,7 +45,30 @@ def full_circle(path: Path, lengths: tuple[int, int]) -> Path | None:
     if not len(starts := np.flatnonzero(returns[:-1] & is_clean)):
         return None
     turn = slice(starts[0], later[starts[0]])
-    moves, rows, columns = path.moves[turn], rows[turn] % lengths[0], columns[turn] % lengths[1]
+    return _opened(path, turn, lengths)
+
+
+def closed(found: PairPath, inputs: SearchInput) -> PairPath:
+    """Return a path that uses up one of two circles, with the rest of the other as a gap.
+
+    Its ends meet on that circle, so the rest was deleted from it. But if the gap costs more than
+    the path scores, the small circle is rather a part of the large one, and the path stays.
+    """
+    path, lengths = found.path, inputs.lengths(found)
+    rows, columns = lengths[0] - len(path.query_span), lengths[1] - len(path.target_span)
+    costs = inputs.costs
+    score = path.score - costs.gap_open - (rows + columns - 1) * costs.gap_extend
+    if bool(rows) == bool(columns) or score <= 0:
+        return found
+    gap = np.full(rows + columns, INSERTION if rows else DELETION, np.uint8)
+    whole = _opened(replace(path, moves=np.append(path.moves, gap)), slice(None), lengths)
+    return replace(found, path=replace(whole, score=score))
+
+
+def _opened(path: Path, turn: slice, lengths: tuple[int, int]) -> Path:
+    """Return, unscored, the columns of a path that go once round both circles."""
+    moves = path.moves[turn]
+    rows, columns = (side[:-1][turn] % n for side, n in zip(_places(path), lengths, strict=True))
     # Open it away from any gap, and at an origin if that can be, for the fewest parts.
     is_clean = (moves == DIAGONAL) & np.roll(moves == DIAGONAL, 1)
     first = int(np.argmax(is_clean * (1 + 2 * (rows == 0) + (columns == 0))))

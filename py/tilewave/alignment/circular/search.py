@@ -72,7 +72,16 @@ class CircularSearch:
             # A crossing alignment displaces its own linear pieces, which makes room for others.
             more = await self._search_deeper(merged)
             merged |= {pair: self._best(crossing[pair], own) for pair, own in more.items()}
-        return best_first([own for own in (pairs | merged).values() if own], self._options.top)
+        found = best_first([own for own in (pairs | merged).values() if own], self._options.top)
+        return best_first([self._closed(own) for own in _by_pair(found).values()], None)
+
+    def _closed(self, own: list[PairPath]) -> list[PairPath]:
+        """Only a query whose file says so is sure to be a whole circle, and not a long read."""
+        best, circles = own[0], self._circles
+        is_stated = circles.queries[best.query] and not circles.assumed[best.query]
+        if is_stated and circles.targets[best.target] and self._options.mode != "global":
+            return [paths.closed(best, self._inputs), *own[1:]]
+        return own
 
     async def _search_origins(self, linear: list[PairPath]) -> list[PairPath]:
         """Return the best paths around the origins, for each way that a pair is circular."""

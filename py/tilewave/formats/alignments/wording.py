@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tilewave.core.hits import Hit, crosses_origin
+from tilewave.core.hits import Hit, crosses_origin, records_of
 from tilewave.core.plurals import counted
 
 
@@ -33,7 +33,7 @@ def summary(hits: Sequence[Hit], n_queries: int) -> str:
 
 
 def caveats(hit: Hit) -> list[str]:
-    """Return a phrase each for chance, the query's letters left out, and unread columns."""
+    """Return a phrase each for chance, the letters left out, and unread columns."""
     whole, phrases = hit.whole, []
     if hit.by_chance:
         evalue = "" if hit.evalue is None else f" (E-value {hit.evalue:.2g})"
@@ -49,6 +49,11 @@ def caveats(hit: Hit) -> list[str]:
             f"covers {percent(covered, hit.query_length)} of the query, leaving out "
             f"{counted(hit.query_length - covered, 'letter')}"
         )
+    # A circle has no ends, so what lies beyond the alignment is missing from the query.
+    missing = hit.target_length - (whole.target_end - whole.target_start + 1)
+    is_circle = records_of(hit)[0].is_circular or whole.query_end > hit.query_length
+    if missing and is_circle and not hit.by_chance:
+        phrases.append(f"leaves out {counted(missing, 'letter')} of the target")
     if hit.unread:
         phrases.append(f"{hit.unread:,} unread, not counted")
     return phrases
