@@ -9,6 +9,7 @@ from Bio.Align import PairwiseAligner
 
 import tilewave
 from support.rescoring import rescore, reverse_complement
+from tilewave.alignment.series import SearchSeries
 from tilewave.core.hits import HitColumns
 from tilewave.formats.alignments.wording import summary
 
@@ -208,3 +209,18 @@ def test_a_rotated_plasmid_shows_its_mutation(shared_data):
 def test_a_small_circle_says_how_much_of_a_large_one_it_leaves_out():
     hits = align(RING[:30] + RING[-30:], RING, (True, True))
     assert "leaves out 140 letters of the target" in summary(hits, 1)
+
+
+@pytest.mark.parametrize("turn", [str, reverse_complement])
+def test_a_hopeless_strand_is_not_searched_across_the_origin(monkeypatch, turn):
+    ring, cells, search = dna(random.Random(0), 1000), [], SearchSeries.search
+
+    async def counted(series, inputs, *others):
+        cells.append(inputs.cells())
+        return await search(series, inputs, *others)
+
+    monkeypatch.setattr(SearchSeries, "search", counted)
+    for by in (20, 980):
+        hits = align(turn(changed(rotated(ring, by), 9)), ring)
+        assert (hits[0].whole.score, changes(hits[0])) == (1995, [("X", 1)])
+    assert sum(cells) < 2 * 2.3 * cells[0]

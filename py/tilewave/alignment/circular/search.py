@@ -32,6 +32,8 @@ from tilewave.core.hits import around
 # A short query that only the topology option calls circular is more likely a read or a gene, whose
 # first letters may follow its last by chance. Crossing its origin must gain so many matches.
 _CONVINCING_MATCHES = 12
+# A sample of a query is long enough for chance to fail it, and short enough to save time.
+_LEAST_SAMPLE, _SAMPLES_PER_QUERY = 32, 4
 # Which of two candidates with one score comes first.
 _FULL_CIRCLE, _LINEAR, _CROSSING = range(3)
 
@@ -107,16 +109,41 @@ class CircularSearch:
             variants = [self._unrolled(each, rows, query_reach, both) for each in inputs.queries]
             targets, target_starts = self._unrolled(inputs.targets, columns, target_reach, both)
             unrolled = SearchInput([tokens for tokens, _ in variants], targets, inputs.costs)
+            kept = list(range(inputs.n_variants))
+            if not on_query:
+                kept = await self._hopeful_variants(unrolled, spare[rows])
+                if not kept:
+                    continue
+                unrolled = SearchInput([unrolled.queries[at] for at in kept], targets, inputs.costs)
             # Each alignment turns up once for each copy of its letters.
             n_asked = (options.alignments + 1) * (4 if both else 2) if options.alignments > 1 else 1
             mode = "local" if options.mode == "global" else options.mode
             asked = replace(options, mode=mode, alignments=min(n_asked, MAX_ALIGNMENTS))
             for each in await self._search(unrolled, asked):
-                row_start = variants[each.variant][1][each.query]
+                variant = kept[each.variant]
+                row_start = variants[variant][1][each.query]
                 path = each.path.moved(row_start, target_starts[each.target])
                 query, target = rows.item(each.query), columns.item(each.target)
-                found.append(PairPath(query, each.variant, target, path))
+                found.append(PairPath(query, variant, target, path))
         return found
+
+    async def _hopeful_variants(self, given: SearchInput, spare: NDArray[np.int64]) -> list[int]:
+        """Return the variants that may align within `spare` points of a perfect score.
+
+        No part of such a variant loses more than the whole, so its first letters can rule it out.
+        """
+        costs, variants = given.costs, range(given.n_variants)
+        n_letters = 2 * int(spare.max()) // costs.highest + _LEAST_SAMPLE
+        if len(variants) == 1 or _SAMPLES_PER_QUERY * n_letters > given.query_lengths.min():
+            return list(variants)
+        n_bytes = n_letters * costs.token_type.itemsize
+        starts = EncodedSequences(
+            [each[:n_bytes] for side in given.queries for each in side], costs
+        )
+        options = SearchOptions(top=1, tile=self._options.tile)
+        found = await self._search(SearchInput([starts], given.targets, costs), options)
+        least = n_letters * costs.highest - spare.max()
+        return sorted({each.query // len(spare) for each in found if each.path.score >= least})
 
     def _scores_to_beat(self, linear: list[PairPath]) -> NDArray[np.int64]:
         """Return for each query a score that any path worth finding exceeds."""
