@@ -153,7 +153,7 @@ def test_two_circles_hide_no_change_at_their_ends(clone, expected, strand, by):
 def test_a_longer_partner_goes_round_once(circles):
     sides = [(RING * 3)[70:400], RING]
     [whole] = wholes(align(*(sides if circles[1] else sides[::-1]), circles))
-    assert whole.cigar == "200="
+    assert (whole.matches, changes(whole)) == (200, [("I", 130)] if all(circles) else [])
 
 
 @pytest.mark.parametrize("circles", CIRCLES)
@@ -224,3 +224,10 @@ def test_a_hopeless_strand_is_not_searched_across_the_origin(monkeypatch, turn):
         hits = align(turn(changed(rotated(ring, by), 9)), ring)
         assert (hits[0].whole.score, changes(hits[0])) == (1995, [("X", 1)])
     assert sum(cells) < 2 * 2.3 * cells[0]
+
+
+def test_a_concatemer_gives_its_best_turn():
+    ring = "TGTCGTTTAAATGGACATGAGAAGTTTGAGTTGCTGTCTTAGGCTCAACATTCGTGCGTAATTTAAACGG"
+    query = ring[29:] + "G" + ring[:13] + "ACT" + ring[14:] + ring[:13]
+    [whole] = wholes(align(query, ring))
+    assert whole.score == best_of_rotations(query, ring, (False, True))

@@ -76,8 +76,9 @@ def _opened(path: Path, turn: slice, lengths: tuple[int, int]) -> Path:
     return whole.moved(rows.item(first), columns.item(first))
 
 
-def best_turn(path: Path, points: NDArray[np.int32], lengths: tuple[int, int]) -> Path:
+def best_turn(found: PairPath, inputs: SearchInput, lengths: tuple[int, int]) -> Path:
     """Return the best stretch of a path that uses no letter twice."""
+    path, points = found.path, PathColumns([found], inputs).points(inputs.costs)
     places = _places(path)
     totals = np.append(0, np.cumsum(points, dtype=np.int64))
     earliest = np.maximum(

@@ -18,14 +18,15 @@ from tilewave.alignment.circular.topology import Circles
 from tilewave.alignment.exact.records import (
     DIAGONAL,
     MAX_ALIGNMENTS,
+    Costs,
     PairPath,
+    Path,
     SearchOptions,
     TilePlot,
 )
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.search.job import best_first
 from tilewave.alignment.exact.sequences import EncodedSequences, Sequences
-from tilewave.alignment.hits.path_columns import PathColumns
 from tilewave.alignment.series import SearchSeries
 from tilewave.core.hits import around
 
@@ -186,7 +187,9 @@ class CircularSearch:
         if len(path.query_span) > lengths[0] or len(path.target_span) > lengths[1]:
             if self._circles.queries[found.query] and self._circles.targets[found.target]:
                 circle = paths.full_circle(path, lengths)
-            path = paths.best_turn(path, PathColumns([found], inputs).points(inputs.costs), lengths)
+            path = paths.best_turn(found, inputs, lengths)
+            if not circle and self._options.alignments == 1 and self._options.mode == "local":
+                path = max(path, await self._turn_of_longer_path(found), key=lambda x: x.score)
         merit, kind = path.score, _FULL_CIRCLE if circle else _CROSSING
         path = paths.in_first_turn(circle or path, lengths)
         if circle:
@@ -200,6 +203,17 @@ class CircularSearch:
             return await self._global(found)
         return _RankedPath(merit, kind, found) if merit > 0 else None
 
+    async def _turn_of_longer_path(self, found: PairPath) -> Path:
+        """A path round an unrolled circle may have run out of it before its best turn was whole."""
+        inputs, lengths = self._inputs, self._inputs.lengths(found)
+        query, target = inputs.queries[found.variant][found.query], inputs.targets[found.target]
+        spans = len(found.path.query_span), len(found.path.target_span)
+        flags = self._circles.queries[found.query], self._circles.targets[found.target]
+        turns = [1 + int(flags[side]) + (spans[side] > lengths[side]) for side in (0, 1)]
+        given = _one_pair(query * turns[0], target * turns[1], inputs.costs)
+        [longer] = await self._search(given, self._options)
+        return paths.best_turn(longer, given, lengths)
+
     async def _global(self, local: PairPath) -> _RankedPath | None:
         """Align end to end, with the circles opened where the local path puts the start."""
         inputs, lengths = self._inputs, self._inputs.lengths(local)
@@ -208,14 +222,9 @@ class CircularSearch:
             row, column = (row - column) % lengths[0], 0
         elif not self._circles.queries[local.query] or self._is_doubtful[local.query]:
             row, column = 0, (column - row) % lengths[1]
-        query, target = (
-            EncodedSequences([self._tokens(tokens, start, start + length)], inputs.costs)
-            for tokens, start, length in (
-                (inputs.queries[local.variant][local.query], row, lengths[0]),
-                (inputs.targets[local.target], column, lengths[1]),
-            )
-        )
-        [opened] = await self._search(SearchInput([query], target, inputs.costs), self._options)
+        query = self._tokens(inputs.queries[local.variant][local.query], row, row + lengths[0])
+        target = self._tokens(inputs.targets[local.target], column, column + lengths[1])
+        [opened] = await self._search(_one_pair(query, target, inputs.costs), self._options)
         found = replace(local, path=opened.path.moved(row, column))
         # If only an end gap crosses an origin, the linear alignment says the same.
         if all((part.path.moves == DIAGONAL).any() for part in paths.cut_at_origins(found, inputs)):
@@ -253,6 +262,10 @@ class CircularSearch:
                 kept.append(found)
                 taken = np.append(taken, cells)
         return sorted(kept, key=lambda each: -each.path.score)
+
+
+def _one_pair(query: bytes, target: bytes, costs: Costs) -> SearchInput:
+    return SearchInput([EncodedSequences([query], costs)], EncodedSequences([target], costs), costs)
 
 
 def _by_pair(found: list[PairPath]) -> dict[tuple[int, int], list[PairPath]]:

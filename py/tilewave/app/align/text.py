@@ -112,5 +112,6 @@ class HitText:
 
 def _covers(firsts: NDArray[Any], counts: NDArray[Any], length: int, at: int) -> NDArray[np.bool_]:
     """Whether each run of positions holds `at`. On a circle, one may go on past the origin."""
-    is_within: NDArray[np.bool_] = (at - firsts) % length < counts
-    return (firsts == at) | (is_within & (1 <= at <= length))
+    is_within = ((at - firsts) % length < counts) & (1 <= at <= length)
+    covers: NDArray[np.bool_] = is_within | (firsts == at)
+    return covers
