@@ -10,6 +10,7 @@ from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.hits.from_paths import HitMaker
 from tilewave.alignment.input.encoding import EncodedRecords, encode
+from tilewave.alignment.leftovers import LeftoverSearch
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignNotes, AlignResult
 from tilewave.alignment.scoring.scores import choose_scoring
@@ -17,10 +18,14 @@ from tilewave.alignment.scoring.significance import Significance
 from tilewave.alignment.series import SearchSeries
 from tilewave.alignment.variants import QueryVariants
 from tilewave.core.errors import InputError, list_names
+from tilewave.core.hits import Hit
 from tilewave.core.run import RunOptions
 from tilewave.core.sequences import Record
 
 NOTHING_IN_COMMON = "No alignment was found: the sequences have nothing in common."
+
+_FIRST_SEARCH_SHARE = 0.98
+_LENIENT_EVALUE = 0.01
 
 
 async def align_records(
@@ -50,16 +55,19 @@ async def align_records(
     circles = Circles.of(query_side.kept, target_side.kept, options.topology)
     maker = HitMaker(inputs, query_side, target_side, variants, scoring, significance)
     asked, series = options.for_search(), SearchSeries(run)
+    further: list[Hit] = []
     if scoring.classic:
         found, info = await search_classic(inputs, scoring.classic, asked, run)
-    elif circles:
-        found, info = (
-            await CircularSearch(inputs, circles, asked, series).run(on_plot),
-            series.finish(),
-        )
+        hits = await maker.describe(found)
     else:
-        found, info = await series.search(inputs, asked, on_plot, share=1), series.finish()
-    hits = await maker.describe(found)
+        if circles:
+            found = await CircularSearch(inputs, circles, asked, series).run(on_plot)
+        else:
+            found = await series.search(inputs, asked, on_plot, _FIRST_SEARCH_SHARE)
+        hits = await maker.describe(found)
+        if _leftovers_matter(scoring.alphabet, options):
+            hits, further = await LeftoverSearch(maker, circles, asked, series).run(hits)
+        info = series.finish()
     nothing_note = NOTHING_IN_COMMON
     if options.evalue is not None and hits:
         hits = [hit for hit in hits if not hit.by_chance]
@@ -68,7 +76,13 @@ async def align_records(
     if scoring.classic and circles:
         warnings.append("The classic scheme takes circular sequences as linear. Choose 'exact'.")
     notes = AlignNotes(significance.note, "" if hits else nothing_note, warnings)
-    return AlignResult(hits, queries, targets, scoring, options.mode, notes, info)
+    return AlignResult(hits, further, queries, targets, scoring, options.mode, notes, info)
+
+
+def _leftovers_matter(alphabet: str, options: AlignOptions) -> bool:
+    """Under a lenient E-value limit, any leftover would pass for a further part."""
+    is_lenient = options.evalue is not None and options.evalue > _LENIENT_EVALUE
+    return options.mode == "local" and alphabet != "text" and not is_lenient
 
 
 def _doubts(role: str, side: EncodedRecords) -> Iterator[str]:

@@ -43,6 +43,7 @@ class AlignResult(Sequence[Hit]):
     def __init__(
         self,
         hits: list[Hit],
+        further_parts: list[Hit],
         queries: Sequence[Record],
         targets: Sequence[Record],
         scoring: Scoring,
@@ -51,6 +52,7 @@ class AlignResult(Sequence[Hit]):
         run: RunInfo,
     ) -> None:
         self._hits, self._queries, self._targets, self._scoring = hits, queries, targets, scoring
+        self._further_parts = further_parts
         self.alphabet, self.scoring, self.mode = scoring.alphabet, scoring.info, mode
         self.evalue_note, self.nothing_note = notes.evalue, notes.nothing
         self.warnings, self.run = tuple(notes.warnings), run
@@ -83,9 +85,12 @@ class AlignResult(Sequence[Hit]):
             )
             header = PairHeader(self.mode, scoring.label, *gaps, remark)
             return pair_chunks(self._hits, header, scoring.similar_pairs)
+        hits = self._hits
+        if format in ("sam", "paf"):
+            hits = sorted(hits + self._further_parts, key=lambda hit: hit.query_index)
         if format == "sam":
-            return sam_chunks(self._hits, self._queries, self._targets, remark)
-        return hit_tables.WRITERS[format](self._hits)
+            return sam_chunks(hits, self._queries, self._targets, remark)
+        return hit_tables.WRITERS[format](hits)
 
     def __repr__(self) -> str:
         return (

@@ -36,6 +36,10 @@ class QueryVariants:
         """Return each variant of the queries."""
         return [queries if sign == "+" else _other_strand(queries, costs) for sign in self.strands]
 
+    def span_in(self, variant: int, span: range, query_length: int) -> range:
+        """Return where a span of the query's forward strand lies in a variant."""
+        return self.locate(variant, span, query_length)[1]
+
     def locate(self, variant: int, span: range, query_length: int) -> tuple[str, range]:
         """Return the strand of a variant's span, and its place on the query's forward strand."""
         strand = self.strands[variant]

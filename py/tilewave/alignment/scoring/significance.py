@@ -14,6 +14,7 @@ from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.composition import Composition
 from tilewave.alignment.scoring.scores import CLASSIC_LABEL, Scoring, choose_scoring
 from tilewave.core.errors import InputError
+from tilewave.core.hits import Hit
 
 # The parameters of these schemes hold for even scores, so an odd one is rounded down.
 _EVEN_SCORES_ONLY = ("2/-3", "2/-5", "2/-7", "3/-4")
@@ -107,6 +108,13 @@ class Significance:
         if self._is_even_only:
             score -= score % 2
         return known.k * self._search_space(known, query_length) * math.exp(-known.lambda_ * score)
+
+    def is_discounted(self, hit: Hit) -> bool:
+        """Whether a chance hit scores so much that only its composition makes it one."""
+        if self._parameters is None or self.note or not hit.by_chance:
+            return False
+        raw = hit.whole.score * self._scoring.scale / self._unit
+        return self._evalue(self._parameters, raw, hit.query_length) <= _CHANCE_EVALUE
 
     def _effective_search_space(self, known: _Parameters, query_length: int) -> int:
         """Leave out each sequence's end, where a chance alignment has no room (Altschul, Gish)."""
