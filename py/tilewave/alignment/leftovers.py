@@ -13,7 +13,7 @@ import numpy as np
 
 from tilewave.alignment.circular.search import CircularSearch
 from tilewave.alignment.circular.topology import Circles
-from tilewave.alignment.exact.records import PairPath, SearchOptions
+from tilewave.alignment.exact.records import SearchOptions
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.sequences import EncodedSequences
 from tilewave.alignment.hits.from_paths import HitMaker
@@ -88,15 +88,10 @@ class LeftoverSearch:
         given = SearchInput(variants, inputs.targets.take(columns), inputs.costs)
         linear = np.zeros(len(pieces), bool)
         circles = Circles(linear, self._circles.targets[columns], linear)
-        found = [
-            PairPath(
-                rows[each.query],
-                each.variant,
-                columns.item(each.target),
-                each.path.moved(starts[each.variant][each.query], 0),
-            )
-            for each in await CircularSearch(given, circles, self._options, self._series).run()
-        ]
+        found = []
+        for each in await CircularSearch(given, circles, self._options, self._series).run():
+            path = each.path.moved(starts[each.variant][each.query], 0)
+            found.append(replace(each, path=path).renumbered(rows, columns))
         return await maker.describe(sorted(found, key=lambda each: (each.query, -each.path.score)))
 
 

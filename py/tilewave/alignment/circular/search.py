@@ -8,6 +8,7 @@ round more than once, and is cut back to one turn.
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from tilewave.alignment.exact.records import (
     TilePlot,
 )
 from tilewave.alignment.exact.search.inputs import SearchInput
-from tilewave.alignment.exact.search.job import best_first
+from tilewave.alignment.exact.search.job import best_first, by_pair
 from tilewave.alignment.exact.sequences import EncodedSequences, Sequences
 from tilewave.alignment.series import SearchSeries
 from tilewave.core.hits import around
@@ -53,12 +54,8 @@ class CircularSearch:
     def __init__(
         self, inputs: SearchInput, circles: Circles, options: SearchOptions, series: SearchSeries
     ) -> None:
-        self._inputs, self._circles, self._options, self._search = (
-            inputs,
-            circles,
-            options,
-            series.search,
-        )
+        self._inputs, self._circles, self._options = inputs, circles, options
+        self._search = series.search
         is_short = 2 * inputs.query_lengths < inputs.target_lengths.max()
         self._is_doubtful = circles.assumed & is_short
         self._handicaps = self._is_doubtful * _CONVINCING_MATCHES * inputs.costs.highest
@@ -69,14 +66,14 @@ class CircularSearch:
         for each in await self._search_origins(linear):
             if candidate := await self._candidate(each):
                 crossing[each.query, each.target].append(candidate)
-        pairs = _by_pair(linear)
+        pairs = by_pair(linear)
         merged = {pair: self._best(own, pairs[pair]) for pair, own in crossing.items()}
         if self._options.alignments > 1:
             # A crossing alignment displaces its own linear pieces, which makes room for others.
             more = await self._search_deeper(merged)
             merged |= {pair: self._best(crossing[pair], own) for pair, own in more.items()}
-        found = best_first([own for own in (pairs | merged).values() if own], self._options.top)
-        return best_first([self._closed(own) for own in _by_pair(found).values()], None)
+        found = best_first(chain(*(pairs | merged).values()), self._options.top)
+        return best_first(chain(*map(self._closed, by_pair(found).values())), None)
 
     def _closed(self, own: list[PairPath]) -> list[PairPath]:
         """Only a query whose file says so is sure to be a whole circle, and not a long read."""
@@ -124,8 +121,7 @@ class CircularSearch:
                 variant = kept[each.variant]
                 row_start = variants[variant][1][each.query]
                 path = each.path.moved(row_start, target_starts[each.target])
-                query, target = rows.item(each.query), columns.item(each.target)
-                found.append(PairPath(query, variant, target, path))
+                found.append(replace(each, variant=variant, path=path).renumbered(rows, columns))
         return found
 
     async def _hopeful_variants(self, given: SearchInput, spare: NDArray[np.int64]) -> list[int]:
@@ -246,10 +242,8 @@ class CircularSearch:
         n_asked = min(self._options.alignments + 2 * max(counts.values()), MAX_ALIGNMENTS)
         deeper = replace(self._options, alignments=n_asked, top=None)
         found = await self._search(inputs.take(rows, columns), deeper)
-        by_pair = _by_pair(
-            [replace(f, query=rows.item(f.query), target=columns.item(f.target)) for f in found]
-        )
-        return {pair: by_pair[pair] for pair in pairs}
+        deeper_pairs = by_pair(each.renumbered(rows, columns) for each in found)
+        return {pair: deeper_pairs[pair] for pair in pairs}
 
     def _best(self, crossing: list[_RankedPath], linear: list[PairPath]) -> list[PairPath]:
         """Return a pair's best alignments that share no cell."""
@@ -266,10 +260,3 @@ class CircularSearch:
 
 def _one_pair(query: bytes, target: bytes, costs: Costs) -> SearchInput:
     return SearchInput([EncodedSequences([query], costs)], EncodedSequences([target], costs), costs)
-
-
-def _by_pair(found: list[PairPath]) -> dict[tuple[int, int], list[PairPath]]:
-    pairs = defaultdict(list)
-    for each in found:
-        pairs[each.query, each.target].append(each)
-    return pairs

@@ -10,7 +10,7 @@ from tilewave.alignment.classic.records import UNMATCHED, ClassicSettings, Token
 from tilewave.alignment.classic.search import find_chains
 from tilewave.alignment.exact.records import Costs, PairPath, Path, SearchOptions
 from tilewave.alignment.exact.search.inputs import SearchInput
-from tilewave.alignment.exact.search.job import best_first
+from tilewave.alignment.exact.search.job import best_first, by_pair
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.core.sequences import Record
@@ -43,15 +43,13 @@ async def search_classic(
     grids = list(product(range(len(firsts[0])), range(len(seconds)), range(len(firsts))))
     pairs = [(firsts[variant][query], seconds[target]) for query, target, variant in grids]
     chains, info = await find_chains(pairs, settings, run, most=options.alignments)
-    by_pair: dict[tuple[int, int], list[PairPath]] = {}
-    for (query, target, variant), own in zip(grids, chains, strict=True):
-        for chain in own:
-            path = Path(chain.score, chain.first_span, chain.second_span, chain.moves)
-            by_pair.setdefault((query, target), []).append(PairPath(query, variant, target, path))
-    kept = [
-        sorted(found, key=lambda each: -each.path.score)[: options.alignments]
-        for found in by_pair.values()
+    found = [
+        PairPath(query, variant, target, Path(c.score, c.first_span, c.second_span, c.moves))
+        for (query, target, variant), own in zip(grids, chains, strict=True)
+        for c in own
     ]
+    pairs_found = by_pair(sorted(found, key=lambda each: -each.path.score)).values()
+    kept = [each for own in pairs_found for each in own[: options.alignments]]
     return best_first(kept, options.top), info
 
 

@@ -5,8 +5,8 @@ backend that knows a quicker one overrides them, with the same results.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
@@ -52,11 +52,12 @@ class Engine(ABC):
 
     def __init__(self, settings: EngineSettings) -> None:
         self.settings = settings
+        self._host_bytes = 0
 
     @property
-    @abstractmethod
     def room(self) -> int:
         """The bytes of the budget that are not in use."""
+        return self.settings.budget - self._host_bytes
 
     @abstractmethod
     def loaded_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int: ...
@@ -67,17 +68,21 @@ class Engine(ABC):
     ) -> AbstractContextManager[LoadedSequences]:
         """`blocked` has, for each earlier alignment, the column that it pairs with each row."""
 
-    @abstractmethod
-    def border_storage(self, n_cells: int) -> AbstractContextManager[Any]:
-        """Lend room for checkpoints."""
+    @contextmanager
+    def border_storage(self, n_cells: int) -> Iterator[Any]:
+        """Lend room for checkpoints. On the host they are cells x (H, gap), within the budget."""
+        storage = np.zeros((n_cells, 2), np.int32)
+        self._host_bytes += storage.nbytes
+        try:
+            yield storage
+        finally:
+            self._host_bytes -= storage.nbytes
 
     def tracer(self, loaded: LoadedSequences) -> Tracer:
         """Return what finds the paths through these sequences."""
         return Tracer(self, loaded)
 
-    def splicer(
-        self, originals: Packed, n_tokens: int
-    ) -> AbstractContextManager[Splicer[LoadedSequences]]:
+    def splicer(self, originals: Packed, n_tokens: int) -> AbstractContextManager[Splicer]:
         """Lend room for this many tokens without a table, of which `originals` are the first."""
         return nullcontext(HostSplicer(originals, n_tokens, self.load))
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,6 +108,12 @@ class PairPath:
     variant: int
     target: int
     path: Path
+
+    def renumbered(self, queries: Any, targets: Any) -> "PairPath":
+        """For a search of only these queries and targets, return it as one of the whole search."""
+        return PairPath(
+            int(queries[self.query]), self.variant, int(targets[self.target]), self.path
+        )
 
 
 @dataclass(frozen=True)

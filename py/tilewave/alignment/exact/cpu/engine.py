@@ -1,7 +1,7 @@
 """Runs rows for their best cells, checkpoints, plots or directions."""
 
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -38,14 +38,6 @@ class CpuEngine(Engine):
     bytes_per_direction = 1
     max_buffer_bytes = 1 << 30
 
-    def __init__(self, settings: EngineSettings) -> None:
-        super().__init__(settings)
-        self._bytes_in_use = 0
-
-    @property
-    def room(self) -> int:
-        return self.settings.budget - self._bytes_in_use
-
     def loaded_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int:
         return (n_row_tokens + n_column_tokens) * self.settings.costs.token_type.itemsize
 
@@ -53,15 +45,6 @@ class CpuEngine(Engine):
         self, rows: Packed, columns: Packed, blocked: NDArray[np.int32] = NO_BLOCKS
     ) -> nullcontext[LoadedSequences]:
         return nullcontext(_CpuLoadedSequences(self.settings, rows, columns, blocked))
-
-    @contextmanager
-    def border_storage(self, n_cells: int) -> Iterator[Cells]:
-        storage = np.zeros((2, n_cells), np.int32)
-        self._bytes_in_use += storage.nbytes
-        try:
-            yield storage
-        finally:
-            self._bytes_in_use -= storage.nbytes
 
 
 class _CpuLoadedSequences(LoadedSequences):
@@ -150,7 +133,7 @@ def _batches(windows: Windows, width: int = _BATCH_WIDTH) -> Iterator[NDArray[np
 
 
 def _save(checkpoints: Checkpoints, row: int, rows: RowRecurrence) -> None:
-    grid, storage = checkpoints.grid, checkpoints.storage
+    grid, storage = checkpoints.grid, checkpoints.storage.T
     if (row + 1) % grid.spacing == 0 and row + 1 < grid.n_rows:
         start = grid.north_line(row + 1)
         storage[:, start : start + grid.n_columns] = np.concatenate(rows.south)

@@ -118,7 +118,7 @@ class RowRecurrence:
     ) -> tuple[Cells, Cells]:
         """A north border's H is level with its cell (`lead` 1); a west one's is one behind."""
         if line is not None:
-            h, gap = line.storage[:, None, line.start : line.start + size].astype(self._type)
+            h, gap = line.storage.T[:, None, line.start : line.start + size].astype(self._type)
             return h, gap
         counts = first[:, None].astype(np.int64) + np.arange(size + 1)
         gaps = self._costs.gap_open + (counts - 1) * self._costs.gap_extend

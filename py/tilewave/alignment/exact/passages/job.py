@@ -208,20 +208,20 @@ class _Cuts:
             self._rows, self._n_rows = np.arange(len(kept)), len(kept)
 
     def add(self, walls: NDArray[np.int32], lost: NDArray[np.int32]) -> None:
-        self._rounds.append(np.stack([self._spread(walls), self._spread(lost)]))
+        self._rounds.append(np.stack([self._scattered(walls), self._scattered(lost)]))
 
     def undone(self, stops: NDArray[np.int32]) -> NDArray[np.int32]:
         """Return the original places: what lies after a wall moves on by what was lost there."""
-        places = self._spread(stops)
+        places = self._scattered(stops)
         for walls, lost in reversed(self._rounds):
             places += (places > walls) * lost
         return places.take(self._rows, 0)
 
-    def _spread(self, sides: NDArray[np.int32]) -> NDArray[np.int32]:
-        spread = np.zeros((self._n_rows, 2), np.int32)
+    def _scattered(self, sides: NDArray[np.int32]) -> NDArray[np.int32]:
+        scattered = np.zeros((self._n_rows, 2), np.int32)
         # Both sides move as one item, which is several times quicker.
-        spread.view(np.int64)[self._rows, 0] = sides.view(np.int64)[:, 0]
-        return spread
+        scattered.view(np.int64)[self._rows, 0] = sides.view(np.int64)[:, 0]
+        return scattered
 
 
 def _windows(homes: NDArray[np.int32], lengths: NDArray[np.int32]) -> Windows:

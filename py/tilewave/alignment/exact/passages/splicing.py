@@ -2,37 +2,35 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.alignment.exact.loaded import LoadedSequences
 from tilewave.alignment.exact.records import WALL
 from tilewave.alignment.exact.windows import Packed
 from tilewave.gpu.shader import load_shader
 
 # See splice.wgsl.
 RUN = np.dtype([(field, np.int32) for field in load_shader("alignment/exact/splice").fields("Run")])
-B = TypeVar("B", covariant=True)
+Loading = AbstractContextManager[LoadedSequences]
 
 
-class Splicer(Protocol[B]):
+class Splicer(Protocol):
     """Holds the original sequences, followed by room for copies of them."""
 
     def move(self, runs: NDArray[Any]) -> None: ...
 
-    def load(self) -> AbstractContextManager[B]:
+    def load(self) -> Loading:
         """Load the tokens as they now stand, as both rows and columns."""
 
 
-class HostSplicer(Generic[B]):
+class HostSplicer:
     """The twin of splice.wgsl, for engines that load the tokens anew for each round."""
 
     def __init__(
-        self,
-        originals: Packed,
-        n_tokens: int,
-        load: Callable[[Packed, Packed], AbstractContextManager[B]],
+        self, originals: Packed, n_tokens: int, load: Callable[[Packed, Packed], Loading]
     ) -> None:
         tokens = np.pad(originals.tokens, (0, n_tokens - len(originals.tokens)))
         self._packed, self._load = Packed(tokens, originals.starts, originals.lengths), load
@@ -43,5 +41,5 @@ class HostSplicer(Generic[B]):
             tokens[landing : landing + count] = tokens[source : source + count]
         tokens[runs["landing"][runs["is_walled"] == 1] - 1] = WALL
 
-    def load(self) -> AbstractContextManager[B]:
+    def load(self) -> Loading:
         return self._load(self._packed, self._packed)

@@ -1,7 +1,12 @@
-"""The exact alignment job: every query against every target, and the paths of the best."""
+"""The exact alignment job: every query against every target, and the paths of the best.
+
+Many pairs are all scored first (scan.py), and only those that are kept are traced (pairs.py). A few
+large pairs are traced from the checkpoints of their scoring, so that each is filled in once.
+"""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import groupby, product
 from math import ceil
@@ -64,14 +69,10 @@ async def _search_on_cluster(
     sides = (*inputs.queries, inputs.targets)
     *variants, targets = (EncodedSequences(list(side), inputs.costs) for side in sides)
     inputs = SearchInput(variants, targets, inputs.costs)
-    pairs: dict[tuple[int, int], list[PairPath]] = {}
+    found: list[PairPath] = []
 
-    def take(block: tuple[range, range], found: list[PairPath]) -> None:
-        for each in found:
-            query, target = block[0][each.query], block[1][each.target]
-            pairs.setdefault((query, target), []).append(
-                PairPath(query, each.variant, target, each.path)
-            )
+    def take(block: tuple[range, range], own: list[PairPath]) -> None:
+        found.extend(each.renumbered(*block) for each in own)
 
     async with open_cluster(run) as cluster:
         n_parts = PARTS_PER_WORKER * len(cluster.workers)
@@ -79,7 +80,7 @@ async def _search_on_cluster(
         columns = cut(inputs.target_lengths, ceil(n_parts / len(rows)))
         work = partial(_search_block, inputs, options)
         await cluster.map("Aligning", work, list(product(rows, columns)), take)
-        return best_first(list(pairs.values()), options.top), await cluster.finish()
+        return best_first(found, options.top), await cluster.finish()
 
 
 async def _search_block(
@@ -121,7 +122,7 @@ class _SearchJob:
             await self._scan_then_align(engine, meter)
 
     def found(self) -> list[PairPath]:
-        return best_first([pair.found for pair in self._pairs if pair.found], self._options.top)
+        return best_first([each for pair in self._pairs for each in pair.found], self._options.top)
 
     async def _align_one_by_one(self, engine: Engine, meter: Meter) -> None:
         inputs, n_alignments = self._inputs, self._options.alignments
@@ -148,10 +149,7 @@ class _SearchJob:
         n_variants = 1 if options.alignments == 1 else inputs.n_variants
         n_bytes = n_rows * (n_variants * engine.loaded_bytes(1, 0) + 4 * (options.alignments - 1))
         n_bytes += n_columns * engine.loaded_bytes(0, 1)
-        bounds = [
-            (n_bytes, engine.batch_room),
-            (np.ones_like(n_bytes), _MAX_BATCH_PAIRS),
-        ]
+        bounds = [(n_bytes, engine.batch_room), (np.ones_like(n_bytes), _MAX_BATCH_PAIRS)]
         fractions = np.linspace(midway, 1, len(candidates) + 1)
         for span in split(range(len(self._pairs), len(candidates)), bounds):
             batch = slice(span.start, span.stop)
@@ -192,9 +190,16 @@ class _SearchJob:
         return Plotting(row_step, column_step, show)
 
 
-def best_first(pairs: Sequence[Sequence[PairPath]], top: int | None) -> list[PairPath]:
+def by_pair(found: Iterable[PairPath]) -> dict[tuple[int, int], list[PairPath]]:
+    pairs = defaultdict(list)
+    for each in found:
+        pairs[each.query, each.target].append(each)
+    return pairs
+
+
+def best_first(paths: Iterable[PairPath], top: int | None) -> list[PairPath]:
     """Keep each query's `top` pairs, judged by their first alignments, and put all in order."""
-    ranked = sorted(pairs, key=lambda found: _order(found[0]))
+    ranked = sorted(by_pair(paths).values(), key=lambda found: _order(found[0]))
     by_query = groupby(ranked, lambda found: found[0].query)
     kept = [found for _, own in by_query for found in list(own)[:top]]
     return sorted((each for found in kept for each in found), key=_order)

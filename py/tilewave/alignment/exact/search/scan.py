@@ -1,4 +1,7 @@
-"""Scores every query against every target, and keeps the pairs that are worth tracing."""
+"""Scores every query against every target, and keeps the pairs that are worth tracing.
+
+A large database is encoded a block at a time, so the host prepares one while a GPU scores another.
+"""
 
 from collections import deque
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Loads sequences into textures, as profiles where there is a table."""
+"""Loads sequences into textures, as profiles where there is a table.
+
+A fragment cannot choose where it writes, so checkpoints are read back and kept on the host. A block
+of cells (see blocks.py) takes the place of a tile, and the `tile` setting has no effect.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +34,6 @@ class WebGl2Engine(Engine):
         self._context, self._lines = context, TextureLists(context, settings.budget)
         self._pacer = Pacer(context.finish, _LEAST_QUOTA)
         self._has_walls = settings.mode == "local" and settings.costs.table is None
-        self._checkpoint_bytes = 0
         self.max_buffer_bytes = self._lines.max_list_bytes
         block = self._block(MAX_LENGTH)
         # In the narrowest window, ALIGN columns share a strip.
@@ -39,8 +42,7 @@ class WebGl2Engine(Engine):
 
     @property
     def room(self) -> int:
-        in_use = self._context.bytes_in_use + self._checkpoint_bytes + self._lines.wasted_bytes
-        return self.settings.budget - in_use
+        return super().room - self._context.bytes_in_use - self._lines.wasted_bytes
 
     def loaded_bytes(self, n_row_tokens: int, n_column_tokens: int) -> int:
         table = self.settings.costs.table
@@ -81,16 +83,6 @@ class WebGl2Engine(Engine):
             yield WebGl2LoadedSequences(
                 BlockKernel(self, lines, self._pacer, block, switches, uniforms)
             )
-
-    @contextmanager
-    def border_storage(self, n_cells: int) -> Iterator[NDArray[np.int32]]:
-        """Checkpoints stay on the host, as cells x (H, gap): a fragment cannot scatter them."""
-        storage = np.zeros((n_cells, 2), np.int32)
-        self._checkpoint_bytes += storage.nbytes
-        try:
-            yield storage
-        finally:
-            self._checkpoint_bytes -= storage.nbytes
 
     def _block(self, longest_alignment: int) -> BlockShape:
         return BlockShape.largest(self.settings.costs, longest_alignment if self._has_walls else 0)

@@ -1,4 +1,7 @@
-"""What is read out of a wave as it passes: best cells, checkpoints and the plot."""
+"""What is read out of a wave as it passes: best cells, checkpoints and the plot.
+
+Each draw overwrites the borders of the one before last, so pick.glsl copies the wanted ones aside.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

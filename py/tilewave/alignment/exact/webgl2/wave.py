@@ -20,7 +20,7 @@ from tilewave.gpu.webgl2.program import load_program
 from tilewave.gpu.webgl2.texture import Texture
 from tilewave.runtime.pacing import Pacer
 
-# Readouts are taken after a leg of at most this many anti-diagonals.
+# A leg is a run of at most this many anti-diagonals, after which the readouts are taken.
 _MAX_LEG = 512
 PICK_BYTES = N_TARGETS * TEXEL_BYTES + 4
 
@@ -163,7 +163,7 @@ class _Picks:
     """Gathers a readout's blocks of one leg on the GPU, so that they are read back together."""
 
     def __init__(self, lines: TextureLists, arena: GlArena, readout: Readout, leg: range) -> None:
-        self._lines, self._tap, self._leg = lines, readout, leg
+        self._lines, self._readout, self._leg = lines, readout, leg
         self._diagonals, self._strips = readout.wanted(leg)
         self._starts = self._diagonals.searchsorted(np.arange(leg.start, leg.stop + 1)).tolist()
         self._listed = lines.upload(arena, self._strips.astype(np.int32))
@@ -174,7 +174,7 @@ class _Picks:
         first, end = self._starts[place : place + 2]
         if first < end:
             # Every sampler needs a texture, even if its copy goes nowhere.
-            sources = [written[source] for source in self._tap.sources] * N_TARGETS
+            sources = [written[source] for source in self._readout.sources] * N_TARGETS
             uniforms = {"first": first, "end": end, "strips": self._listed}
             uniforms |= _named(sources[:N_TARGETS])
             self._lines.run(
@@ -184,7 +184,7 @@ class _Picks:
     async def deliver(self) -> None:
         if len(self._strips):
             texels = await self._lines.read(self._copies, len(self._strips))
-            self._tap.take(self._diagonals, self._strips, texels)
+            self._readout.take(self._diagonals, self._strips, texels)
 
 
 def _named(lists: Sequence[Texture]) -> dict[str, Texture]:

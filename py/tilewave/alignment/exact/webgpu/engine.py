@@ -1,4 +1,7 @@
-"""Loads sequences on the GPU, as profiles where there is a table."""
+"""Loads sequences on the GPU, as profiles where there is a table.
+
+A profile lists each letter's score against every row, so that one load serves 16 cells.
+"""
 
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable, Iterator
@@ -86,7 +89,7 @@ class WebGpuEngine(Engine):
             yield self._loaded_from(*buffers, line_bytes // _VECTOR_BYTES, transposed)
 
     @contextmanager
-    def splicer(self, originals: Packed, n_tokens: int) -> Iterator[Splicer[LoadedSequences]]:
+    def splicer(self, originals: Packed, n_tokens: int) -> Iterator[Splicer]:
         n_bytes = n_tokens * self.spliced_token_bytes
         self.require_room(n_bytes, n_bytes)
         with self._device.arena() as arena:

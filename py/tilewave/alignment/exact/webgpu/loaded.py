@@ -123,6 +123,7 @@ class WebGpuLoadedSequences(LoadedSequences):
                 arguments["plot_columns"] = plot_shape[1]
                 arguments["plot_row_step"] = plotting.row_step
                 arguments["plot_column_step"] = plotting.column_step
+            # A plot needs the true scores of every tile, so none is skipped for it: see prune.wgsl.
             may_prune = checkpoints is not None and checkpoints.for_best_path and not plotting
             prunes = int(may_prune) & self._switches["LOCAL"]
             async for _ in self._wave(

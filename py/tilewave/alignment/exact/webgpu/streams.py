@@ -1,4 +1,9 @@
-"""Scores many short pairs as one great matrix: see stream.wgsl."""
+"""Scores many short pairs as one great matrix: see stream.wgsl.
+
+With queries end to end along the rows and targets along the columns, no thread idles between short
+sequences, and the host makes no record for a pair. Tiles take over for other modes than local, for
+letter scores beyond a byte, and in the cases that `suits_streams` rules out.
+"""
 
 from collections.abc import Awaitable, Callable
 from math import ceil

@@ -1,4 +1,8 @@
-"""The shape of a batch's tiles."""
+"""The shape of a batch's tiles.
+
+A team of threads, called its lanes, takes a tile. Many short pairs get small teams, which waste
+little on padding. One long pair gets large ones, which need fewer dispatches.
+"""
 
 from dataclasses import dataclass
 from math import ceil
