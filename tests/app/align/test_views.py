@@ -51,12 +51,14 @@ def test_each_block_holds_the_letters_at_its_positions(hits, width):
 
 def test_differences_are_listed_and_located():
     parts = [TARGET.letters[start : start + 30] for start in (0, 30, 60, 90)]
-    target = "{}A{}{}NNNNNN{}".format(*parts)
-    [hit] = tilewave.align("{}C{}NN{}{}".format(*parts), target, backend="cpu")
+    # Letters unlike their neighbours leave each gap only one place.
+    added, lost = (min(set("ACGT") - set(TARGET.letters[at - 1 : at + 1])) for at in (60, 90))
+    query = "{}C{}{gap}{}{}".format(*parts, gap=added * 2)
+    [hit] = tilewave.align(query, "{}A{}{}{gap}{}".format(*parts, gap=lost * 6), backend="cpu")
     text = HitText(hit, frozenset())
     assert text.differences.page(Query(0, 10))["rows"] == [
         ["31", "31", "Mismatch", "A→C"],
-        ["62", "62", "Insertion", "+NN"],
+        ["62", "62", "Insertion", f"+{added * 2}"],
         ["92", "94", "Deletion", "−6"],
     ]
     assert text.columns_of(2) == range(93, 99)

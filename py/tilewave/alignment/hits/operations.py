@@ -21,18 +21,8 @@ from tilewave.core.hits import (
 
 # What each ambiguity code stands for. An alphabet's `unknown` stands for any letter.
 _MEANINGS = {
-    "dna": {
-        "R": "AG",
-        "Y": "CT",
-        "K": "GT",
-        "M": "AC",
-        "S": "CG",
-        "W": "AT",
-        "B": "CGT",
-        "D": "AGT",
-        "H": "ACT",
-        "V": "ACG",
-    },
+    "dna": {"R": "AG", "Y": "CT", "K": "GT", "M": "AC", "S": "CG", "W": "AT"}
+    | {"B": "CGT", "D": "AGT", "H": "ACT", "V": "ACG"},
     "protein": {"B": "DN", "Z": "EQ", "J": "IL"},
 }
 

@@ -1,7 +1,7 @@
 """Which letters DNA and protein have, and how to tell them apart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tilewave.core.errors import InputError
@@ -45,7 +45,7 @@ class UnclearAlphabetError(InputError):
         return f"{self.doubt} Say what both are with --alphabet dna or --alphabet protein."
 
 
-class _Counts(NamedTuple):
+class _LetterCounts(NamedTuple):
     """N and X are not counted: they mask or stand for unread letters in either alphabet."""
 
     bases: int
@@ -141,18 +141,14 @@ def _could_be_short_dna(sample: list[Record]) -> bool:
 
 def _sample(records: Sequence[Record]) -> list[Record]:
     return [
-        Record(
-            each.name,
-            each.letters[:: len(each.letters) // _SAMPLED_LETTERS + 1],
-            stated_alphabet=each.stated_alphabet,
-        )
+        replace(each, letters=each.letters[:: len(each.letters) // _SAMPLED_LETTERS + 1])
         for each in records[:: len(records) // _SAMPLED_RECORDS + 1]
     ]
 
 
-def _count(records: Sequence[Record]) -> _Counts:
+def _count(records: Sequence[Record]) -> _LetterCounts:
     letters = "".join(record.letters for record in records)
     bases, codes, others = (
         sum(map(letters.count, kind)) for kind in ("ACGTU", "RYKMSWBDHV", "EFIJLOPQZ*")
     )
-    return _Counts(bases, codes, others, len(set("ACGT") & set(letters.replace("U", "T"))))
+    return _LetterCounts(bases, codes, others, len(set("ACGT") & set(letters.replace("U", "T"))))

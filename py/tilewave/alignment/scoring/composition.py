@@ -21,30 +21,13 @@ from tilewave.alignment.hits.path_columns import PathColumns
 from tilewave.alignment.input.alphabets import LETTERED
 
 # What BLAST's parameters assume: equal bases, and Robinson and Robinson's amino acids per 1,000.
+_PER_THOUSAND = (
+    "78.05 19.25 53.64 62.95 38.56 73.77 21.99 51.42 57.44 90.19 "
+    "22.43 44.87 52.03 42.64 51.29 71.20 58.41 64.41 13.30 32.16"
+)
 _STANDARD = {
     "dna": dict.fromkeys("ACGT", 1.0),
-    "protein": {
-        "A": 78.05,
-        "C": 19.25,
-        "D": 53.64,
-        "E": 62.95,
-        "F": 38.56,
-        "G": 73.77,
-        "H": 21.99,
-        "I": 51.42,
-        "K": 57.44,
-        "L": 90.19,
-        "M": 22.43,
-        "N": 44.87,
-        "P": 52.03,
-        "Q": 42.64,
-        "R": 51.29,
-        "S": 71.20,
-        "T": 58.41,
-        "V": 64.41,
-        "W": 13.30,
-        "Y": 32.16,
-    },
+    "protein": dict(zip("ACDEFGHIKLMNPQRSTVWY", map(float, _PER_THOUSAND.split()), strict=True)),
 }
 # Composition is counted around each hit, since a balanced genome has biased stretches too. Flanks
 # would hide a short one, so a hit is also judged by its own letters alone. But a few letters often

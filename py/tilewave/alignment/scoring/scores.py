@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.classic.records import ClassicSettings
 from tilewave.alignment.exact.records import Costs
-from tilewave.alignment.input.alphabets import DNA, LETTERED, Alphabet, recognise
+from tilewave.alignment.input.alphabets import DNA, LETTERED, recognise
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.matrices import built_in_matrix
 from tilewave.core.errors import InputError
@@ -92,29 +92,32 @@ def choose_scoring(
     queries: Sequence[Record], targets: Sequence[Record], options: AlignOptions
 ) -> Scoring:
     """Return the scoring that the options ask for, with the sequences' defaults for the rest."""
-    if options.scheme == "classic":
-        return _classic_scoring(options.alphabet or recognise(queries, targets), options)
     matrix = _load(options)
     alphabet = options.alphabet or recognise(
         queries, targets, _alphabet_of(matrix) if matrix else None
     )
-    is_built_in = options.matrix is None or isinstance(options.matrix, str)
-    if not matrix and alphabet == "protein" and options.match is None and options.mismatch is None:
+    is_classic = options.scheme == "classic"
+    gaps = _skip_and_terminus(options) if is_classic else _gaps(options, alphabet)
+    has_own_scores = matrix or options.match is not None or options.mismatch is not None
+    if alphabet == "protein" and not is_classic and not has_own_scores:
         matrix = built_in_matrix(DEFAULT_PROTEIN_MATRIX)
-    gap_open, gap_extend = _gaps(options, alphabet)
-    match = mismatch = table = None
-    letters = ""
+    match = mismatch = None
     if matrix:
         letters, table = _matrix_table(matrix, alphabet)
     else:
-        match, mismatch = _match_and_mismatch(options, DEFAULT_MISMATCH)
-        if alphabet in LETTERED:
-            letters = LETTERED[alphabet].letters
-            table = _identity_table(LETTERED[alphabet], match, mismatch)
-    points = np.array([gap_open, gap_extend, match or 0, mismatch or 0], np.float64)
-    scale = 2 if (points % 1).any() or (table is not None and (table % 1).any()) else 1
-    whole = (points * scale).astype(int).tolist()
-    whole_table = None if table is None else _padded(table, scale)
+        match, mismatch = _match_and_mismatch(options)
+        letters, table = _identity_table(alphabet, match, mismatch)
+    points = np.array([match or 0, mismatch or 0, *gaps], np.float64)
+    scale = 2 if (points % 1).any() or (table % 1).any() else 1
+    same, different, first_gap, second_gap = (points * scale).astype(int).tolist()
+    # Row and column 0 are for the code that is no letter.
+    by_code = np.pad(table * scale, (1, 0)).astype(np.int32) if table.size else None
+    classic = (
+        ClassicSettings(same, different, first_gap, second_gap, options.tile)
+        if is_classic
+        else None
+    )
+    gap_open, gap_extend, skip, terminus = (None, None, *gaps) if classic else (*gaps, None, None)
     return Scoring(
         alphabet=alphabet,
         matrix=matrix.name if matrix else None,
@@ -122,48 +125,14 @@ def choose_scoring(
         mismatch=mismatch,
         gap_open=gap_open,
         gap_extend=gap_extend,
-        is_built_in=is_built_in,
-        letters=letters,
-        scale=scale,
-        costs=Costs(whole[0], whole[1], whole_table, whole[2], whole[3]),
-    )
-
-
-def _classic_scoring(alphabet: str, options: AlignOptions) -> Scoring:
-    match, mismatch = _match_and_mismatch(options, ClassicSettings.mismatch)
-    skip = _points("The cost of a skip", options.skip, ClassicSettings.skip)
-    terminus = _points("The terminus", options.terminus, ClassicSettings.terminus)
-    if skip < 0 or terminus <= 0:
-        raise InputError(
-            f"Skip and terminus count points lost, so skip ({skip:g}) must be at least 0 and "
-            f"terminus ({terminus:g}) above 0."
-        )
-    points = (match, mismatch, skip, terminus)
-    scale = 2 if any(each % 1 for each in points) else 1
-    whole = [int(each * scale) for each in points]
-    letters, table = "", None
-    if alphabet in LETTERED:
-        letters = LETTERED[alphabet].letters
-        table = _padded(_identity_table(LETTERED[alphabet], match, mismatch), scale)
-    return Scoring(
-        alphabet=alphabet,
-        matrix=None,
-        match=match,
-        mismatch=mismatch,
-        gap_open=None,
-        gap_extend=None,
-        is_built_in=True,
-        letters=letters,
-        scale=scale,
-        costs=Costs(whole[2], whole[2], table, whole[0], whole[1]),
         skip=skip,
         terminus=terminus,
-        classic=ClassicSettings(whole[0], whole[1], whole[2], whole[3], options.tile),
+        is_built_in=options.matrix is None or isinstance(options.matrix, str),
+        letters=letters,
+        scale=scale,
+        costs=Costs(first_gap, first_gap if classic else second_gap, by_code, same, different),
+        classic=classic,
     )
-
-
-def _padded(table: NDArray[np.float64], scale: int) -> NDArray[np.int32]:
-    return np.pad(table * scale, (1, 0)).astype(np.int32)
 
 
 def _load(options: AlignOptions) -> ScoreMatrix | None:
@@ -211,7 +180,19 @@ def _gaps(options: AlignOptions, alphabet: str) -> tuple[float, float]:
     return gap_open, gap_extend
 
 
-def _match_and_mismatch(options: AlignOptions, default_mismatch: float) -> tuple[float, float]:
+def _skip_and_terminus(options: AlignOptions) -> tuple[float, float]:
+    skip = _points("The cost of a skip", options.skip, ClassicSettings.skip)
+    terminus = _points("The terminus", options.terminus, ClassicSettings.terminus)
+    if skip < 0 or terminus <= 0:
+        raise InputError(
+            f"Skip and terminus count points lost, so skip ({skip:g}) must be at least 0 and "
+            f"terminus ({terminus:g}) above 0."
+        )
+    return skip, terminus
+
+
+def _match_and_mismatch(options: AlignOptions) -> tuple[float, float]:
+    default_mismatch = ClassicSettings.mismatch if options.scheme == "classic" else DEFAULT_MISMATCH
     match = _points("The match score", options.match, DEFAULT_MATCH)
     mismatch = _points("The mismatch score", options.mismatch, default_mismatch)
     if match <= 0 or mismatch > 0:
@@ -222,9 +203,15 @@ def _match_and_mismatch(options: AlignOptions, default_mismatch: float) -> tuple
     return match, mismatch
 
 
-def _identity_table(alphabet: Alphabet, match: float, mismatch: float) -> NDArray[np.float64]:
-    matches_itself = np.diag([letter not in alphabet.ambiguous for letter in alphabet.letters])
-    return np.where(matches_itself, float(match), float(mismatch))
+def _identity_table(
+    alphabet: str, match: float, mismatch: float
+) -> tuple[str, NDArray[np.float64]]:
+    """Return the alphabet's letters and their scores. Text has too many letters for a table."""
+    if alphabet not in LETTERED:
+        return "", np.zeros((0, 0))
+    kind = LETTERED[alphabet]
+    matches_itself = np.diag([letter not in kind.ambiguous for letter in kind.letters])
+    return kind.letters, np.where(matches_itself, float(match), float(mismatch))
 
 
 def _matrix_table(matrix: ScoreMatrix, alphabet: str) -> tuple[str, NDArray[np.float64]]:

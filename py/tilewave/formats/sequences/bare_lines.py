@@ -1,44 +1,37 @@
 """Finds the records in text with no titles: one wrapped sequence, a list, or a table."""
 
-import csv
 import re
 from collections import Counter
 from itertools import groupby, pairwise
 
 from tilewave.core.errors import InputError
-
-# A name, which may be empty, and its letters as they were written.
-Entry = tuple[str, str]
-
-NOT_SEQUENCES = (
-    "This is not FASTA, FASTQ or GenBank, nor a list of sequences. Convert it to one of them, or "
-    "set the alphabet to 'text' to align it as it is."
+from tilewave.formats.sequences.appearance import (
+    BASES,
+    NUCLEOTIDES,
+    SAMPLED_LINES,
+    SEQUENCE_HEADING,
+    SHORTEST_PEPTIDE,
+    SHORTEST_PRIMER,
+    WORD_LETTER,
+    looks_like_dna,
+    looks_like_sequence,
 )
+from tilewave.formats.sequences.table import NOT_SEQUENCES, Entry, table_entries
+
 _UNCLEAR = (
     "These lines could be one wrapped sequence, or several. Put a line such as '>name' above each "
     "sequence."
 )
+_TITLE = "The line {!r} looks like a title. Put '>' before each title."
 # Programs wrap at the usual widths, and now and then at the others. Primers and peptides are
 # narrower than all of them.
 _USUAL_WIDTHS = {60, 70, 80}
 _OTHER_WIDTHS = {40, 50, 64, 72, 75, 76, 90, 100, 120}
 NARROWEST_WRAP, _WIDEST_WRAP = min(_OTHER_WIDTHS), max(_OTHER_WIDTHS)
-_SHORTEST_PRIMER, _SHORTEST_PEPTIDE = 12, 5
 _BLOCK, _LONGEST_TITLE = 10, 20
-_SAMPLED_LINES = 200
 
 _NUMBERED = re.compile(r"(?:(\d{1,12})[.):]?\s*)?(.*?)(?:\s(\d{1,12}))?")
 _ENDS = re.compile(r"5['′’]\s*-?|-?\s*3['′’]")
-_BASES = re.compile(r"[ACGTUNX\s]+", re.IGNORECASE)
-_NUCLEOTIDES = re.compile(r"[ACGTUNXRYKMSWBDHV\s]+", re.IGNORECASE)
-_SEQUENCE_HEADING = re.compile(
-    r"(?:\w+[ _.-])?(?:seq|sequence|peptide|primer|oligo)s?(?:[ _]*[(\[].*)?", re.IGNORECASE
-)
-_NAME_HEADING = re.compile(r"(?:.*[ _.-])?(?:name|id)", re.IGNORECASE)
-_HEADING_WORD = re.compile(r"seq|peptide|primer|oligo|forward|reverse", re.IGNORECASE)
-# Common in words, and rare in proteins.
-_WORD_LETTER = re.compile(r"[BJOUZ]", re.IGNORECASE)
-_BASE_RUN = re.compile(r"[ACGTU]{8}", re.IGNORECASE)
 _THREE_LETTER_CODES = re.compile(r"(?:(?:[A-Z][a-z]{2})[ -]?){3,}")
 
 
@@ -55,31 +48,30 @@ def split_entries(text: str) -> list[Entry]:
         raise InputError(NOT_SEQUENCES)
     if joined := _numbered_by_position(filled):
         return [("", joined)]
-    sample = filled[:_SAMPLED_LINES]
-    if separator := _separator(sample):
-        return _table(rows, separator)
+    sample = filled[:SAMPLED_LINES]
+    separator = max("\t;,|", key=lambda each: sum(each in line for line in sample))
+    if 2 * sum(separator in line for line in sample) >= len(sample):
+        return table_entries(rows, separator)
     if _has_names(sample):
-        return _table(["\t".join(_name_and_letters(line)) for line in filled], "\t")
-    if len(filled) > 1 and _SEQUENCE_HEADING.fullmatch(filled[0]):
+        return table_entries(["\t".join(_name_and_letters(line)) for line in filled], "\t")
+    if len(filled) > 1 and SEQUENCE_HEADING.fullmatch(filled[0]):
         lines.remove(filled.pop(0))
     *words, _ = filled[0].split()
-    if words and min(map(len, words)) >= _SHORTEST_PRIMER:
+    if words and min(map(len, words)) >= SHORTEST_PRIMER:
         # Too long for blocks: these spaces part columns, or stand for line ends.
         if len(filled) > 1:
-            return _table(["\t".join(line.split()) for line in filled], "\t")
+            return table_entries(["\t".join(line.split()) for line in filled], "\t")
         lines = filled = filled[0].split()
     _require_no_words(*filled[:2])
     paragraphs = [list(group) for is_filled, group in groupby(lines, bool) if is_filled]
     if len(paragraphs) == len(filled) or _is_even(_widths(filled)):
         paragraphs = [filled]
+    entries: list[Entry] = []
     for each in paragraphs:
         if _starts_with_name(each):
-            raise _title_error(each[0])
-    return [
-        ("", letters)
-        for each in paragraphs
-        for letters in (["".join(each)] if _is_wrapped(each) else each)
-    ]
+            raise InputError(_TITLE.format(each[0][:40]))
+        entries += [("", letters) for letters in (["".join(each)] if _is_wrapped(each) else each)]
+    return entries
 
 
 def _widths(lines: list[str]) -> list[int]:
@@ -128,22 +120,22 @@ def _is_wrapped(lines: list[str]) -> bool:
         return True
     is_in_blocks = all(len(block) == _BLOCK for block in lines[0].split()) and " " in lines[0]
     if _is_even(widths):
-        verdict = is_in_blocks or _judge_even(widths, bool(_BASES.fullmatch(lines[0])))
+        verdict = is_in_blocks or _are_even_lines_wrapped(widths, bool(BASES.fullmatch(lines[0])))
     else:
-        verdict = _judge_ragged(widths)
+        verdict = _are_ragged_lines_wrapped(widths)
     if verdict is None:
         raise InputError(_UNCLEAR)
     return verdict
 
 
-def _judge_even(widths: list[int], is_dna: bool) -> bool | None:
-    """Judge lines that are all as wide, but for a last one that may be narrower."""
+def _are_even_lines_wrapped(widths: list[int], is_dna: bool) -> bool | None:
+    """Judge lines that are all as wide, but for a narrower last one. None means unclear."""
     width, last = widths[0], widths[-1]
     if width in _USUAL_WIDTHS:
         return True
     if last == width:
         return None if width in _OTHER_WIDTHS else False
-    if last < (_SHORTEST_PRIMER if is_dna else _SHORTEST_PEPTIDE) and 2 * last <= width:
+    if last < (SHORTEST_PRIMER if is_dna else SHORTEST_PEPTIDE) and 2 * last <= width:
         return True
     if width < NARROWEST_WRAP:
         is_round = width % _BLOCK == 0
@@ -154,7 +146,7 @@ def _judge_even(widths: list[int], is_dna: bool) -> bool | None:
     return None if width <= _WIDEST_WRAP else False
 
 
-def _judge_ragged(widths: list[int]) -> bool | None:
+def _are_ragged_lines_wrapped(widths: list[int]) -> bool | None:
     width, count = Counter(widths).most_common(1)[0]
     if width in _USUAL_WIDTHS | _OTHER_WIDTHS and count >= max(2, len(widths) / 2):
         # A selection may start within a line. Other short lines are edits, or ends of sequences.
@@ -167,61 +159,38 @@ def _judge_ragged(widths: list[int]) -> bool | None:
 
 def _require_no_words(first: str, second: str = "") -> None:
     """Refuse a title, a name or prose that would pass for amino acids."""
-    is_iupac = bool(_NUCLEOTIDES.fullmatch(first))
+    is_iupac = bool(NUCLEOTIDES.fullmatch(first))
     if _THREE_LETTER_CODES.fullmatch(first) and not is_iupac:
         raise InputError("These look like three-letter amino acid codes. Give one-letter codes.")
     is_prose = not is_iupac and not first.isupper() and not _is_even(list(map(len, first.split())))
     if is_prose and not second:
         raise InputError(NOT_SEQUENCES)
     is_full_line = len(first) == len(second) >= NARROWEST_WRAP
-    if is_full_line or _looks_like_dna(first) or _BASES.fullmatch(first):
+    if is_full_line or looks_like_dna(first) or BASES.fullmatch(first):
         return
-    is_above_dna = not is_iupac and len(second) >= _SHORTEST_PRIMER and _BASES.fullmatch(second)
+    is_above_dna = not is_iupac and len(second) >= SHORTEST_PRIMER and BASES.fullmatch(second)
     if is_prose or is_above_dna or (second.isupper() and not first.isupper()):
-        raise _title_error(first)
+        raise InputError(_TITLE.format(first[:40]))
 
 
 def _starts_with_name(lines: list[str]) -> bool:
     """Whether the first line may be a name such as GFP, though its letters are all residues."""
     first, second, *_ = [*lines, ""]
     if " " in first and " " not in second and len(second) >= NARROWEST_WRAP:
-        return not _looks_like_dna(first)
+        return not looks_like_dna(first)
     # A list of peptides may start with a short one too, but then has other short ones.
     below = lines[1:2] if len(second) >= NARROWEST_WRAP else lines[1::2]
     if not below or len(first) > min(_LONGEST_TITLE, min(map(len, below)) / 2):
         return False
-    is_odd = len(second) >= NARROWEST_WRAP or _WORD_LETTER.search(first) or _BASES.fullmatch(second)
-    return len(first) < _SHORTEST_PEPTIDE or (bool(is_odd) and not _looks_like_dna(first))
-
-
-def _title_error(line: str) -> InputError:
-    return InputError(f"The line {line[:40]!r} looks like a title. Put '>' before each title.")
-
-
-def _looks_like_dna(cell: str) -> bool:
-    letters = cell.upper().replace(" ", "")
-    # Short words such as "back" and "count" are mostly bases too.
-    share = 1 if len(letters) < _SHORTEST_PRIMER else 0.5 if _NUCLEOTIDES.fullmatch(cell) else 0.8
-    n_bases = sum(map(letters.count, "ACGTUN"))
-    return len(letters) >= 4 and n_bases >= share * len(letters) and not letters[-1].isdigit()
-
-
-def _looks_like_sequence(cell: str) -> bool:
-    is_peptide = len(cell) >= _SHORTEST_PEPTIDE and cell.isupper() and cell.rstrip("*").isalpha()
-    return (is_peptide or _looks_like_dna(cell)) and not _SEQUENCE_HEADING.fullmatch(cell)
-
-
-def _separator(lines: list[str]) -> str | None:
-    counts = {each: sum(each in line for line in lines) for each in "\t;,|"}
-    best = max(counts, key=counts.__getitem__)
-    return best if 2 * counts[best] >= len(lines) else None
+    is_odd = len(second) >= NARROWEST_WRAP or WORD_LETTER.search(first) or BASES.fullmatch(second)
+    return len(first) < SHORTEST_PEPTIDE or (bool(is_odd) and not looks_like_dna(first))
 
 
 def _name_and_letters(line: str) -> tuple[str, str]:
     """Split a line at the space before its sequence, which may itself have spaces if it is DNA."""
     words = line.split()
     start = len(words) - 1
-    while start > 1 and _BASES.fullmatch(words[start - 1]) and len(words[start - 1]) > 2:
+    while start > 1 and BASES.fullmatch(words[start - 1]) and len(words[start - 1]) > 2:
         start -= 1
     return " ".join(words[:start]).rstrip(":= "), "".join(words[start:])
 
@@ -231,97 +200,17 @@ def _has_names(lines: list[str]) -> bool:
 
     def is_named(line: str) -> bool:
         name, letters = _name_and_letters(line)
-        if not name or not _looks_like_sequence(letters):
+        if not name or not looks_like_sequence(letters):
             return False
         if not name.replace(" ", "").isalpha():
             return True
-        if _looks_like_dna(letters) and len(letters) >= _SHORTEST_PRIMER:
-            return not _looks_like_dna(name) and not _BASES.fullmatch(name)
+        if looks_like_dna(letters) and len(letters) >= SHORTEST_PRIMER:
+            return not looks_like_dna(name) and not BASES.fullmatch(name)
         is_short_word = " " not in name and len(name) < len(letters) and len(lines) > 1
-        is_block = _BASES.fullmatch(name) or len(name.split()[0]) == _BLOCK >= len(letters)
+        is_block = BASES.fullmatch(name) or len(name.split()[0]) == _BLOCK >= len(letters)
         return not is_block and (name.isupper() != letters.isupper() or is_short_word)
 
     n_named = sum(map(is_named, lines))
-    if n_named and any(" " not in line and _looks_like_sequence(line) for line in lines):
+    if n_named and any(" " not in line and looks_like_sequence(line) for line in lines):
         raise InputError(_UNCLEAR)
     return 2 * n_named >= len(lines)
-
-
-def _table(lines: list[str], separator: str) -> list[Entry]:
-    """Return the cells of each column of sequences, named by their rows."""
-    try:
-        cells = ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator))
-        rows = [row for row in cells if any(row)]
-    except csv.Error as error:
-        raise InputError(NOT_SEQUENCES) from error
-    header, rows = _split_header(rows)
-    n_columns = max(map(len, [header, *rows]))
-    header, *rows = (row + [""] * (n_columns - len(row)) for row in [header, *rows])
-    columns = _sequence_columns(header, rows[:_SAMPLED_LINES])
-    if not columns:
-        raise InputError(NOT_SEQUENCES)
-    others = [at for at in range(n_columns) if at not in columns and any(row[at] for row in rows)]
-    names = [at for at in others if _NAME_HEADING.fullmatch(header[at])] or others
-    entries = []
-    for row in rows:
-        name = row[names[0]] if names else ""
-        for number, column in enumerate(columns, 1):
-            part = f" {header[column] or number}" if name and len(columns) > 1 else ""
-            if row[column] or len(columns) == 1:
-                entries.append(("_".join((name + part).split()), row[column]))
-    return entries
-
-
-def _split_header(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
-    """Return the header, if there is one, and the rows below. Titles may come before either."""
-    for index, row in enumerate(rows[:_SAMPLED_LINES]):
-        filled = list(filter(None, row))
-        is_data = any(map(_looks_like_sequence, filled))
-        if len(filled) == 1 and not is_data:
-            continue
-        names_a_column = any(map(_NAME_HEADING.fullmatch, filled))
-        names_sequences = any(_HEADING_WORD.search(cell) for cell in filled[1:] or filled)
-        if (names_a_column and names_sequences) or (
-            not is_data
-            and (names_a_column or names_sequences or _SEQUENCE_HEADING.fullmatch(row[0]))
-        ):
-            return row, rows[index + 1 :]
-        below = [each + [""] * len(row) for each in rows[index + 1 : index + _SAMPLED_LINES]]
-        columns = _sequence_columns([""] * len(row), below)
-        if columns and all(_is_heading(row[at], [each[at] for each in below]) for at in columns):
-            return row, rows[index + 1 :]
-        return [], rows[index:]
-    raise InputError(NOT_SEQUENCES)
-
-
-def _is_heading(cell: str, below: list[str]) -> bool:
-    """Whether a cell is a word, unlike the sequences below. One that is merely odd is kept."""
-    is_degenerate = len(cell) > _SHORTEST_PEPTIDE and _NUCLEOTIDES.fullmatch(cell)
-    if not cell or is_degenerate or _looks_like_dna(cell) or _BASE_RUN.search(cell):
-        return False
-    is_short = len(cell) < _SHORTEST_PRIMER
-    if all(map(_looks_like_dna, filter(None, below))):
-        return is_short or not _looks_like_sequence(cell)
-    if (cell.isupper() and cell.isalpha()) or re.search(r"[A-Z]{5}", cell):
-        return is_short and bool(_WORD_LETTER.search(cell))
-    return is_short or not cell.isalpha()
-
-
-def _sequence_columns(header: list[str], rows: list[list[str]]) -> list[int]:
-    lengths, dna, headed = {}, [], []
-    for at, title in enumerate(header):
-        if not (cells := [row[at] for row in rows if row[at]]):
-            continue
-        is_headed = _SEQUENCE_HEADING.fullmatch(title) and "seq" in title.lower()
-        if is_headed and any(cell.replace(" ", "").rstrip("*").isalpha() for cell in cells):
-            headed.append(at)
-        if 2 * sum(map(_looks_like_sequence, cells)) >= len(cells):
-            lengths[at] = sum(map(len, cells)) / len(cells)
-        if at in lengths and 2 * sum(map(_looks_like_dna, cells)) > len(cells):
-            dna.append(at)
-    if headed:
-        return headed
-    # Short words in capitals are names.
-    long = [at for at in lengths if lengths[at] >= _SHORTEST_PRIMER]
-    longest = sorted(lengths, key=lengths.__getitem__, reverse=True)[:1]
-    return [at for at in long if at in dna] or long or dna or longest

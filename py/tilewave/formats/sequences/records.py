@@ -8,7 +8,8 @@ from pathlib import PurePath
 
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import Record
-from tilewave.formats.sequences.bare_lines import NARROWEST_WRAP, NOT_SEQUENCES, split_entries
+from tilewave.formats.sequences.bare_lines import NARROWEST_WRAP, split_entries
+from tilewave.formats.sequences.table import NOT_SEQUENCES
 from tilewave.formats.streams import CHUNK_BYTES, open_source, read_whole
 from tilewave.formats.text import decode
 from tilewave.host.files import UserFile
@@ -151,7 +152,7 @@ def _fasta(data: bytes, name: str, source: str, stated: str | None) -> Iterator[
         if _SEMICOLON in body or _HASH in body:
             body = _COMMENT.sub(b"", body)
         letters = _text(body.translate(_TO_UPPER, _SPACES_AND_GAPS))
-        yield _record(title, letters, None, name, number, source, stated)
+        yield _record(title, letters, None, f"{name}_{number}", source, stated)
         start = stop
 
 
@@ -175,7 +176,7 @@ def _fastq(data: bytes, name: str, source: str) -> Iterator[Record]:
             quality += line
         if len(quality) != len(letters) or quality.translate(None, _QUALITY_CHARACTERS):
             raise _bad_read(number, title, f"lacks a quality for each of {len(letters):,} letters")
-        yield _record(title[1:], letters, quality.decode(), name, number, source, "dna")
+        yield _record(title[1:], letters, quality.decode(), f"{name}_{number}", source, "dna")
 
 
 def _bad_read(number: int, title: bytes, fault: str) -> InputError:
@@ -237,16 +238,10 @@ def _untitled(data: bytes, name: str, source: str, stated: str | None) -> list[R
 
 
 def _record(
-    title: bytes,
-    letters: str,
-    quality: str | None,
-    default_name: str,
-    number: int,
-    source: str,
-    stated: str | None,
+    title: bytes, letters: str, quality: str | None, unnamed: str, source: str, stated: str | None
 ) -> Record:
     text = _text(title)
-    name, *description = text.strip().split(None, 1) or [f"{default_name}_{number}"]
+    name, *description = text.strip().split(None, 1) or [unnamed]
     stated = stated or ("protein" if _PROTEIN_NAME.match(name) else None)
     return Record(name, letters, "".join(description), quality, source, says_circular(text), stated)
 
