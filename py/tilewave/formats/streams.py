@@ -10,11 +10,13 @@ from typing import IO, cast
 
 from tilewave.core.errors import InputError
 from tilewave.formats.archives import ReadSlice, SliceStream
-from tilewave.formats.bgzip import require_bgzip_end
 from tilewave.host.files import UserFile, naming_file
 
 _GZIP_SIGNATURE = b"\x1f\x8b"
+# The empty block that ends every whole bgzip file. All blocks start alike, but for time and system.
+_BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 CHUNK_BYTES = 4 << 20
+_START_BYTES = 512
 MAX_LINE_BYTES = 64 << 20
 MAX_TEXT_BYTES = 8 << 30
 MAX_STORED = 100_000_000
@@ -33,11 +35,11 @@ ReadableFile = UserFile | UnpackedFile
 
 
 @contextmanager
-def open_source(source: ReadableFile) -> Iterator[IO[bytes]]:
+def open_source(source: ReadableFile, buffer_bytes: int = 0) -> Iterator[IO[bytes]]:
     """Yield the unpacked bytes. Any InputError raised meanwhile gains the source's name."""
-    stream = io.BufferedReader(SliceStream(source.read, source.size), CHUNK_BYTES)
+    stream = io.BufferedReader(SliceStream(source.read, source.size), buffer_bytes or CHUNK_BYTES)
     with naming_file(source.name):
-        require_bgzip_end(source.read, source.size)
+        _require_bgzip_end(source)
         try:
             is_packed = source.read(0, 2) == _GZIP_SIGNATURE
             yield cast(IO[bytes], gzip.open(stream)) if is_packed else stream  # noqa: SIM115
@@ -45,6 +47,23 @@ def open_source(source: ReadableFile) -> Iterator[IO[bytes]]:
             raise InputError(
                 "The compressed file is damaged or incomplete. Download or copy it again."
             ) from error
+
+
+def _require_bgzip_end(file: ReadableFile) -> None:
+    """Refuse a bgzip file that was cut between two blocks, which gzip alone takes for whole."""
+    head, end_at = file.read(0, 16), max(file.size - len(_BGZIP_END), 0)
+    is_bgzip = head[:4] == _BGZIP_END[:4] and head[12:] == _BGZIP_END[12:16]
+    if is_bgzip and file.read(end_at, len(_BGZIP_END)) != _BGZIP_END:
+        raise InputError(
+            "The compressed file is incomplete: bgzip's end marker is missing. Download or copy "
+            "it again."
+        )
+
+
+def read_start(file: ReadableFile) -> bytes:
+    """Return enough unpacked bytes to tell a file's format."""
+    with open_source(file, _START_BYTES) as stream:
+        return stream.read(_START_BYTES)
 
 
 def read_whole(stream: IO[bytes], max_bytes: int, too_large: str) -> bytes:

@@ -13,7 +13,7 @@ from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import DenseMatrix
 from tilewave.core.run import RunOptions
-from tilewave.formats.expression.opening import LabelColumn
+from tilewave.formats.expression.file import LabelColumn
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.selection import LabelledFile

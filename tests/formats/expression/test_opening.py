@@ -10,7 +10,8 @@ from support.expression_snapshot import read_or_refusal
 from support.h5ad_snapshot import densify
 from tilewave.core.errors import InputError
 from tilewave.formats import streams
-from tilewave.formats.expression.opening import AmbiguousOrientationError, files_at, open_expression
+from tilewave.formats.expression.file import AmbiguousOrientationError
+from tilewave.formats.expression.opening import files_at, open_expression
 from tilewave.formats.expression.text import matrix as text_matrix
 
 

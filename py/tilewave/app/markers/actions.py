@@ -17,11 +17,8 @@ from tilewave.app.table import Query, Table
 from tilewave.app.worker import Call, Download, action
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunOptions
-from tilewave.formats.expression.opening import (
-    AmbiguousOrientationError,
-    ExpressionFile,
-    open_expression,
-)
+from tilewave.formats.expression.file import AmbiguousOrientationError, ExpressionFile
+from tilewave.formats.expression.opening import open_expression
 from tilewave.formats.expression.text.table_kind import is_label_table
 from tilewave.formats.tables.csv_writer import csv_chunks
 from tilewave.formats.tables.label_table import read_label_table

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import SparseMatrix
-from tilewave.formats.expression.opening import ExpressionFile, LabelColumn, MatrixInfo
+from tilewave.formats.expression.file import ExpressionFile, LabelColumn, MatrixInfo
 
 _TYPE_SIZES = {"Amber": 720, "Birch": 540, "Coral": 420, "Dune": 330, "Ember": 240, "Fern": 150}
 _N_GENES = 240

@@ -13,7 +13,7 @@ from tilewave.app.wording import file_name
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import Floats
-from tilewave.formats.expression.opening import ExpressionFile
+from tilewave.formats.expression.file import ExpressionFile
 from tilewave.markers.input.gene_values import GeneReader
 from tilewave.markers.input.reader import Report
 from tilewave.markers.input.treatment import Treatment

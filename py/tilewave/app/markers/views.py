@@ -17,11 +17,7 @@ from tilewave.app.table import Column, Table
 from tilewave.app.wording import choices, decimal, p_value, percent, ran_on
 from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.core.plurals import counted
-from tilewave.formats.expression.opening import (
-    AmbiguousOrientationError,
-    ExpressionFile,
-    LabelColumn,
-)
+from tilewave.formats.expression.file import AmbiguousOrientationError, ExpressionFile, LabelColumn
 from tilewave.markers.input.matrix_choice import ChosenMatrix
 from tilewave.markers.options import CORRECTIONS, MODES, REST, SORTS
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -86,11 +87,8 @@ class _SomeGenes(Matrix):
         if block.indices is None or block.pointers is None:
             values = block.values.reshape(len(lines), len(self._kept))[:, self._kept]
             return Block(*self._extent(lines), False, values.flatten())
-        block.require_indices_inside()
-        places = np.flatnonzero(self._kept[block.indices])
-        indices = self._new_index[block.indices[places]]
-        pointers = places.searchsorted(block.pointers).astype(np.int64)
-        return Block(*self._extent(lines), False, block.values[places], indices, pointers)
+        block = block.only_at(self._kept)
+        return replace(block, genes=range(self.n_genes), indices=self._new_index[block.indices])
 
     async def _read_genes(self, lines: range) -> Block:
         genes = self._genes[lines.start : lines.stop].tolist()

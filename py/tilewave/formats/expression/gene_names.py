@@ -22,6 +22,11 @@ def mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
     return 2 * sum(bool(pattern.search(name)) for name in sample) > len(sample)
 
 
+def are_mostly_distinct(values: Sequence[str]) -> bool:
+    given = [value for value in values if value]
+    return 2 * len(set(given)) > len(given)
+
+
 def default_first(columns: GeneColumns) -> tuple[str, ...]:
     """Return the columns' names, led by the index, or by symbols if it holds Ensembl IDs."""
     default, *others = columns

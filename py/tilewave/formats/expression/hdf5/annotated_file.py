@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import Labels
-from tilewave.core.matrix import as_float32
+from tilewave.core.matrix import SparseMatrix, as_float32
 from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, LabelColumn
 from tilewave.formats.expression.gene_list import name_feature_types
+from tilewave.formats.expression.gene_names import are_mostly_distinct
 from tilewave.formats.expression.hdf5.h5ad_frame import StoredColumn
 from tilewave.formats.expression.matrix_file import MatrixFile
 from tilewave.host.hdf5 import Hdf5Array, Hdf5File
@@ -90,17 +91,30 @@ class AnnotatedFile(MatrixFile):
         """Return what may be embeddings, each as one array or as one for each axis."""
 
 
+def sparse_matrix(
+    file: Hdf5File, group: str, shape: tuple[int, int], *, by_gene: bool = False
+) -> SparseMatrix:
+    """Return the CSR or CSC matrix in a group. `shape` is cells x genes."""
+    values, indices, pointers = parts = [
+        file.dataset(f"{group}/{part}") for part in ("data", "indices", "indptr")
+    ]
+    if (
+        any(len(part.shape) != 1 for part in parts)
+        or any(part.dtype.kind not in "iu" for part in (indices, pointers))
+        or pointers.shape[0] != shape[by_gene] + 1
+    ):
+        raise file.damaged(f"the indices of {group!r} do not fit it")
+    return SparseMatrix(values, indices, pointers[:], shape, by_gene=by_gene)
+
+
 def naming_columns(genes: AnnotationTable) -> dict[str, list[str]]:
     """Return the columns of text in which most genes that have a value have their own."""
-    found = {}
-    for name in genes.column_names:
-        column = genes.column(name)
-        if column is not None and _kind(column.categories or column) in "SO":
-            text = column.text()
-            given = [value for value in text if value]
-            if 2 * len(set(given)) > len(given):
-                found[name] = text
-    return found
+    texts = {
+        name: column.text()
+        for name in genes.column_names
+        if (column := genes.column(name)) and _kind(column.categories or column) in "SO"
+    }
+    return {name: text for name, text in texts.items() if are_mostly_distinct(text)}
 
 
 def feature_types(genes: AnnotationTable) -> list[str]:

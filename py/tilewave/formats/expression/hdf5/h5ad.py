@@ -3,13 +3,14 @@
 import math
 
 from tilewave.core.errors import InputError
-from tilewave.core.matrix import DenseMatrix, Matrix, SparseMatrix
+from tilewave.core.matrix import DenseMatrix, Matrix
 from tilewave.formats.expression.file import MatrixInfo, Storage
 from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.hdf5.annotated_file import (
     AnnotatedFile,
     feature_types,
     naming_columns,
+    sparse_matrix,
 )
 from tilewave.formats.expression.hdf5.h5ad_frame import H5adFrame, RowNames
 from tilewave.host.hdf5 import Hdf5Array, Hdf5File
@@ -88,17 +89,7 @@ class H5adFile(AnnotatedFile):
     def _matrix(self, path: str, n_genes: int, storage: Storage) -> Matrix:
         if storage == "dense":
             return DenseMatrix(self._file.dataset(path))
-        values, indices, pointers = parts = [
-            self._file.dataset(f"{path}/{part}") for part in ("data", "indices", "indptr")
-        ]
-        by_gene = storage == "CSC"
-        if (
-            any(len(part.shape) != 1 for part in parts)
-            or any(part.dtype.kind not in "iu" for part in (indices, pointers))
-            or pointers.shape[0] != (n_genes if by_gene else self.n_cells) + 1
-        ):
-            raise self._file.damaged(f"the indices of {path!r} do not fit it")
-        return SparseMatrix(values, indices, pointers[:], (self.n_cells, n_genes), by_gene=by_gene)
+        return sparse_matrix(self._file, path, (self.n_cells, n_genes), by_gene=storage == "CSC")
 
     def _log_base(self) -> float | None:
         path = "uns/log1p/base"

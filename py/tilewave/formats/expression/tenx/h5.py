@@ -6,6 +6,7 @@ from tilewave.core.errors import InputError, list_names
 from tilewave.core.matrix import SparseMatrix
 from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.gene_names import GeneColumns
+from tilewave.formats.expression.hdf5.annotated_file import sparse_matrix
 from tilewave.formats.expression.hdf5.h5ad_frame import RowNames, StoredColumn
 from tilewave.formats.expression.matrix_file import MatrixFile
 from tilewave.host.hdf5 import Hdf5Array, Hdf5File
@@ -61,14 +62,7 @@ def _genes(file: Hdf5File, symbols: str, ids: str) -> GeneColumns:
 
 def _matrix(file: Hdf5File, group: str, n_cells: int, genes: GeneColumns) -> SparseMatrix:
     """Stored as genes x cells by column, which is cells x genes by row."""
-    values, indices, pointers, shape = (
-        _vector(file, f"{group}/{part}") for part in ("data", "indices", "indptr", "shape")
-    )
     n_genes = len(genes["gene_ids"])
-    if (
-        shape[:3].tolist() != [n_genes, n_cells]
-        or pointers.shape != (n_cells + 1,)
-        or any(part.dtype.kind not in "iu" for part in (indices, pointers))
-    ):
+    if _vector(file, f"{group}/shape")[:3].tolist() != [n_genes, n_cells]:
         raise file.damaged(f"{group!r} does not fit its {n_cells:,} cells and {n_genes:,} genes")
-    return SparseMatrix(values, indices, pointers[:], (n_cells, n_genes))
+    return sparse_matrix(file, group, (n_cells, n_genes))

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import IO
 
 from tilewave.core.errors import InputError
+from tilewave.formats.expression.gene_names import are_mostly_distinct
 from tilewave.formats.expression.non_genes import is_neither_gene_nor_cell
 from tilewave.formats.streams import MAX_LINE_BYTES, whole_lines
 from tilewave.formats.tables.barcodes import BARCODE, are_row_numbers
@@ -141,8 +142,7 @@ def find_layout(head: list[Line], known_cells: Collection[str]) -> TextLayout:
 
 
 def could_name(values: Sequence[str]) -> bool:
-    given = [value for value in values if value]
-    return 2 * len(set(given)) > len(given) and any(map(is_word, given))
+    return are_mostly_distinct(values) and any(map(is_word, values))
 
 
 def _column(rows: list[Row], at: int) -> list[str]:

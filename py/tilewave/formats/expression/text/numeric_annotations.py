@@ -26,16 +26,12 @@ async def find_numeric_annotations(
         words = []
     if not labels and not words:
         return {}, []
-    block = await matrix.read(range(len(matrix.line_starts()) - 1))
-    assert block.indices is not None
-    assert block.pointers is not None
-    lines = np.repeat(np.arange(len(block.pointers) - 1, dtype=np.int32), np.diff(block.pointers))
-    gene_of, cell_of = (lines, block.indices) if matrix.by_gene else (block.indices, lines)
+    cell_of, gene_of, stored = (await matrix.read(range(matrix.n_lines))).nonzeros()
     as_text = {}
     for gene in labels:
         values = np.zeros(matrix.n_cells, np.float32)
-        values[cell_of[gene_of == gene]] = block.values[gene_of == gene]
+        values[cell_of[gene_of == gene]] = stored[gene_of == gene]
         as_text[genes[gene]] = list(map(str, values))
-    with_fractions = set(np.unique(gene_of[block.values != np.rint(block.values)]).tolist())
+    with_fractions = set(np.unique(gene_of[stored != np.rint(stored)]).tolist())
     # Estimated counts have fractions in symbols too.
     return as_text, [genes[at] for at in with_fractions] if with_fractions <= set(words) else []

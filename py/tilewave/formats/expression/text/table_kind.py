@@ -10,7 +10,7 @@ from tilewave.formats.expression.non_genes import is_gene_annotation, is_no_gene
 from tilewave.formats.expression.tenx.mtx import PART
 from tilewave.formats.expression.text.layout import TextLayout, filled_lines, find_layout
 from tilewave.formats.expression.text.orientation import HOUSEKEEPING
-from tilewave.formats.streams import open_source
+from tilewave.formats.streams import open_source, read_start
 from tilewave.formats.tables.barcodes import BARCODE
 from tilewave.formats.tables.sheets import OLD_EXCEL, SAMPLE_LINES
 from tilewave.host.files import UserFile
@@ -26,12 +26,11 @@ def is_label_table(file: UserFile, cell_names: Collection[str] = ()) -> bool:
     if (part := PART.fullmatch(file.name)) and not part["barcodes"]:
         return False
     try:
-        with open_source(file) as stream:
-            start = stream.read(512)
-            if start.startswith(OLD_EXCEL) or file.name.lower().endswith((".xlsx", ".xlsm")):
-                return True
-            if start.startswith((b"\x89HDF", b"PK\x03\x04")) or b"\0\0\0\0" in start:
-                return False
+        start = read_start(file)
+        if start.startswith(OLD_EXCEL) or file.name.lower().endswith((".xlsx", ".xlsm")):
+            return True
+        if start.startswith((b"\x89HDF", b"PK\x03\x04")) or b"\0\0\0\0" in start:
+            return False
         with open_source(file) as stream:
             head = list(islice(filled_lines(stream), SAMPLE_LINES))
         known = set(cell_names)
