@@ -241,9 +241,10 @@ def read_with_anndata(path):
         },
         "columns": {
             name: {
-                "n_groups": data.obs[name].nunique(),
+                # Empty text is no label.
+                "n_groups": len(set(column.dropna()) - {""}),
                 "names": [str(category) for category in column.categories],
-                "codes": column.codes.tolist(),
+                "codes": np.where(column.isin([""]), -1, column.codes).tolist(),
             }
             for name, column in columns.items()
         },
