@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from tilewave.cli import align, bench, build, compare, doctor, markers, serve
-from tilewave.cli.stopping import Stopped, stopping_on_signals
+from tilewave.cli.stopping import SIGNALLED, Stopped, stopping_on_signals
 from tilewave.core.errors import InputError, TilewaveError
 from tilewave.core.version import __version__
 
@@ -15,8 +15,7 @@ COMMANDS = (serve, build, markers, align, compare, doctor, bench)
 
 FAILED = 1
 BAD_INPUT = 2
-# A shell reports this plus the number of the signal that ended a program. SIGPIPE is 13.
-SIGNALLED = 128
+# Windows has no name for SIGPIPE, which is 13.
 PIPE_CLOSED = SIGNALLED + 13
 
 

@@ -6,10 +6,11 @@ import secrets
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
+from tilewave.cli.stopping import removed_afterwards
 from tilewave.core.errors import InputError
 from tilewave.formats.tables.csv_writer import ColumnsByName, csv_chunks
 
@@ -152,13 +153,8 @@ def _open_whole(path: Path) -> Iterator[BinaryIO]:
         draft.replace(target)
 
 
-@contextmanager
-def _draft_beside(path: Path) -> Iterator[Path]:
-    draft = path.with_name(f".tilewave-{secrets.token_hex(8)}.part")
-    try:
-        yield draft
-    finally:
-        draft.unlink(missing_ok=True)
+def _draft_beside(path: Path) -> AbstractContextManager[Path]:
+    return removed_afterwards(path.with_name(f".tilewave-{secrets.token_hex(8)}.part"))
 
 
 @contextmanager
