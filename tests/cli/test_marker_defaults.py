@@ -222,3 +222,10 @@ def test_a_gene_that_a_group_lacks_is_no_marker_of_it(markers, shared_case, flag
     path = shared_case("markers/seurat-absent-gene/b.h5ad")
     table, _ = markers(path, "--groupby", "g", "--groups", "tiny", "--preset", "seurat", *flags)
     assert table["names"].tolist() == [1]
+
+
+def test_a_numeric_column_named_by_groupby_is_labels_and_no_gene(markers, tmp_path):
+    frame = pd.DataFrame(COUNTS).add_prefix("GENE").rename(index="cell{}".format)
+    frame.assign(stim=GROUPS).to_csv(path := tmp_path / "m.csv")
+    table, _ = markers(path, "--groupby", "stim", "--orientation", "cells-in-rows")
+    assert_is_test_of(table.assign(names=table["names"].str[4:].astype(int)), LOGGED)

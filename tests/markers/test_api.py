@@ -184,10 +184,18 @@ def test_masked_and_empty_labels_are_no_labels(labels):
     assert result.group_sizes == {"1": 20, "2": 10}
 
 
-def test_columns_that_are_not_genes_are_set_aside():
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_columns_that_are_not_genes_are_set_aside(is_chunked):
     counts = pd.DataFrame(np.random.default_rng(0).poisson(2, (40, 6))).add_prefix("g")
     frame = counts.assign(cluster=[0, 1] * 20, nCount_RNA=counts.sum(axis=1))
+    frame = frame[["cluster", "g0", "nCount_RNA", *counts.columns[1:]]]
+    chunked = tilewave.ChunkedMatrix(40, 8, lambda at, n: frame.to_numpy()[:, at : at + n].copy())
     with pytest.warns(tilewave.TilewaveWarning, match="Set aside.*cluster.*nCount_RNA"):
-        found = tilewave.rank_genes_groups(frame, frame["cluster"], backend="cpu")
+        found = tilewave.rank_genes_groups(
+            chunked if is_chunked else frame,
+            frame["cluster"],
+            gene_names=frame.columns if is_chunked else None,
+            backend="cpu",
+        )
     clean = tilewave.rank_genes_groups(counts, frame["cluster"], backend="cpu")
     pd.testing.assert_frame_equal(found.to_pandas(), clean.to_pandas())

@@ -109,7 +109,7 @@ def _as_expression(array: Any, gene_names: Any, cell_names: Any) -> tuple[Expres
         gene_names = getattr(array, "columns", range(matrix.n_genes))
     names = spell_names(gene_names)
     cells = None if cell_names is None else spell_names(cell_names)
-    if names and len(names) == matrix.n_genes and not matrix.is_chunked:
+    if names and len(names) == matrix.n_genes:
         genes = GeneList({"": names})
         if genes.n_genes < len(names):
             return Expression(genes.narrow(matrix), genes.columns[""], cells), genes.notes[:1]

@@ -135,10 +135,15 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
     inputs += [arguments.labels] if arguments.labels else []
     output = Output(arguments.output, inputs=inputs)
     table = None if arguments.labels is None else read_label_table(from_path(arguments.labels))
+    label_names = [*filter(None, [arguments.groupby]), *dict(arguments.subset)]
+    label_names += table.columns if table else ()
     with (
         run_options(arguments) as how_to_run,
         await open_expression(
-            files, orientation=arguments.orientation, barcodes=table.barcodes if table else ()
+            files,
+            orientation=arguments.orientation,
+            barcodes=table.barcodes if table else (),
+            label_names=label_names,
         ) as file,
     ):
         data = LabelledFile(file)

@@ -23,6 +23,7 @@ const PRESETS = [
 
 /** What to compare, and how. */
 export function optionsStep({ onPreset, onReadiness, onError }) {
+  let conventions;
   const cells = comparison({ onReadiness, onError });
   const preset = el("select", { onchange: choosePreset });
   const presetNote = el("p.hint");
@@ -54,7 +55,15 @@ export function optionsStep({ onPreset, onReadiness, onError }) {
         field("% of group at least", minShare),
         field("Top genes per group", topGenes),
       ),
-      field("Direction", direction, el("p.hint", {}, "The fold change’s limit holds either way.")),
+      field(
+        "Direction",
+        direction,
+        el(
+          "p.hint",
+          {},
+          "The fold change’s limit holds either way. Going down, the % is of the other cells.",
+        ),
+      ),
     ),
     disclosure(
       "Statistics",
@@ -79,9 +88,10 @@ export function optionsStep({ onPreset, onReadiness, onError }) {
 
   function followPreset() {
     presetNote.textContent = PRESETS[preset.selectedIndex].note;
-    cells.keepUnlabelledByDefault(preset.value === "scanpy");
-    tieCorrect.checked = preset.value !== "scanpy";
-    correction.value = preset.value === "seurat" ? "bonferroni" : "benjamini-hochberg";
+    const { keep_unlabelled, tie_correct, corr_method } = conventions[preset.value];
+    cells.keepUnlabelledByDefault(keep_unlabelled);
+    tieCorrect.checked = tie_correct;
+    correction.value = corr_method;
   }
 
   function countFilters() {
@@ -94,6 +104,7 @@ export function optionsStep({ onPreset, onReadiness, onError }) {
     element,
     show(file) {
       const { columns, choices } = file;
+      conventions = file.presets;
       if (!correction.length) {
         setOptions(correction, choices.corr_method);
         setOptions(sort, choices.sort);

@@ -78,14 +78,17 @@ async def open_files(
     The last `n_tables` files are label tables, whose barcodes show which way a text matrix lies.
     """
     n_files = len(call.files) - n_tables
-    barcodes: list[str] = []
+    tables = []
     for file in call.files[n_files:]:
         # What is wrong with a table is said when it is joined, and does not keep the data out.
         with suppress(InputError):
-            barcodes += read_label_table(file).barcodes
+            tables.append(read_label_table(file))
     try:
         source = await open_expression(
-            call.files[:n_files], orientation=orientation, barcodes=barcodes
+            call.files[:n_files],
+            orientation=orientation,
+            barcodes=[barcode for table in tables for barcode in table.barcodes],
+            label_names=[name for table in tables for name in table.columns],
         )
     except AmbiguousOrientationError as doubt:
         return {"question": views.describe_doubt(call.files[0].name, doubt)}

@@ -4,6 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from tilewave.core.plurals import counted
 from tilewave.formats.expression.file import AmbiguousOrientationError, ExpressionFile, LabelColumn
 from tilewave.markers.input.matrix_choice import ChosenMatrix
 from tilewave.markers.options import CORRECTIONS, MODES, REST, SORTS
+from tilewave.markers.presets import PRESETS, Conventions
 
 # Parts of the names that columns of cell types usually have, the most telling first.
 _LIKELY_NAMES = ("cell.?type", "label", "annot", "leiden", "louvain", "cluster", "type")
@@ -44,6 +46,7 @@ def describe_source(source: ExpressionFile) -> dict[str, Any]:
         "matrices": [{"value": info.name, "label": info.name} for info in source.matrices],
         "columns": column_options(source.label_columns),
         "likely_column": likely_column(source.label_columns),
+        "presets": {name: asdict(each) for name, each in {"": Conventions(), **PRESETS}.items()},
         "choices": {
             "corr_method": choices(CORRECTIONS),
             "sort": choices(SORTS),

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tilewave.core.errors import list_names
-from tilewave.core.matrix import Block, Matrix
+from tilewave.core.gene_subset import GeneSubset
+from tilewave.core.matrix import Matrix
 from tilewave.formats.expression.excel_dates import describe_dates
 from tilewave.formats.expression.gene_names import GeneColumns, default_first
 from tilewave.formats.expression.non_genes import find_non_genes
@@ -60,48 +59,9 @@ class GeneList:
 
     def narrow(self, matrix: Matrix) -> Matrix:
         """Return the genes of a matrix that has a line or a place for every entry."""
-        return matrix if self._kept.all() else _SomeGenes(matrix, self._kept)
+        return matrix if self._kept.all() else GeneSubset(matrix, self._kept)
 
 
 def name_feature_types(values: Collection[str]) -> bool:
     """Return whether these are feature types, and not biotypes such as protein_coding."""
     return any(map(_GENE_TYPE.fullmatch, filter(None, set(values))))
-
-
-class _SomeGenes(Matrix):
-    def __init__(self, whole: Matrix, kept: NDArray[np.bool_]) -> None:
-        self._whole, self._kept, self._genes = whole, kept, np.flatnonzero(kept)
-        self._new_index = np.cumsum(kept, dtype=np.int32) - 1
-        self.n_cells, self.n_genes = whole.n_cells, len(self._genes)
-        self.by_gene, self.is_in_file = whole.by_gene, whole.is_in_file
-
-    def line_starts(self) -> NDArray[np.int64]:
-        """By cell these are the whole's, which is what a read holds before it is narrowed."""
-        starts = self._whole.line_starts()
-        return _pointers(np.diff(starts)[self._kept]) if self.by_gene else starts
-
-    async def read(self, lines: range) -> Block:
-        if self.by_gene:
-            return await self._read_genes(lines)
-        block = await self._whole.read(lines)
-        if block.indices is None or block.pointers is None:
-            values = block.values.reshape(len(lines), len(self._kept))[:, self._kept]
-            return Block(*self._extent(lines), False, values.flatten())
-        block = block.only_at(self._kept)
-        return replace(block, genes=range(self.n_genes), indices=self._new_index[block.indices])
-
-    async def _read_genes(self, lines: range) -> Block:
-        genes = self._genes[lines.start : lines.stop].tolist()
-        span = range(genes[0], genes[-1] + 1) if genes else range(0)
-        block, kept = await self._whole.read(span), self._kept[span.start : span.stop]
-        if block.indices is None or block.pointers is None:
-            values = block.values.reshape(len(span), self.n_cells)[kept]
-            return Block(*self._extent(lines), True, values.reshape(-1))
-        lengths = np.diff(block.pointers)
-        places = np.repeat(kept, lengths.astype(np.intp))
-        values, indices = block.values[places], block.indices[places]
-        return Block(*self._extent(lines), True, values, indices, _pointers(lengths[kept]))
-
-
-def _pointers(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]).astype(np.int64)

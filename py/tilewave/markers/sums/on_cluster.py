@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.expression import Expression
-from tilewave.core.matrix import Matrix
+from tilewave.core.gene_subset import GeneSubset
+from tilewave.core.matrix import DenseMatrix, Matrix, SparseMatrix
 from tilewave.core.run import RunInfo, RunOptions
-from tilewave.markers.input.gene_range import GeneRange
 from tilewave.markers.input.normalize import cell_totals
 from tilewave.markers.input.reader import TOTALLING, TOTALLING_SHARE, MatrixReader, steps_through
 from tilewave.markers.input.scale import Scale, scale_of
@@ -35,7 +35,7 @@ class _Common:
         (genes, matrix), (gene_names, cell_names) = part, self.names
         if matrix is None:
             assert self.matrix is not None
-            matrix = GeneRange(self.matrix, genes)
+            matrix = _only(self.matrix, genes)
         own_names = gene_names[genes.start : genes.stop]
         expression = Expression(matrix, own_names, cell_names)
         reader = MatrixReader(expression, self.totals is not None, self.totals)
@@ -66,7 +66,7 @@ async def sum_on_cluster(
     is_read_there = matrix.is_in_file or matrix.is_chunked
 
     async def load(genes: range) -> tuple[range, Matrix | None]:
-        return genes, None if is_read_there else await GeneRange(matrix, genes).copied()
+        return genes, None if is_read_there else await _copied(_only(matrix, genes))
 
     async with open_cluster(run) as cluster:
         totals = None
@@ -86,6 +86,25 @@ async def sum_on_cluster(
         )
         await cluster.map("Ranking genes", common, ranges, take, load=load)
         return await cluster.finish()
+
+
+def _only(matrix: Matrix, genes: range) -> Matrix:
+    kept = np.zeros(matrix.n_genes, bool)
+    kept[genes.start : genes.stop] = True
+    return GeneSubset(matrix, kept)
+
+
+async def _copied(matrix: Matrix) -> Matrix:
+    """Return the matrix in arrays that hold nothing else, to be sent to a worker."""
+    blocks = [await matrix.read(lines) for lines in steps_through(matrix)]
+    values = np.concatenate([block.values for block in blocks])
+    if blocks[0].indices is None:
+        return DenseMatrix(values.reshape(matrix.n_lines, matrix.width), by_gene=matrix.by_gene)
+    indices = np.concatenate([block.indices for block in blocks if block.indices is not None])
+    lengths = [np.diff(block.pointers) for block in blocks if block.pointers is not None]
+    pointers = np.concatenate([[0], *lengths]).cumsum()
+    shape = matrix.n_cells, matrix.n_genes
+    return SparseMatrix(values, indices, pointers, shape, by_gene=matrix.by_gene)
 
 
 def _cut_lines(matrix: Matrix, cluster: Cluster) -> list[range]:
