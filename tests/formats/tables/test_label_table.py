@@ -217,3 +217,8 @@ def test_numbers_under_a_heading_are_names(path):
     pd.DataFrame({"cell_id": range(1, 40), "type": TYPES[1:]}).to_csv(path, index=False)
     labels = read_label_table(from_path(path)).join(numbers(40)).labels("type")
     assert spelled(labels) == [None, *TYPES[1:]]
+
+
+def test_a_full_width_digit_is_the_same_cluster(path):
+    pd.DataFrame({"n": ["\uff11", "2", "1", "2"] * 10}, CELLS).to_csv(path)
+    assert spelled(read_label_table(from_path(path)).labels("n")) == ["1", "2"] * 20

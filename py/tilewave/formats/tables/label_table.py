@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,8 +64,10 @@ class LabelTable:
         of_cells = values if rows is None else ["" if r == NO_ROW else values[r] for r in rows]
         spelling = {value: " ".join(value.split()) for value in set(of_cells) - {""}}
         if are_whole := _are_whole(spelling):
-            # pandas writes cluster 1 as 1.0 in a column that has a gap.
-            spelling = {value: _WHOLE_NUMBER.sub(r"\1", value) for value in spelling}
+            # pandas writes cluster 1 as 1.0 in a column that has a gap. NFKC mends wide digits.
+            spelling = {
+                value: normalize("NFKC", _WHOLE_NUMBER.sub(r"\1", value)) for value in spelling
+            }
         names = sorted(set(spelling.values()), key=lambda n: (int(n) if are_whole else 0, n))
         code_of_name = {name: code for code, name in enumerate(names)}
         code_of = {value: code_of_name[name] for value, name in spelling.items()}
