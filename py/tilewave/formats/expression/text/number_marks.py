@@ -40,7 +40,11 @@ class NumberMarks:
             text = re.sub(_SPACE_IN_NUMBER.format(""), "", text)
         if not (present := {mark for mark in ".," if mark in text}) - self._decimal:
             return text.replace(",", ".")
-        self._decimal |= {mark for mark in ".," if _SHOWS_DECIMAL[mark].search(text)}
+        self._decimal |= {mark for mark in present if _SHOWS_DECIMAL[mark].search(text)}
+        # A search that finds nothing is slow, so an absent mark is tried last.
+        if not self._decimal:
+            absent = set(".,") - present
+            self._decimal = {mark for mark in absent if _SHOWS_DECIMAL[mark].search(text)}
         if not self._decimal and self._points_are_usual(text, present):
             self._decimal.add(".")
         self._grouping |= present - self._decimal
