@@ -204,3 +204,19 @@ def test_a_result_says_what_it_came_from_and_when_it_is_out_of_date(tab, open_cl
     tab.says("Past years: old.py")
     tab.button("Dismiss").last.click()
     assert json.loads(tab.download("Save review")[1])["pairs"][0]["mark"] == "dismissed"
+
+
+def test_a_mark_does_not_pass_to_an_identical_copy(tab, tmp_path):
+    texts = {"ann.py": program(11, 12), "bob.py": program(11, 12), "cy.py": program(11, 13)}
+    tab.drop(write_zip(tmp_path / "twins.zip", texts))
+    tab.run()
+    tab.panel.evaluate(STEP_MARK_AND_TYPE, [tab.pairs().index({"ann.py", "cy.py"}), ""])
+    tab.says("1 dismissed")
+    review = write(tmp_path / "review.json", tab.download("Save review")[1])
+    tab.button("Show the grouping").click()
+    tab.field("Include ann.py").uncheck()
+    tab.run()
+    tab.drop(review)
+    tab.says("Opened a review")
+    tab.says("0 dismissed. Also kept: 1 pair")
+    assert marks(tab) == [""]

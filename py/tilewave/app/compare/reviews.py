@@ -48,7 +48,7 @@ class ClassReviews:
         n_kept, n_replaced = self.review.merge(review)
         n_foreign = len(review) - len(review.about(inputs.course.members)) if members else 0
         words = {
-            f"TitledUpload a review of {counted(len(review), 'pair')}.": True,
+            f"Opened a review of {counted(len(review), 'pair')}.": True,
             f"Kept {counted(n_kept, 'mark')} of the page's, where the file's is no newer.": n_kept,
             f"Replaced {counted(n_replaced, 'mark')} by the file's newer one.": n_replaced,
             f"Not of this class, so not shown or saved with it: {n_foreign:,}.": n_foreign,
