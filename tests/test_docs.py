@@ -38,3 +38,10 @@ def test_links_lead_to_files_and_headings(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"](docs/{page.name}) |" not in readme] == []
+
+
+def test_the_architecture_names_only_files_that_exist():
+    page = (CHECKOUT / "docs/architecture.md").read_text("utf-8")
+    paths = set(re.findall(r"`(\w+/[\w./-]*)`", page)) - {"build/"}
+    roots = CHECKOUT, CHECKOUT / "py/tilewave"
+    assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
