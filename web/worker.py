@@ -31,6 +31,7 @@ try:
     )
     lock = crash_watch.watchForCrash(pyodide_js._api, channel.port1)
     packages = site.getsitepackages()[0]
+    # micropip would take about as long as starting Python, so only the Console uses it.
     await installer.install(channel.port1, pyodide_js.FS, packages)
     sys.path += glob(f"{packages}/wheels/*.whl")
     importlib.invalidate_caches()
