@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -60,7 +61,7 @@ class ExpressionFile(ABC):
     matrices: tuple[MatrixInfo, ...]
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def cell_names(self) -> Sequence[str]:
         return self.expression(self.matrices[0]).cell_names or ()
 

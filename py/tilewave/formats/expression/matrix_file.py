@@ -26,7 +26,7 @@ class MatrixFile(ExpressionFile):
         labels: LabelTable | None = None,
     ) -> None:
         self.name, self.n_cells, self.notes, self.matrices = name, len(cell_names), (*notes,), ()
-        self._cell_names, self._labels, self._on_close = cell_names, labels, on_close
+        self.cell_names, self._labels, self._on_close = cell_names, labels, on_close
         self._contents: dict[MatrixInfo, tuple[Callable[[], Matrix], GeneList]] = {}
 
     def add(self, info: MatrixInfo, open_matrix: Callable[[], Matrix], genes: GeneList) -> None:
@@ -48,10 +48,6 @@ class MatrixFile(ExpressionFile):
         self.add(info, lambda: matrix, genes)
 
     @property
-    def cell_names(self) -> Sequence[str]:
-        return self._cell_names
-
-    @property
     def label_columns(self) -> tuple[LabelColumn, ...]:
         return self._labels.label_columns if self._labels else ()
 
@@ -70,7 +66,7 @@ class MatrixFile(ExpressionFile):
         open_matrix, genes = self._contents[info]
         with naming_file(self.name):
             matrix, names = genes.narrow(open_matrix()), name_genes(genes.columns, gene_names)
-            return Expression(matrix, names, self._cell_names, self._log_base())
+            return Expression(matrix, names, self.cell_names, self._log_base())
 
     def close(self) -> None:
         self._on_close()

@@ -4,7 +4,7 @@ A pattern must fit a whole name, and no gene's symbol or cell's name may fit it.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 # Spaces, points and hyphens in a name are read as underscores.
 _SEPARATORS = re.compile(r"[\s._:-]+")
@@ -50,14 +50,6 @@ _CELL_LABELS = (
     r"(sub)?class|type|tissue|genotype|sex|gender|age|stage|phase|day|time(_?point)?|in_tissue",
 )
 
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
-
-
-_NEITHER = _any_of(_ROW_NUMBERS, *_SUMMARIES, *_GENE_ANNOTATIONS, *_CELL_MEASURES, *_CELL_LABELS)
-_GENE_ANNOTATION, _CELL_LABEL = _any_of(*_GENE_ANNOTATIONS), _any_of(*_CELL_LABELS)
-_SUMMARY = _any_of(*_SUMMARIES)
 _LONGEST = 60
 # Most genes' names are ruled out at once, which saves trying every pattern on each.
 _PLAINLY_A_GENE = re.compile(
@@ -68,12 +60,27 @@ _PLAINLY_A_GENE = re.compile(
 _COULD_BE_CELL = re.compile(r"(pca?|res|score)[_.-]\d+", re.IGNORECASE)
 
 
+def _fitting_any(*patterns: str) -> Callable[[str], bool]:
+    pattern = re.compile("|".join(patterns))
+
+    def fits(name: str) -> bool:
+        if len(name) > _LONGEST or _PLAINLY_A_GENE.fullmatch(name):
+            return False
+        return bool(pattern.fullmatch(_SEPARATORS.sub("_", name.lower())))
+
+    return fits
+
+
+is_summary = _fitting_any(*_SUMMARIES)
+is_gene_annotation = _fitting_any(*_GENE_ANNOTATIONS)
+is_label_heading = _fitting_any(*_CELL_LABELS)
+is_no_gene = _fitting_any(
+    _ROW_NUMBERS, *_SUMMARIES, *_GENE_ANNOTATIONS, *_CELL_MEASURES, *_CELL_LABELS
+)
+
+
 def is_neither_gene_nor_cell(name: str) -> bool:
     return is_no_gene(name) and not _COULD_BE_CELL.fullmatch(name)
-
-
-def is_no_gene(name: str) -> bool:
-    return _fits(_NEITHER, name)
 
 
 def find_non_genes(genes: Sequence[str]) -> set[str]:
@@ -84,21 +91,3 @@ def find_non_genes(genes: Sequence[str]) -> set[str]:
         if x in genes and y in genes and w not in genes:
             found |= {x, y, z}
     return found
-
-
-def is_summary(name: str) -> bool:
-    return _fits(_SUMMARY, name)
-
-
-def is_gene_annotation(name: str) -> bool:
-    return _fits(_GENE_ANNOTATION, name)
-
-
-def is_label_heading(name: str) -> bool:
-    return _fits(_CELL_LABEL, name)
-
-
-def _fits(pattern: re.Pattern[str], name: str) -> bool:
-    if len(name) > _LONGEST or _PLAINLY_A_GENE.fullmatch(name):
-        return False
-    return bool(pattern.fullmatch(_SEPARATORS.sub("_", name.lower())))

@@ -58,14 +58,16 @@ _PROTEIN_NAME = re.compile(r"(?:sp|tr)\|[\w-]+\||[NXYW]P_\d{6}")
 def read_sequences(file: UserFile, alphabet: str | None = None) -> list[Record]:
     """Return a file's records. With the alphabet "text", the whole file is one."""
     with open_source(file) as stream:
-        _require_size(file.size)
+        if file.size > MAX_BYTES:
+            raise InputError(_TOO_LARGE)
         data = _as_utf8(read_whole(stream, MAX_BYTES, _TOO_LARGE))
         return _parse(data, _unpacked_name(file.name).stem, alphabet, file.name)
 
 
 def parse_sequences(text: str, default_name: str, alphabet: str | None = None) -> list[Record]:
     """Return the records in pasted text. Bare letters may have spaces and line numbers."""
-    _require_size(len(text))
+    if len(text) > MAX_BYTES:
+        raise InputError(_TOO_LARGE)
     return _parse(text.removeprefix("\ufeff").encode(errors="replace"), default_name, alphabet, "")
 
 
@@ -79,11 +81,6 @@ def make_record(name: str, letters: str, alphabet: str | None = None) -> Record:
 def says_circular(title: str) -> bool:
     """Whether a FASTA title marks a circular molecule, as assemblers and NCBI do."""
     return "=" in title and bool(_CIRCULAR_TITLE.search(title))
-
-
-def _require_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(_TOO_LARGE)
 
 
 def _require_count(n_records: int) -> None:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -19,19 +18,14 @@ _AROUND_NAME = re.compile(r"()(.*?)(-1|)", re.DOTALL)
 # R writes AAAC-1 as AAAC.1.
 _ONE_SEPARATOR = str.maketrans("._: ", "----")
 
-
-@dataclass(frozen=True)
-class CellMatch:
-    """`rows[cell]` is the cell's row or `NO_ROW`. `ignored` is what had to be overlooked."""
-
-    rows: NDArray[np.intp]
-    ignored: str = ""
+# Each cell's row or `NO_ROW`, and in words what had to be overlooked, if anything.
+CellMatch = tuple[NDArray[np.intp], str]
 
 
 def match_cells(cells: Sequence[str], table: Sequence[str], are_ids: bool) -> CellMatch:
     """Find each cell's row. `are_ids` if a heading calls the table's names barcodes or IDs."""
-    match = _match_row_numbers(cells, table, are_ids) or _match(cells, table)
-    n_matched = np.count_nonzero(match.rows != NO_ROW)
+    rows, ignored = _match_row_numbers(cells, table, are_ids) or _match(cells, table)
+    n_matched = np.count_nonzero(rows != NO_ROW)
     # Samples draw on one list of barcodes, so any two share a few.
     if 2 * n_matched < min(len(cells), len(table)):
         raise InputError(
@@ -40,7 +34,7 @@ def match_cells(cells: Sequence[str], table: Sequence[str], are_ids: bool) -> Ce
             "by chance. Choose the table that belongs to this matrix, or, if this one does, keep "
             "only this matrix's rows in it."
         )
-    return match
+    return rows, ignored
 
 
 def are_row_numbers(names: Sequence[str]) -> bool:
@@ -60,9 +54,7 @@ def _match_row_numbers(
     if are_row_numbers(cells):
         shifted = _row_numbers(1 - int(cells[0]), len(cells))
         if theirs == set(shifted):
-            return CellMatch(
-                _rows_of(shifted, table), "that one counts from 0 and the other from 1"
-            )
+            return _rows_of(shifted, table), "that one counts from 0 and the other from 1"
         is_unclear = theirs <= set(shifted) and not (are_ids and theirs <= set(cells))
     else:
         is_unclear = not are_ids and len(table) <= len(cells) and are_row_numbers(table)
@@ -84,7 +76,7 @@ def _match(cells: Sequence[str], table: Sequence[str]) -> CellMatch:
             f"Several cells of the matrix share a name ({list_names(repeated, 3)}), so their rows "
             "cannot be told apart. Give each sample's barcodes a prefix in both files."
         )
-    return CellMatch(rows)
+    return rows, ""
 
 
 def repeats(names: Sequence[str]) -> list[str]:
@@ -125,7 +117,7 @@ def _match_loosely(cells: Sequence[str], table: Sequence[str]) -> CellMatch:
             f"can occur in several samples. {examples} Keep only this matrix's rows in the "
             "table, and name the cells as the matrix does."
         )
-    return CellMatch(rows, " and ".join(ignored) or "letter case and punctuation")
+    return rows, " and ".join(ignored) or "letter case and punctuation"
 
 
 def _parts(names: Sequence[str]) -> tuple[list[str], list[str], list[str]]:

@@ -78,8 +78,7 @@ class LabelTable:
         """Match the rows with a matrix's cells."""
         with naming_file(self.name):
             are_ids = bool(_CELL_COLUMN.fullmatch(self.heading))
-            match = match_cells(list(cell_names), self.barcodes, are_ids)
-        return JoinedLabels(self, match.rows, match.ignored)
+            return JoinedLabels(self, *match_cells(list(cell_names), self.barcodes, are_ids))
 
 
 @dataclass(frozen=True)

@@ -67,9 +67,8 @@ class NativeHdf5File(Hdf5File):
 
     def _read(self, dataset: Hdf5Array, rows: range) -> NDArray[Any]:
         # Numbers lie in no heap, so they are read at full speed.
-        stored = (self._file if dataset.dtype.hasobject or dataset.field else self._unchecked)[
-            dataset.path
-        ]
+        file = self._file if dataset.dtype.hasobject or dataset.field else self._unchecked
+        stored = file[dataset.path]
         _require_plain(stored.dtype)
         if dataset.field is not None:
             stored = stored.fields(dataset.field)
@@ -92,10 +91,8 @@ def reduce_to_path(value: object) -> tuple[Callable[..., Any], tuple[Any, ...]] 
         return None
     value.file.flush()
     name = value.file.filename
-    return _reopen_dataset, (
-        DiskFile(name, from_path(name).size, Path(name).absolute()),
-        value.name,
-    )
+    file = DiskFile(name, from_path(name).size, Path(name).absolute())
+    return _reopen_dataset, (file, value.name)
 
 
 def _reopen(file: DiskFile) -> NativeHdf5File:

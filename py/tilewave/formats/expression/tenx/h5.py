@@ -23,8 +23,7 @@ def open_tenx_h5(file: Hdf5File, groups: Sequence[str]) -> MatrixFile:
     notes = [f"Each genome is a layer: {list_names(groups)}."] if others else []
     opened = MatrixFile(file.name, cells, notes, file.close)
     if file.kind("matrix/features") == "group":
-        genes = _genes(file, "matrix/features/name", "matrix/features/id")
-        matrix = _matrix(file, "matrix", len(cells), genes)
+        matrix, genes = _read_group(file, "matrix", len(cells), "features/name", "features/id")
         kinds = _text(file, "matrix/features/feature_type")
         if len(kinds) != matrix.n_genes:
             raise file.damaged("the features do not fit their types")
@@ -36,8 +35,7 @@ def open_tenx_h5(file: Hdf5File, groups: Sequence[str]) -> MatrixFile:
             "Market folder, or read it with scanpy.read_10x_h5(genome=...) and save it as .h5ad."
         )
     for group in groups:
-        genes = _genes(file, f"{group}/gene_names", f"{group}/genes")
-        matrix = _matrix(file, group, len(cells), genes)
+        matrix, genes = _read_group(file, group, len(cells), "gene_names", "genes")
         opened.add_sparse(matrix, GeneList(genes), group if others else None)
     return opened
 
@@ -53,16 +51,14 @@ def _text(file: Hdf5File, path: str) -> list[str]:
     return StoredColumn(_vector(file, path)).text()
 
 
-def _genes(file: Hdf5File, symbols: str, ids: str) -> GeneColumns:
-    genes = {"gene_symbols": _text(file, symbols), "gene_ids": _text(file, ids)}
-    if len(genes["gene_symbols"]) != len(genes["gene_ids"]):
+def _read_group(
+    file: Hdf5File, group: str, n_cells: int, symbols_at: str, ids_at: str
+) -> tuple[SparseMatrix, GeneColumns]:
+    """The matrix is stored as genes x cells by column, which is cells x genes by row."""
+    symbols, ids = _text(file, f"{group}/{symbols_at}"), _text(file, f"{group}/{ids_at}")
+    if len(symbols) != (n_genes := len(ids)):
         raise file.damaged("the genes' names do not fit their IDs")
-    return genes
-
-
-def _matrix(file: Hdf5File, group: str, n_cells: int, genes: GeneColumns) -> SparseMatrix:
-    """Stored as genes x cells by column, which is cells x genes by row."""
-    n_genes = len(genes["gene_ids"])
     if _vector(file, f"{group}/shape")[:3].tolist() != [n_genes, n_cells]:
         raise file.damaged(f"{group!r} does not fit its {n_cells:,} cells and {n_genes:,} genes")
-    return sparse_matrix(file, group, (n_cells, n_genes))
+    genes = {"gene_symbols": symbols, "gene_ids": ids}
+    return sparse_matrix(file, group, (n_cells, n_genes)), genes

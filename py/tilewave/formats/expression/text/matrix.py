@@ -151,10 +151,9 @@ def _naming(choices: Sequence[Sequence[str]]) -> int:
         if mostly(BARCODE, names):
             return at
     first = choices[0]
-    better = (at for at, names in enumerate(choices) if could_name(names))
-    return (
-        next(better, 0) if are_row_numbers(first) or 2 * len(set(first) - {""}) <= len(first) else 0
-    )
+    if are_row_numbers(first) or 2 * len(set(first) - {""}) <= len(first):
+        return next((at for at, names in enumerate(choices) if could_name(names)), 0)
+    return 0
 
 
 def _margin(entries: list[tuple[str, list[str]]], name_at: int) -> _Margin:

@@ -32,7 +32,8 @@ class NumberRows:
         values = self._parse(numbers, separator)
         if values is None:
             at = next(at for at, row in enumerate(numbers) if self._parse([row], separator) is None)
-            raise self._fault(*batch[at], fields_of(numbers[at], separator))
+            (number, line), plain = batch[at], fields_of(numbers[at], separator)
+            raise InputError(f"Line {number:,} {self._fault(line, plain)}")
         kept = values != 0
         places = np.flatnonzero(kept)
         self._n_stored += len(places)
@@ -63,28 +64,19 @@ class NumberRows:
             return None
         return as_float32(values) if values.shape == (len(numbers), len(self.columns)) else None
 
-    def _fault(self, line: int, text: str, plain: list[str]) -> InputError:
+    def _fault(self, text: str, plain: list[str]) -> str:
+        """Say what is wrong with a line, in words that follow its number."""
+        check = "Check that the file is whole, and that line."
+        rewrite = "Write a plain number in every field, such as 0, 1234 or 1.5."
         if _leaves_quote_open(text):
-            return InputError(
-                f"Line {line:,} opens a quote and does not close it. Check that the file is whole, "
-                "and that line."
-            )
-        fields = fields_of(text, self._separator)
+            return f"opens a quote and does not close it. {check}"
+        fields, width = fields_of(text, self._separator), len(self.columns)
         for column, value, number in zip(self.columns, fields, plain, strict=False):
             if not NUMBER.fullmatch(number):
-                return InputError(
-                    f"Line {line:,} has {repr(value[:40]) if value else 'nothing'} under "
-                    f"{column!r}. Write a plain number in every field, such as 0, 1234 or 1.5."
-                )
-        if len(fields) == len(self.columns):
-            return InputError(
-                f"Line {line:,} has a number that is too long, or an invisible character. "
-                "Write a plain number in every field, such as 0, 1234 or 1.5."
-            )
-        return InputError(
-            f"Line {line:,} has {len(fields):,} values, but the header names "
-            f"{len(self.columns):,} columns. Check that the file is whole, and that line."
-        )
+                return f"has {repr(value[:40]) if value else 'nothing'} under {column!r}. {rewrite}"
+        if len(fields) == width:
+            return f"has a number that is too long, or an invisible character. {rewrite}"
+        return f"has {len(fields):,} values, but the header names {width:,} columns. {check}"
 
 
 def _leaves_quote_open(text: str) -> bool:
