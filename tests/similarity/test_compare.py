@@ -125,16 +125,17 @@ def test_every_pair_is_announced_once(scheme):
     submissions = [Submission(str(n), (SourceFile("a.py", t),)) for n, t in enumerate(texts)]
     updates, options = [], CompareOptions(scheme=scheme)
     result = wait(
-        compare_submissions(submissions, options, RunOptions("cpu"), on_pairs=updates.append)
+        compare_submissions(
+            submissions, options, RunOptions("cpu"), on_pairs=lambda *x: updates.append(x)
+        )
     )
     heard = [
         (sorted(pair), value)
-        for update in updates
-        for pair, value in zip(update.pairs.tolist(), update.similarity, strict=True)
+        for pairs, values in updates
+        for pair, value in zip(pairs.tolist(), values, strict=True)
     ]
     final = zip(result.a.tolist(), result.b.tolist(), result.similarity, strict=True)
     assert sorted(heard) == sorted((sorted(pair), value) for *pair, value in final)
-    assert len(updates[0].in_flight) > 0 == len(updates[-1].in_flight)
 
 
 def test_formulas_stay_text_in_the_csv():

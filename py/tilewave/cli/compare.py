@@ -11,7 +11,6 @@ from tilewave.cli.options import add_job_flags, describe_run, run_options
 from tilewave.cli.output import Output, report
 from tilewave.core.errors import InputError
 from tilewave.core.plurals import counted
-from tilewave.core.submissions import Submission
 from tilewave.formats.text import decode
 from tilewave.runtime.blocking import wait
 from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
@@ -19,7 +18,6 @@ from tilewave.similarity.options import PRESETS, CompareOptions
 from tilewave.similarity.result import CompareResult, renamed, rounded_columns
 
 if TYPE_CHECKING:
-    from tilewave.similarity.intake.upload import Upload
     from tilewave.similarity.review.names import Names
 
 _FEWEST_REPORTED, _MOST_REPORTED = 5, 100
@@ -82,6 +80,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     # These load Pygments, which the other commands should not wait for.
+    from tilewave.similarity.intake.layouts import LAYOUTS
     from tilewave.similarity.intake.upload import read_paths
     from tilewave.similarity.job import compare_submissions
     from tilewave.similarity.review.names import Names, names_of, refusing_without_paths
@@ -94,8 +93,11 @@ def run(arguments: argparse.Namespace) -> None:
     with refusing_without_paths(arguments.hide_names):
         given = (arguments.paths, arguments.archive, arguments.starter)
         uploads = [wait(read_paths([*map(Path, paths)])) if paths else None for paths in given]
-    submissions = _submissions("This class", uploads[0])
-    archive = _submissions("Archive", uploads[1])
+    submissions, archive = groups = [upload.group() if upload else [] for upload in uploads[:2]]
+    for title, upload, group in zip(("This class", "Archive"), uploads, groups, strict=False):
+        if upload:
+            count = counted(len(group), "submission")
+            report(f"{title}: {count}. Layout: {LAYOUTS[upload.layout]}.")
     starter = uploads[2].files if uploads[2] else ()
     roster = Roster() if arguments.hide_names else None
     if roster:
@@ -157,17 +159,6 @@ def _is_own(kind: str, path: Path) -> bool:
         return own_kind(stream.read(HEAD_BYTES)) == kind
 
 
-def _submissions(title: str, upload: "Upload | None") -> list[Submission]:
-    from tilewave.similarity.intake.layouts import LAYOUTS
-
-    if upload is None:
-        return []
-    submissions = upload.group()
-    count = counted(len(submissions), "submission")
-    report(f"{title}: {count}. Layout: {LAYOUTS[upload.layout]}.")
-    return submissions
-
-
 def _report_page(
     result: CompareResult, n_similar: int, names: "Names", arguments: argparse.Namespace
 ) -> list[str]:
@@ -184,6 +175,4 @@ def _report_page(
         f"At or above the suggested threshold of {result.threshold:.0%}: {n_similar:,}."
     )
     report(f"Report: {selection}")
-    return wait(
-        report_chunks(result, range(count), names=names, titles=titles, selection=selection)
-    )
+    return wait(report_chunks(result, range(count), names, titles, {}, selection))

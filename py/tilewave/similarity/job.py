@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,25 +18,12 @@ from tilewave.runtime.session import Session
 from tilewave.similarity import limits
 from tilewave.similarity.measure.corpus import read_corpus
 from tilewave.similarity.measure.figures import PairFigures
-from tilewave.similarity.measure.matching import match_pairs
+from tilewave.similarity.measure.matching import Matcher
 from tilewave.similarity.options import MATCH, CompareOptions, preset_of
 from tilewave.similarity.result import CompareResult
 
 _LEXING_SHARE = 0.2
 _LIVE_BATCH_SECONDS = 0.5
-_FEWEST_IN_FLIGHT = 16
-
-
-@dataclass(frozen=True)
-class PairUpdate:
-    """Pairs that have just finished, and roughly those being aligned now.
-
-    `pairs` and `in_flight` have two indices a row, into the submissions and then the archive.
-    """
-
-    pairs: NDArray[np.int32]
-    similarity: NDArray[np.float64]
-    in_flight: NDArray[np.int32]
 
 
 async def compare_submissions(
@@ -45,9 +32,12 @@ async def compare_submissions(
     run: RunOptions,
     starter: Sequence[SourceFile] = (),
     archive: Sequence[Submission] = (),
-    on_pairs: Callable[[PairUpdate], None] | None = None,
+    on_pairs: Callable[[NDArray[np.int32], NDArray[np.float64]], None] | None = None,
 ) -> CompareResult:
-    """Compare a class. `on_pairs` hears of each pair once, in batches as they finish."""
+    """Compare a class. `on_pairs` hears of each pair once, in batches as they finish.
+
+    It gets two indices a pair, into the submissions and then the archive, and the similarities.
+    """
     started = time.perf_counter()
     everyone = [*submissions, *_named_apart(archive, submissions)]
     _require_comparable(everyone, len(submissions), options)
@@ -58,32 +48,23 @@ async def compare_submissions(
     lexing_seconds = time.perf_counter() - started
     figures = PairFigures(corpus, len(submissions), preset_of(options))
 
-    def announce(rows: NDArray[Any], n_aligned: int, n_next: int) -> None:
+    def announce(rows: NDArray[Any]) -> None:
         if on_pairs is not None:
-            coming = figures.to_align[n_aligned:][: max(n_next, _FEWEST_IN_FLIGHT)]
-            on_pairs(
-                PairUpdate(figures.pairs[rows], figures.similarity(rows), figures.pairs[coming])
-            )
+            on_pairs(figures.pairs[rows], figures.similarity(rows))
 
     def take(batch: range, passages: Passages) -> None:
         figures.add(batch, passages)
-        announce(figures.to_align[batch.start : batch.stop], batch.stop, len(batch))
+        announce(figures.to_align[batch.start : batch.stop])
 
     def show(progress: Progress) -> None:
         if run.progress is not None:
             left = (1 - _LEXING_SHARE) * (1 - progress.fraction)
             run.progress(replace(progress, fraction=1 - left))
 
-    announce(figures.settled, 0, 0)
-    info = await match_pairs(
-        corpus.codes,
-        corpus.weights,
-        figures.pairs[figures.to_align],
-        options,
-        replace(run, progress=show),
-        take,
-        _LIVE_BATCH_SECONDS if on_pairs else None,
-    )
+    announce(figures.settled)
+    matcher, pairs = Matcher(corpus.codes, corpus.weights, options), figures.pairs[figures.to_align]
+    batch_seconds = _LIVE_BATCH_SECONDS if on_pairs else None
+    info = await matcher.match(pairs, replace(run, progress=show), take, batch_seconds)
     warnings = [*_warnings(everyone, corpus.n_tokens, options, bool(starter)), *info.recoveries]
     return CompareResult(
         everyone, len(submissions), corpus, figures, options, warnings, lexing_seconds, info

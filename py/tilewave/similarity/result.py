@@ -15,7 +15,7 @@ from tilewave.core.run import RunInfo, RunOptions
 from tilewave.core.submissions import Submission
 from tilewave.formats.tables.csv_writer import ColumnsByName, csv_chunks
 from tilewave.similarity.measure.clusters import connect, suggest_threshold
-from tilewave.similarity.measure.matching import match_pairs
+from tilewave.similarity.measure.matching import Matcher
 from tilewave.similarity.options import CompareOptions
 
 if TYPE_CHECKING:
@@ -150,14 +150,11 @@ class CompareResult:
 
     async def _align(self, sides: Sequence[int], step: int) -> list[Any]:
         """Return each passage's start and stop on both sides. A `step` of -1 swaps their roles."""
-        batches = []
-        await match_pairs(
-            [self._corpus.codes[side] for side in sides],
-            [self._corpus.weights[side] for side in sides],
-            np.array([[0, 1][::step]]),
-            self.options,
-            RunOptions(self.run.backend, self.run.max_memory_mb),
-            lambda _, passages: batches.append(passages),
+        corpus, batches = self._corpus, []
+        codes, weights = [corpus.codes[x] for x in sides], [corpus.weights[x] for x in sides]
+        run = RunOptions(self.run.backend, self.run.max_memory_mb)
+        await Matcher(codes, weights, self.options).match(
+            np.array([[0, 1][::step]]), run, lambda _, passages: batches.append(passages)
         )
         starts, lengths = batches[0]["start"], batches[0]["length"]
         return list(np.stack([starts, starts + lengths], axis=2)[:, ::step])

@@ -6,7 +6,6 @@ from tilewave.app.compare.graph import MAX_EDGES, MAX_UNFINISHED, GrowingGraph
 from tilewave.app.compare.views import PairTable, Ranking, ViewSettings
 from tilewave.app.table import Query
 from tilewave.core.submissions import Submission
-from tilewave.similarity.job import PairUpdate
 from tilewave.similarity.review.marks import Verdict
 from tilewave.similarity.review.names import Names
 
@@ -50,7 +49,7 @@ def test_unfinished_pairs_go_out_as_the_graph_grows():
     graph, names = GrowingGraph(2, 4), ["a", "b", "past 1", "past 2"]
     assert sorted(graph.describe(names)["unfinished"]) == [[0, 1], [0, 2], [0, 3], [1, 2], [1, 3]]
     pairs = np.array([[1, 0], [0, 2], [3, 1]], np.int32)
-    graph.add(PairUpdate(pairs, np.array([0.9, 0.1, 0.0]), pairs[:0]))
+    graph.add(pairs, np.array([0.9, 0.1, 0.0]))
     drawn = graph.describe(names)
     assert sorted(drawn["unfinished"]) == [[0, 3], [1, 2]]
     assert drawn["edges"] == [[1, 0, 0.9, None]]

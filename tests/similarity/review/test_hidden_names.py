@@ -8,7 +8,7 @@ from tilewave.core.submissions import SourceFile, Submission
 from tilewave.runtime.blocking import wait
 from tilewave.similarity.reading.languages import lexer_named
 from tilewave.similarity.review.blotting import Blotter, unmask
-from tilewave.similarity.review.names import names_of
+from tilewave.similarity.review.names import InputTitles, names_of
 from tilewave.similarity.review.report import report_chunks
 from tilewave.similarity.review.roster import CLASS, Roster
 
@@ -101,7 +101,7 @@ def test_comments_and_docstrings_go_unless_asked_for(language, text):
 def report(work, shows_comments=False):
     result = tilewave.compare(work, backend="cpu")
     names = names_of(result.submissions, [], Roster(), shows_comments)
-    return "".join(wait(report_chunks(result, [0], names=names)))
+    return "".join(wait(report_chunks(result, [0], names, InputTitles(), {}, "")))
 
 
 def test_prose_goes_with_the_comments_and_an_essay_keeps_its_passages():

@@ -7,7 +7,7 @@ from tilewave.similarity.job import compare_submissions
 from tilewave.similarity.options import CompareOptions
 from tilewave.similarity.review import side_by_side as report_listing
 from tilewave.similarity.review.marks import Verdict
-from tilewave.similarity.review.names import Names
+from tilewave.similarity.review.names import InputTitles, Names
 from tilewave.similarity.review.report import report_chunks
 
 MARKUP = "<script>alert($x)</script><img src=x>"
@@ -34,8 +34,11 @@ def compared(*works, scheme="exact"):
     return wait(job)
 
 
-def report(result, **options):
-    return Page("".join(wait(report_chunks(result, [0], **options))))
+def report(result, verdicts=None, selection=""):
+    names = Names(result.submissions)
+    return Page(
+        "".join(wait(report_chunks(result, [0], names, InputTitles(), verdicts or {}, selection)))
+    )
 
 
 def test_markup_stays_text_and_nothing_is_fetched():

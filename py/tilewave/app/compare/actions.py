@@ -5,6 +5,9 @@ from functools import cache
 from itertools import count
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tilewave.alignment.scoring.scores import CLASSIC_LABEL
 from tilewave.app.compare.drops import is_review, take_submissions
 from tilewave.app.compare.example import EXAMPLE_TITLE, example_uploads
@@ -23,7 +26,7 @@ from tilewave.core.run import RunOptions
 from tilewave.core.submissions import Submission
 from tilewave.similarity import limits
 from tilewave.similarity.intake.upload import read_upload
-from tilewave.similarity.job import PairUpdate, compare_submissions
+from tilewave.similarity.job import compare_submissions
 from tilewave.similarity.options import CompareOptions
 from tilewave.similarity.result import CompareResult, renamed
 from tilewave.similarity.review.marks import Verdict
@@ -95,9 +98,8 @@ async def open_files(
         others = [(path, file) for path, file in dropped if path not in reviews]
         upload = await read_upload(others) if others or not reviews else None
     if upload:
-        opened = TitledUpload(
-            upload, title_of(sorted({path.partition("/")[0] for path, _ in others}))
-        )
+        title = title_of(sorted({path.partition("/")[0] for path, _ in others}))
+        opened = TitledUpload(upload, title)
         if role != "submissions":
             _tab.inputs.add(role, opened)
         elif question := take_submissions(_tab.inputs, opened, answer):
@@ -155,8 +157,8 @@ async def run(
     current, everyone, names = snapshot.current, snapshot.submissions, cache(snapshot.names)
     archive = everyone[len(current) :]
 
-    def show(update: PairUpdate) -> None:
-        graph.add(update)
+    def show(pairs: NDArray[np.int32], similarity: NDArray[np.float64]) -> None:
+        graph.add(pairs, similarity)
         call.send({"graph": graph.describe(names(_tab.privacy).shown)})
 
     try:
@@ -175,9 +177,7 @@ async def run(
     details.append(CLASSIC_LABEL if scheme == "classic" else "exact scheme")
     return {
         "id": number,
-        "rankings": labelled_choices(
-            {key: f"By {title.lower()}" for key, title in RANKINGS.items()}
-        ),
+        "rankings": labelled_choices({key: f"By {x.lower()}" for key, x in RANKINGS.items()}),
         "listings": labelled_choices(LISTINGS),
         "ran_on": ran_on(result.run, f"lexing took {result.lexing_seconds:.2f} s more", *details),
     }
@@ -289,11 +289,6 @@ async def download_report(
     found, privacy = _tab.results[result], _tab.privacy
     pairs, selection = found.report_pairs(which, ViewSettings(**view), pair)
     chunks = await report_chunks(
-        found.result,
-        pairs,
-        names=found.names(privacy),
-        titles=found.titles,
-        verdicts=found.verdicts,
-        selection=selection,
+        found.result, pairs, found.names(privacy), found.titles, found.verdicts, selection
     )
     return Download(found.file_name(_REPORTS[which], privacy, ".html"), "text/html", chunks)

@@ -6,9 +6,9 @@ from typing import Any
 from tilewave.app.compare.example import EXAMPLE_TITLE
 from tilewave.app.compare.inputs import CompareInputs, TitledUpload
 from tilewave.app.wording import labelled_choices
-from tilewave.core.plurals import counted
+from tilewave.core.submissions import Submission
 from tilewave.host.files import UserFile
-from tilewave.similarity.intake.late import as_one_student, group_late
+from tilewave.similarity.intake.grouping import Grouping, as_one_student, group_late
 from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
 
 
@@ -36,37 +36,32 @@ def take_submissions(
     elif answer is None and len(late) > 1 and inputs.title("submissions") == EXAMPLE_TITLE:
         inputs.open_class(opened)
         return None
-    elif answer is None and not all(map(grouping.holds, late)):
-        n_known = sum(grouping.namesake(each) is not None for each in late)
-        if len(late) > 1:
-            return _class_or_late(late, len(grouping.found), n_known, may_be_one=bool(one))
-        if n_known:
-            return _question(
-                "The class already has a student of this name.",
-                "Is this more of their work, or somebody else's?",
-                {"add": "Add to their work", "apart": "Add as another student"},
-            )
+    elif answer is None and (question := _ask_about(late, grouping, may_be_one=bool(one))):
+        return question
     inputs.add_to_class(opened, late, joins_namesakes=answer != "apart")
     return None
 
 
-def _class_or_late(
-    late: Sequence[object], n_open: int, n_known: int, *, may_be_one: bool
-) -> dict[str, Any]:
-    known = (
-        f" It already has {n_known:,} of their names. Adding joins the work of each such student."
-    )
-    return _question(
-        "Is this late work, or another class?",
-        f"These files look like {counted(len(late), 'submission')}, and the class that is open has "
-        f"{n_open:,}.{known * bool(n_known)}",
-        {
-            "add": "Add to the class",
-            **({"one": "Add as one student"} if may_be_one else {}),
-            "replace": "Replace the class",
-        },
-    )
-
-
-def _question(title: str, text: str, answers: dict[str, str]) -> dict[str, Any]:
+def _ask_about(
+    late: Sequence[Submission], grouping: Grouping, *, may_be_one: bool
+) -> dict[str, Any] | None:
+    """Return a question unless the work is there already, or is one new student's."""
+    n_known = sum(grouping.namesake(each) is not None for each in late)
+    if all(map(grouping.holds, late)) or (len(late) == 1 and not n_known):
+        return None
+    if len(late) == 1:
+        title = "The class already has a student of this name."
+        text = "Is this more of their work, or somebody else's?"
+        answers = {"add": "Add to their work", "apart": "Add as another student"}
+    else:
+        title = "Is this late work, or another class?"
+        text = (
+            f"These files look like {len(late):,} submissions, and the class that is open has "
+            f"{len(grouping.found):,}."
+        )
+        if n_known:
+            text += f" It already has {n_known:,} of their names."
+            text += " Adding joins the work of each such student."
+        as_one = {"one": "Add as one student"} if may_be_one else {}
+        answers = {"add": "Add to the class", **as_one, "replace": "Replace the class"}
     return {"title": title, "text": text, "answers": labelled_choices(answers)}

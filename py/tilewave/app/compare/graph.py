@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.similarity.job import PairUpdate
 from tilewave.similarity.measure.clusters import suggest_threshold
 
 MAX_EDGES = 1500
@@ -48,12 +47,12 @@ class GrowingGraph:
         rng = np.random.default_rng(0)
         self._watched = rng.choice(places, min(len(places), MAX_UNFINISHED), replace=False)
 
-    def add(self, update: PairUpdate) -> None:
-        self._waiting[update.pairs.min(axis=1), update.pairs.max(axis=1)] = False
-        self._sample = np.concatenate([self._sample, update.similarity])[:_SAMPLE_PAIRS]
-        values = np.concatenate([self._values, update.similarity])
+    def add(self, pairs: NDArray[np.int32], similarity: NDArray[np.float64]) -> None:
+        self._waiting[pairs.min(axis=1), pairs.max(axis=1)] = False
+        self._sample = np.concatenate([self._sample, similarity])[:_SAMPLE_PAIRS]
+        values = np.concatenate([self._values, similarity])
         best = np.argsort(-values, kind="stable")[:MAX_EDGES]
-        self._ends, self._values = np.concatenate([self._ends, update.pairs])[best], values[best]
+        self._ends, self._values = np.concatenate([self._ends, pairs])[best], values[best]
 
     def describe(self, names: Sequence[str]) -> dict[str, Any]:
         is_shown = self._values >= suggest_threshold(self._sample)

@@ -1,7 +1,6 @@
 """The Compare tab's files and their grouping, as the page shows them before a run."""
 
 import hashlib
-from dataclasses import astuple
 from typing import Any
 
 from tilewave.app.compare.inputs import ROLES, CompareInputs, Privacy
@@ -22,7 +21,7 @@ def describe_inputs(inputs: CompareInputs, privacy: Privacy) -> dict[str, Any]:
     now = inputs.snapshot()
     names = now.names(privacy)
     everyone = [inputs.identify(each).name_digest for each in now.submissions]
-    state = (astuple(now.titles), everyone, [file.text for file in now.starter])
+    state = (now.titles, everyone, [file.text for file in now.starter])
     return {
         "sources": {role: _summary(inputs, role, names) for role in inputs.opened},
         "grouping": inputs.grouping and _describe_grouping(inputs, inputs.grouping, names),

@@ -49,7 +49,12 @@ class Ranking:
         self.places[self.order] = np.arange(1, len(result) + 1)
         has_tokens = result.n_tokens > 0
         self.suggested = suggest_threshold(self.values[has_tokens[result.a] & has_tokens[result.b]])
-        self._counts = np.histogram(self.values, np.arange(_N_BINS + 1) / _N_BINS)[0]
+        counts = np.histogram(self.values, np.arange(_N_BINS + 1) / _N_BINS)[0]
+        heights = (100 * np.log1p(counts) / np.log1p(counts.max())).tolist()
+        self._bins = [
+            {"height": heights[start], "title": f"{start}–{start + 1}%: {counted(count, 'pair')}"}
+            for start, count in enumerate(counts.tolist())
+        ]
 
     def threshold(self, view: ViewSettings) -> float:
         return self.suggested if view.threshold is None else view.threshold
@@ -70,18 +75,11 @@ class Ranking:
         note = "A line is a pair from the threshold up. Click one to see its code."
         if len(above) > len(drawn):
             note = f"Only the strongest {len(drawn):,} of {len(above):,} pairs are drawn."
-        heights = 100 * np.log1p(self._counts) / np.log1p(self._counts.max())
-        bins = [
-            {"height": height, "title": f"{start}–{start + 1}%: {counted(count, 'pair')}"}
-            for start, (height, count) in enumerate(
-                zip(heights.tolist(), self._counts.tolist(), strict=True)
-            )
-        ]
         n_pairs = counted(len(above), "similar pair")
         return {
             "graph": describe_graph(names.shown, result.n_current, edges, note),
             "histogram": {
-                "bins": bins,
+                "bins": self._bins,
                 "threshold": self.threshold(view),
                 "suggestion": f"Suggested: {self.suggested:.0%}",
             },

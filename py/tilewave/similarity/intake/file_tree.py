@@ -23,14 +23,10 @@ class FileNode:
     order: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class UnreadableNode:
-    reason: str
-
-
 # A folder is a function that lists it, so that one which is skipped is never opened.
 FolderNode = Callable[[], dict[str, "Node"]]
-Node = FileNode | UnreadableNode | FolderNode
+# What cannot be read is the error that says why.
+Node = FileNode | InputError | FolderNode
 
 
 def user_file(file: UserFile) -> FileNode:
@@ -97,7 +93,7 @@ def _list_disk(folder: Path, follow_links: bool = False) -> dict[str, Node]:
             if entry.is_symlink() and (
                 not follow_links or folder.resolve().is_relative_to(os.path.realpath(path))
             ):
-                children[name] = UnreadableNode("A link, not a file.")
+                children[name] = InputError("A link, not a file.")
             else:
                 is_folder = os.path.isdir(path)
                 children[name] = partial(_list_disk, path) if is_folder else _disk_file(path)
@@ -110,4 +106,4 @@ def _disk_file(path: Path) -> Node:
     try:
         return user_file(from_path(path))
     except InputError as error:
-        return UnreadableNode(str(error).removeprefix(f"{path}: "))
+        return InputError(str(error).removeprefix(f"{path}: "))

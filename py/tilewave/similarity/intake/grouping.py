@@ -1,9 +1,14 @@
-"""A class by one layout, with the teacher's changes to it."""
+"""A class by one layout, with the teacher's changes to it and the work that came late."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 
 from tilewave.core.submissions import Submission
+from tilewave.similarity.intake import layouts
+from tilewave.similarity.intake.upload import Upload
 from tilewave.similarity.reading.languages import language_of
 
 
@@ -67,6 +72,30 @@ class Grouping:
             Submission(name, sum((s.files for s in own), ()), any(s.is_incomplete for s in own))
             for name, own in parts.items()
         ]
+
+
+def group_late(late: Upload, first: Upload, known: Sequence[Submission]) -> list[Submission]:
+    """Group `late` as the class in `first` is named. `known` is that class's submissions."""
+    if layouts.is_named_by_site(late.items, first.layout):
+        return late.group(first.layout)
+    found = late.group()
+    # A folder of main.py and util.py is one student's if the others' are called so too.
+    parts = ({part for file in each.files for part in file.path.split("/")} for each in known)
+    uses = Counter(chain.from_iterable(parts))
+    one = as_one_student(late)
+    if one and any(uses[each.name] > 1 for each in found):
+        found = [one]
+    prefix = layouts.assignment_prefix(first.items) * (first.layout == "classroom")
+    return [replace(each, name=each.name.removeprefix(prefix) or each.name) for each in found]
+
+
+def as_one_student(late: Upload) -> Submission | None:
+    """Return all the files as one submission, unless they cannot be one."""
+    files = [item.parts for item in late.items if item.source]
+    are_distinct = len({parts[-1] for parts in files}) == len(files)
+    if not are_distinct or len({parts[0] for parts in files}) > 1:
+        return None
+    return layouts.group_by_top(late.items)[0]
 
 
 def _joined(own: Submission, late: Submission) -> Submission:

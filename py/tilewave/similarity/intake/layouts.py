@@ -110,16 +110,16 @@ def _submissions(claims: _Claims) -> list[Submission]:
     return [submissions[name] for name in sorted(submissions)]
 
 
-def _find(layout: str, parts: Parts) -> tuple[int, dict[str, str | None]] | None:
+def _find(layout: str, parts: Parts) -> tuple[int, dict[str, str]] | None:
     """Return the outermost part that a course site named, and the fields in that name."""
     for index, part in enumerate(parts):
         for pattern in _PATTERNS[layout]:
             if match := re.fullmatch(pattern, part.rpartition("/")[2], re.IGNORECASE):
-                return index, match.groupdict()
+                return index, match.groupdict("")
     return None
 
 
-def _is_canvas(found: list[tuple[UploadEntry, int, dict[str, str | None]]]) -> bool:
+def _is_canvas(found: list[tuple[UploadEntry, int, dict[str, str]]]) -> bool:
     """Neither hw_2024_1_ann.py beside hw_2024_1_bob.py, nor lab_1_2_a.py in every folder, is."""
     students = {(fields["name"], fields.get("id")) for _, _, fields in found}
     uploads = {fields["upload"] for _, _, fields in found}
@@ -163,12 +163,8 @@ def _at_depth(items: Sequence[UploadEntry], depth: int, prefix: str = "") -> _Cl
             yield item, owner, item.parts[depth + 1 :]
 
 
-def _children(items: Sequence[UploadEntry]) -> _Claims:
-    return _at_depth(items, _wrapper_depth(items))
-
-
-def _classroom(items: Sequence[UploadEntry]) -> _Claims:
-    return _at_depth(items, _wrapper_depth(items), assignment_prefix(items))
+def _children(items: Sequence[UploadEntry], prefix: str = "") -> _Claims:
+    return _at_depth(items, _wrapper_depth(items), prefix)
 
 
 def _sections(items: Sequence[UploadEntry]) -> _Claims:
@@ -192,10 +188,10 @@ def _by_pattern(layout: str, items: Sequence[UploadEntry]) -> _Claims:
     for item in items:
         if found := _find(layout, item.parts):
             index, fields = found
-            name, number = fields["name"] or "", fields.get("id")
+            name, number = fields["name"], fields.get("id")
             owner = _Owner(name, f"{name} ({number})" if number else name)
             site_folders.update(item.parts[:end] for end in range(1, index + 1))
-            yield item, owner, (fields["rest"] or "", *item.parts[index + 1 :])
+            yield item, owner, (fields["rest"], *item.parts[index + 1 :])
         else:
             strays.append(item)
     # Whatever lies beside the site's files is a submission of its own.
@@ -208,9 +204,8 @@ def _by_pattern(layout: str, items: Sequence[UploadEntry]) -> _Claims:
 def _attempts(items: Sequence[UploadEntry]) -> _Claims:
     for item, owner, inner in _children(items):
         if found := _find("attempts", (owner.name,)):
-            name, attempt = found[1]["name"] or "", found[1]["rest"] or ""
-            folder = owner.full_name.removesuffix(owner.name)
-            yield item, _Owner(name, folder + name), (attempt, *inner)
+            name, folder = found[1]["name"], owner.full_name.removesuffix(owner.name)
+            yield item, _Owner(name, folder + name), (found[1]["rest"], *inner)
         else:
             yield item, owner, inner
 
@@ -226,7 +221,7 @@ def _by_path(end: int | None, items: Sequence[UploadEntry]) -> _Claims:
 _CLAIMS: dict[str, Callable[[Sequence[UploadEntry]], _Claims]] = {
     "canvas": partial(_by_pattern, "canvas"),
     "moodle": partial(_by_pattern, "moodle"),
-    "classroom": _classroom,
+    "classroom": lambda items: _children(items, assignment_prefix(items)),
     "attempts": _attempts,
     "children": _children,
     "sections": _sections,

@@ -10,7 +10,7 @@ from tilewave.core.submissions import Skipped
 from tilewave.formats import archives
 from tilewave.formats.archives import LimitError
 from tilewave.similarity.intake import screening
-from tilewave.similarity.intake.file_tree import FileNode, Node, PathTree, UnreadableNode
+from tilewave.similarity.intake.file_tree import FileNode, Node, PathTree
 from tilewave.similarity.intake.layouts import Parts, UploadEntry
 from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
 
@@ -70,8 +70,8 @@ class UploadReader:
                     else:
                         self._count_file()
                         if not (litter := screening.file_litter(name.rpartition("/")[2])):
-                            if isinstance(node, UnreadableNode):
-                                raise InputError(node.reason)
+                            if isinstance(node, InputError):
+                                raise node
                             files.append((parts, node))
                     if litter:
                         self.skipped.append(Skipped("/".join(parts) + "/" * callable(node), litter))
@@ -134,8 +134,7 @@ class UploadReader:
 
     def _set_aside_own(self, parts: Parts, data: bytes | None) -> bool:
         # The shell makes the file of `> class/pairs.csv` before the class is read.
-        is_awaited = data == b"" and parts[-1].lower().endswith(".csv")
-        if is_awaited:
+        if data == b"" and parts[-1].lower().endswith(".csv"):
             reason = "An empty table."
         elif data and (kind := own_kind(data)):
             reason = f"Set aside: a {kind} that Tilewave saved."

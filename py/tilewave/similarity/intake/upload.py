@@ -49,13 +49,8 @@ async def read_upload(files: Sequence[tuple[str, UserFile]]) -> Upload:
 async def read_paths(paths: Sequence[Path]) -> Upload:
     """Read from disk. A path that is one source file is a submission, and any other holds them."""
     top = disk_tree(paths)
-    are_sections = len(top) > 1 and any(map(_holds_files, top.items()))
-    return await _read(top, "sections" if are_sections else "children")
-
-
-def _holds_files(entry: tuple[str, Node]) -> bool:
-    name, node = entry
-    return callable(node) or bool(ARCHIVE_SUFFIX.search(name))
+    has_folders = any(callable(node) or ARCHIVE_SUFFIX.search(name) for name, node in top.items())
+    return await _read(top, "sections" if len(top) > 1 and has_folders else "children")
 
 
 async def _read(top: dict[str, Node], plain_layout: str) -> Upload:

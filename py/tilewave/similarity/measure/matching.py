@@ -1,8 +1,7 @@
 """Finds the passages of pairs with either recurrence. No token is in two passages of one pair."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,85 +21,69 @@ _CLASSIC = ClassicSettings(MATCH, MISMATCH, skip=GAP)
 # A part's passages come back in one piece, so this bounds their memory.
 _PAIRS_PER_PART = 1 << 17
 
-
-async def match_pairs(
-    sequences: Sequence[NDArray[np.int32]],
-    weights: Sequence[NDArray[np.int32]],
-    pairs: NDArray[Any],
-    options: CompareOptions,
-    run: RunOptions,
-    on_batch: Callable[[range, Passages], None],
-    batch_seconds: float | None = None,
-) -> RunInfo:
-    """As `find_passages`, by the scheme and preset in `options`."""
-    if run.client is not None:
-        return await _match_on_cluster(sequences, weights, pairs, options, run, on_batch)
-    min_score = preset_of(options).min_score
-    if options.scheme == "exact":
-        return await find_passages(
-            sequences, weights, pairs, _COSTS, min_score, run, on_batch, batch_seconds
-        )
-    grids = [(sequences[first], sequences[second]) for first, second in pairs.tolist()]
-    search = ChainSearch(grids, _CLASSIC, min_score=min_score)
-    n_done = 0
-
-    def hand_over(progress: Progress) -> None:
-        nonlocal n_done
-        if batch := range(n_done, len(search.chains)):
-            n_done = batch.stop
-            rows = [
-                (pair, *passage)
-                for pair in batch
-                for passage in _disjoint(
-                    search.chains[pair],
-                    grids[pair],
-                    [weights[side] for side in pairs[pair]],
-                    min_score // MATCH,
-                )
-            ]
-            on_batch(batch, np.array(rows, PASSAGE))
-        if run.progress is not None:
-            run.progress(progress)
-
-    return await run_job(search, replace(run, progress=hand_over), finds_chains)
+_OnBatch = Callable[[range, Passages], None]
 
 
-async def _match_on_cluster(
-    sequences: Sequence[NDArray[np.int32]],
-    weights: Sequence[NDArray[np.int32]],
-    pairs: NDArray[Any],
-    options: CompareOptions,
-    run: RunOptions,
-    on_batch: Callable[[range, Passages], None],
-) -> RunInfo:
-    async def load(part: range) -> NDArray[Any]:
-        return pairs[part.start : part.stop]
+@dataclass(frozen=True)
+class Matcher:
+    sequences: Sequence[NDArray[np.int32]]
+    weights: Sequence[NDArray[np.int32]]
+    options: CompareOptions
 
-    def take(part: range, batches: list[tuple[range, Passages]]) -> None:
-        for batch, passages in batches:
-            passages["pair"] += part.start
-            on_batch(part[batch.start : batch.stop], passages)
+    async def match(
+        self, pairs: NDArray[Any], run: RunOptions, on_batch: _OnBatch, seconds: float | None = None
+    ) -> RunInfo:
+        """As `find_passages`, by the options' scheme and preset. `seconds` paces batches."""
+        if run.client is not None:
+            return await self._match_on_cluster(pairs, run, on_batch)
+        sequences, weights = self.sequences, self.weights
+        min_score = preset_of(self.options).min_score
+        if self.options.scheme == "exact":
+            return await find_passages(
+                sequences, weights, pairs, _COSTS, min_score, run, on_batch, seconds
+            )
+        grids = [(sequences[first], sequences[second]) for first, second in pairs.tolist()]
+        search = ChainSearch(grids, _CLASSIC, min_score=min_score)
+        n_done = 0
 
-    cells = np.array(list(map(len, sequences)), np.int64)[pairs].prod(axis=1)
-    async with open_cluster(run) as cluster:
-        n_parts = max(PARTS_PER_WORKER * len(cluster.workers), len(pairs) // _PAIRS_PER_PART)
-        work = partial(_match_part, sequences, weights, options)
-        await cluster.map("Aligning pairs", work, cut(cells, n_parts), take, load=load)
-        return await cluster.finish()
+        def hand_over(progress: Progress) -> None:
+            nonlocal n_done
+            if batch := range(n_done, len(search.chains)):
+                n_done, rows = batch.stop, []
+                for pair in batch:
+                    own = [weights[side] for side in pairs[pair]]
+                    passages = _disjoint(search.chains[pair], grids[pair], own, min_score // MATCH)
+                    rows += [(pair, *passage) for passage in passages]
+                on_batch(batch, np.array(rows, PASSAGE))
+            if run.progress is not None:
+                run.progress(progress)
 
+        return await run_job(search, replace(run, progress=hand_over), finds_chains)
 
-async def _match_part(
-    sequences: Sequence[NDArray[np.int32]],
-    weights: Sequence[NDArray[np.int32]],
-    options: CompareOptions,
-    pairs: NDArray[Any],
-    run: RunOptions,
-) -> tuple[list[tuple[range, Passages]], RunInfo]:
-    batches: list[tuple[range, Passages]] = []
-    info = await match_pairs(
-        sequences, weights, pairs, options, run, lambda *batch: batches.append(batch)
-    )
-    return batches, info
+    async def _match_on_cluster(
+        self, pairs: NDArray[Any], run: RunOptions, on_batch: _OnBatch
+    ) -> RunInfo:
+        async def load(part: range) -> NDArray[Any]:
+            return pairs[part.start : part.stop]
+
+        def take(part: range, batches: list[tuple[range, Passages]]) -> None:
+            for batch, passages in batches:
+                passages["pair"] += part.start
+                on_batch(part[batch.start : batch.stop], passages)
+
+        cells = np.array(list(map(len, self.sequences)), np.int64)[pairs].prod(axis=1)
+        async with open_cluster(run) as cluster:
+            n_parts = max(PARTS_PER_WORKER * len(cluster.workers), len(pairs) // _PAIRS_PER_PART)
+            parts = cut(cells, n_parts)
+            await cluster.map("Aligning pairs", self._match_part, parts, take, load=load)
+            return await cluster.finish()
+
+    async def _match_part(
+        self, pairs: NDArray[Any], run: RunOptions
+    ) -> tuple[list[tuple[range, Passages]], RunInfo]:
+        batches: list[tuple[range, Passages]] = []
+        info = await self.match(pairs, run, lambda *batch: batches.append(batch))
+        return batches, info
 
 
 def _disjoint(

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from pygments.lexer import Lexer
 
@@ -16,8 +16,7 @@ _MOST_TITLED = 3
 _QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
-@dataclass(frozen=True)
-class InputTitles:
+class InputTitles(NamedTuple):
     """The titles of a run's inputs. One that was not given is empty."""
 
     submissions: str = ""
@@ -67,7 +66,7 @@ class Names:
             raise InputError(self.prose(str(error))) from None
 
     def titles(self, titles: InputTitles) -> InputTitles:
-        return InputTitles(*map(self.prose, astuple(titles)))
+        return InputTitles(*map(self.prose, titles))
 
 
 class HiddenNames(Names):
@@ -84,11 +83,10 @@ class HiddenNames(Names):
     ) -> None:
         self.shown, self._roster, self.shows_comments = list(aliases), roster, shows_comments
         self._quoted = {repr(x.path): "its largest file" for s in submissions for x in s.files}
+        self._aliases: dict[str, str] = {}
         for submission, alias in zip(submissions, self.shown, strict=True):
+            self._aliases.setdefault(submission.name, alias)
             self._quoted.setdefault(repr(f"{submission.name} (archive)"), alias)
-        self._aliases = {
-            s.name: x for s, x in reversed([*zip(submissions, self.shown, strict=True)])
-        }
         self._quoted |= {repr(name): alias for name, alias in self._aliases.items()}
 
     def path(self, path: str, place: int) -> str:

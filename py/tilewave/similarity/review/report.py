@@ -22,22 +22,20 @@ _NOT_SHOWN = "<h3>Left out</h3>"
 async def report_chunks(
     result: CompareResult,
     pairs: Iterable[int],
-    *,
-    names: Names | None = None,
-    titles: InputTitles | None = None,
-    verdicts: Mapping[int, Verdict] | None = None,
-    selection: str = "",
+    names: Names,
+    titles: InputTitles,
+    verdicts: Mapping[int, Verdict],
+    selection: str,
 ) -> list[str]:
     """Return the report on these rows of `result`, in pieces.
 
     `verdicts` is keyed by row too. `selection` is a sentence on how the pairs were chosen.
     """
-    names = names or Names(result.submissions)
-    titles = names.titles(titles or InputTitles())
+    titles = names.titles(titles)
     rows, sections = [], []
     for number, pair in enumerate(map(int, pairs), 1):
         listing = await list_pair(result, pair, names)
-        verdict = (verdicts or {}).get(pair, Verdict())
+        verdict = verdicts.get(pair, Verdict())
         a, b = (escape(side.name) for side in listing.sides)
         shares = (result.similarity[pair], result.share_a[pair], result.share_b[pair])
         cells = [f'<a href="#pair-{number}">{number}</a>', a, b, *(f"{x:.1%}" for x in shares)]
@@ -77,13 +75,10 @@ def _inputs(result: CompareResult, titles: InputTitles, names: Names) -> list[tu
 
 def _settings(result: CompareResult) -> list[tuple[str, str]]:
     options, n_past = result.options, len(result.names) - result.n_current
-    is_classic = options.scheme == "classic"
+    past = f", and {n_past:,} from past years" if n_past else ""
     return [
-        (
-            "Submissions",
-            f"{result.n_current:,}" + f", and {n_past:,} from past years" * (n_past > 0),
-        ),
-        ("Alignment", CLASSIC_LABEL if is_classic else "exact Smith-Waterman"),
+        ("Submissions", f"{result.n_current:,}{past}"),
+        ("Alignment", CLASSIC_LABEL if options.scheme == "classic" else "exact Smith-Waterman"),
         ("Scores", f"match +{MATCH}, mismatch −{-MISMATCH}, gap −{GAP}"),
         ("Least score of a passage", str(preset_of(options).min_score)),
         ("Suggested threshold", f"{result.threshold:.0%}"),
