@@ -13,6 +13,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 import tilewave
+from support.hit_differences import differences_of
 from tilewave.alignment.scoring.matrices import built_in_matrix, matrix_names
 from tilewave.core.hits import HitColumns
 
@@ -120,7 +121,7 @@ def test_columns_of_a_minus_strand_hit():
     rows = hit.aligned()
     assert rows == (forward[:16] + "--" + forward[16:], DNA)
     columns = HitColumns(hit)
-    assert columns.differences() == [(10, "X", 1, 23, 11), (16, "D", 2, 17, 17)]
+    assert differences_of(hit) == [(10, "X", 1, 23, 11), (16, "D", 2, 17, 17)]
     for start in range(34):
         assert columns.rows(start, start + 5)[:2] == tuple(row[start : start + 5] for row in rows)
     assert pickle.loads(pickle.dumps(hit)).aligned() == rows

@@ -8,9 +8,9 @@ import pytest
 from Bio.Align import PairwiseAligner
 
 import tilewave
+from support.hit_differences import differences_of
 from support.rescoring import rescore, reverse_complement
 from tilewave.alignment.series import SearchSeries
-from tilewave.core.hits import HitColumns
 from tilewave.formats.alignments.wording import summary
 
 GAPS = {"gap_open": 7, "gap_extend": 2}
@@ -63,7 +63,7 @@ def spans(hits):
 
 
 def changes(hit):
-    return [(each.operation, each.length) for each in HitColumns(hit.whole).differences()]
+    return [(each.operation, each.length) for each in differences_of(hit.whole)]
 
 
 def best_of_rotations(query, target, circles, mode="local"):
@@ -101,7 +101,7 @@ def test_a_read_over_the_origin_is_two_rows(backend):
     for hits in (plus, minus):
         assert [hit.cigar for hit in hits] == ["30=", "10=1X39="]
         assert {hit.evalue for hit in hits} == {hits[0].whole.evalue}
-        assert HitColumns(hits[0].whole).differences()[0].target_position == 11
+        assert differences_of(hits[0].whole)[0].target_position == 11
 
 
 def test_the_option_overrides_the_file():

@@ -12,7 +12,7 @@ from tilewave.alignment.hits.from_paths import HitMaker
 from tilewave.alignment.input.encoding import EncodedRecords, encode
 from tilewave.alignment.leftovers import LeftoverSearch
 from tilewave.alignment.options import AlignOptions
-from tilewave.alignment.result import AlignNotes, AlignResult
+from tilewave.alignment.result import AlignResult
 from tilewave.alignment.scoring.scores import choose_scoring
 from tilewave.alignment.scoring.significance import Significance
 from tilewave.alignment.series import SearchSeries
@@ -75,8 +75,8 @@ async def align_records(
     warnings = [*_doubts("query", query_side), *_doubts("target", target_side), *info.recoveries]
     if scoring.classic and circles:
         warnings.append("The classic scheme takes circular sequences as linear. Choose 'exact'.")
-    notes = AlignNotes(significance.note, "" if hits else nothing_note, warnings)
-    return AlignResult(hits, further, queries, targets, scoring, options.mode, notes, info)
+    notes = significance.note, "" if hits else nothing_note, warnings
+    return AlignResult(hits, further, queries, targets, scoring, options.mode, *notes, info)
 
 
 def _leftovers_matter(alphabet: str, options: AlignOptions) -> bool:

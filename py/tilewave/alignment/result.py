@@ -1,7 +1,7 @@
 """What an Align run returns."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, overload
+from typing import TYPE_CHECKING, overload
 
 from tilewave.alignment.options import FORMATS
 from tilewave.alignment.scoring.scores import Scoring
@@ -16,14 +16,6 @@ from tilewave.formats.alignments.sam import sam_chunks
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class AlignNotes(NamedTuple):
-    """What a result says beside its hits."""
-
-    evalue: str
-    nothing: str
-    warnings: Sequence[str]
 
 
 class AlignResult(Sequence[Hit]):
@@ -48,14 +40,16 @@ class AlignResult(Sequence[Hit]):
         targets: Sequence[Record],
         scoring: Scoring,
         mode: str,
-        notes: AlignNotes,
+        evalue_note: str,
+        nothing_note: str,
+        warnings: Sequence[str],
         run: RunInfo,
     ) -> None:
         self._hits, self._queries, self._targets, self._scoring = hits, queries, targets, scoring
         self._further_parts = further_parts
         self.alphabet, self.scoring, self.mode = scoring.alphabet, scoring.info, mode
-        self.evalue_note, self.nothing_note = notes.evalue, notes.nothing
-        self.warnings, self.run = tuple(notes.warnings), run
+        self.evalue_note, self.nothing_note = evalue_note, nothing_note
+        self.warnings, self.run = tuple(warnings), run
 
     @overload
     def __getitem__(self, index: int) -> Hit: ...
@@ -76,14 +70,11 @@ class AlignResult(Sequence[Hit]):
     def text_chunks(self, format: str = "pair") -> Iterator[str]:
         """Yield the hits in pieces as "pair", "tsv", "blast6", "paf", "sam" or "csv"."""
         require_writable(format, self.alphabet)
-        scoring = self._scoring
+        scoring, costs = self._scoring, self._scoring.costs
         remark = f"Scored by the {scoring}" if scoring.classic else ""
         if format == "pair":
-            gaps = (
-                scoring.costs.gap_open / scoring.scale,
-                scoring.costs.gap_extend / scoring.scale,
-            )
-            header = PairHeader(self.mode, scoring.label, *gaps, remark)
+            gap_open, gap_extend = costs.gap_open / scoring.scale, costs.gap_extend / scoring.scale
+            header = PairHeader(self.mode, scoring.label, gap_open, gap_extend, remark)
             return pair_chunks(self._hits, header, scoring.similar_pairs)
         hits = self._hits
         if format in ("sam", "paf"):

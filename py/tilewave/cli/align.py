@@ -1,7 +1,7 @@
 """`tilewave align`: the best alignments of each query with each target."""
 
 import argparse
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any
 
 from tilewave.alignment.exact.records import MODES
@@ -24,7 +24,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
     _add_scoring_flags(parser)
     _add_search_flags(parser)
     add_job_flags(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, **asdict(AlignOptions()))
 
 
 def _add_scoring_flags(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,6 @@ def _add_scoring_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_argument(
         "--scheme",
         choices=SCHEMES,
-        default=AlignOptions.scheme,
         help="Smith-Waterman, or the classic automaton, which is not Smith-Waterman: it also "
         "scores a match on a gap move, and takes small inputs only (default: %(default)s)",
     )
@@ -60,19 +59,16 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_argument(
         "--mode",
         choices=MODES,
-        default=AlignOptions.mode,
         help="the best part, end to end, or with free overhangs (default: %(default)s)",
     )
     flags.add_argument(
         "--strand",
         choices=STRANDS,
-        default=AlignOptions.strand,
         help="which strands of a DNA query to try (default: %(default)s)",
     )
     flags.add_argument(
         "--alignments",
         type=int,
-        default=AlignOptions.alignments,
         metavar="K",
         help="each pair's K best local alignments that share no cell (default: %(default)s)",
     )
@@ -89,7 +85,6 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_argument(
         "--topology",
         choices=TOPOLOGIES,
-        default=AlignOptions.topology,
         help="whether alignments may cross the origin (default: where a file says circular)",
     )
     flags.add_argument(
@@ -105,13 +100,16 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from tilewave.alignment.job import align_records
     from tilewave.alignment.result import require_writable
+    from tilewave.alignment.scoring.matrices import name_or_file
     from tilewave.alignment.scoring.scores import choose_scoring
     from tilewave.formats.alignments.wording import summary
     from tilewave.formats.sequences.records import read_sequences
     from tilewave.host.files import from_path
     from tilewave.runtime.blocking import wait
 
-    options = _options(arguments)
+    chosen = {field.name: getattr(arguments, field.name) for field in fields(AlignOptions)}
+    chosen["matrix"] = name_or_file(arguments.matrix)
+    options = AlignOptions(**chosen)
     paths = [arguments.query, arguments.target]
     output = Output(arguments.output, inputs=filter(None, [*paths, arguments.matrix]))
     format = _format(arguments.format, output.suffix)
@@ -138,11 +136,3 @@ def _format(asked: str | None, suffix: str) -> str:
             f"The output's name ends in .{named}, but the format is {asked}. Change one of them."
         )
     return asked or (named if named in FORMATS else "pair")
-
-
-def _options(arguments: argparse.Namespace) -> AlignOptions:
-    from tilewave.alignment.scoring.matrices import name_or_file
-
-    chosen = {field.name: getattr(arguments, field.name) for field in fields(AlignOptions)}
-    chosen["matrix"] = name_or_file(arguments.matrix)
-    return AlignOptions(**chosen)

@@ -1,6 +1,7 @@
 """One alignment as the user meets it, and its columns."""
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
@@ -18,6 +19,7 @@ UNREAD_INSERTED, UNREAD_DELETED = b"id"
 GAP = "-"
 
 _DIGITS_ONLY = bytes.maketrans(b"=XID?id", b"       ")
+_MARKS = str.maketrans("=XID?", "|.  ?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,12 +111,12 @@ def crosses_origin(hit: Hit) -> bool:
 
 def sam_cigar(hit: Hit) -> str:
     """Return the CIGAR with `M`, which says neither same nor different, for unread pairs."""
-    if "i" in hit._runs or "d" in hit._runs:
+    cigar = hit._runs
+    if "i" in cigar or "d" in cigar:
         # A gap of which only some letters are unread is still one gap.
-        runs = groupby(re.findall(r"(\d+)(.)", hit._runs.upper()), itemgetter(1))
+        runs = groupby(re.findall(r"(\d+)(.)", cigar.upper()), itemgetter(1))
         cigar = "".join(f"{sum(int(n) for n, _ in same)}{kind}" for kind, same in runs)
-        return cigar.replace("?", "M")
-    return hit._runs.replace("?", "M")
+    return cigar.replace("?", "M")
 
 
 class AlignedRows(NamedTuple):
@@ -124,15 +126,14 @@ class AlignedRows(NamedTuple):
     target: str
     operations: str
 
-
-class Difference(NamedTuple):
-    """A run of `X`, `I` or `D`. Its positions are those of `HitColumns.positions`."""
-
-    column: int
-    operation: str
-    length: int
-    query_position: int
-    target_position: int
+    def marks(self, similar: Set[str]) -> str:
+        """Return the line between the rows, with ":" for different letters that are `similar`."""
+        marks = bytearray(self.operations.translate(_MARKS), "ascii")
+        for different in re.finditer("X", self.operations):
+            at = different.start()
+            if self.query[at] + self.target[at] in similar:
+                marks[at] = ord(":")
+        return marks.decode()
 
 
 class HitColumns:
@@ -205,22 +206,6 @@ class HitColumns:
             _with_gaps(query, operations != DELETED),
             _with_gaps(target, operations != INSERTED),
             operations.tobytes().decode(),
-        )
-
-    def differences(self, start: int = 0, stop: int | None = None) -> list[Difference]:
-        """Return the differences `start:stop`. There are `len(difference_runs)` in all."""
-        runs = self.difference_runs[start:stop]
-        columns = self.starts[runs]
-        on_query, on_target = self.positions(columns)
-        return list(
-            map(
-                Difference,
-                columns.tolist(),
-                self.operations[runs].tobytes().decode(),
-                self.lengths[runs].tolist(),
-                on_query.tolist(),
-                on_target.tolist(),
-            )
         )
 
 

@@ -8,15 +8,16 @@ from Bio import SeqIO
 from Bio.Data.IUPACData import ambiguous_dna_values
 
 import tilewave
+from support.hit_differences import differences_of
 from support.rescoring import reverse_complement
-from tilewave.core.hits import HitColumns, sam_cigar
+from tilewave.core.hits import sam_cigar
 
 LEFT, RIGHT = ("".join(random.Random(seed).choices("ACGT", k=80)) for seed in (1, 2))
 PROTEIN = "MVLSPADKTNVKAAWGKVGAHAGEYGAEALERMF"
 
 
 def counts(hit):
-    return hit.matches, hit.mismatches, hit.unread, len(HitColumns(hit).differences())
+    return hit.matches, hit.mismatches, hit.unread, len(differences_of(hit))
 
 
 @pytest.mark.parametrize("matrix", [None, "EDNAFULL"])
@@ -69,7 +70,7 @@ def test_in_a_gap_only_letters_that_were_read_are_a_change():
 def test_a_scaffolds_gap_of_unknown_size_is_no_change(options):
     target = LEFT * 2 + LEFT[::-1][:30] + RIGHT * 2
     [hit] = tilewave.align(LEFT * 2 + "N" * 100 + RIGHT * 2, target, backend="cpu", **options)
-    assert (hit.matches, hit.identity, HitColumns(hit).differences()) == (320, 1, [])
+    assert (hit.matches, hit.identity, differences_of(hit)) == (320, 1, [])
 
 
 def test_a_genome_with_unread_stretches(shared_data):
@@ -82,6 +83,6 @@ def test_a_genome_with_unread_stretches(shared_data):
         [hit] = tilewave.align(
             piece, target[offset + at :][: len(piece)], mode="global", strand="plus"
         )
-        found += [offset + at + each.target_position for each in HitColumns(hit).differences()]
+        found += [offset + at + each.target_position for each in differences_of(hit)]
         unread += hit.unread
     assert (found, unread) == ([241, 1059, 3037, 11919, 14408, 21998, 23403, 25563], 2168)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import isqrt
 
 from tilewave.alignment.classic.cpu import CpuTileBatch
 from tilewave.alignment.classic.records import ClassicSettings
@@ -31,11 +32,14 @@ def open_tile_batch(
             yield WebGpuTileBatch(layout, settings, session.device, arena)
 
 
-def default_side(session: Session) -> int:
-    return _CPU_SIDE if session.device is None else _GPU_SIDE
+def tile_shape(session: Session, side: int | None, n_rows: int, n_columns: int) -> tuple[int, int]:
+    """Return a tile's height and width: `side`, unless the grids or the backend are smaller."""
+    side = side or (_CPU_SIDE if session.device is None else _GPU_SIDE)
+    side = min(int(side), isqrt(_plane_capacity(session)))
+    return max(1, min(side, n_rows)), max(1, min(side, n_columns))
 
 
-def plane_capacity(session: Session) -> int:
+def _plane_capacity(session: Session) -> int:
     """Return the most cells that one plane can hold."""
     room = session.budget // len(PLANES)
     if isinstance(session.device, GlContext):
@@ -47,4 +51,4 @@ def plane_capacity(session: Session) -> int:
 
 def batch_cells(session: Session) -> int:
     """Return how many cells are worth computing at once."""
-    return min(plane_capacity(session), _CPU_CELLS if session.device is None else _GPU_CELLS)
+    return min(_plane_capacity(session), _CPU_CELLS if session.device is None else _GPU_CELLS)

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from tilewave.alignment.classic.limits import require_pair_fits, require_run_fits
-from tilewave.alignment.classic.records import UNMATCHED, ClassicSettings, Tokens
+from tilewave.alignment.classic.records import UNMATCHED, Chain, ClassicSettings, Tokens
 from tilewave.alignment.classic.search import find_chains
 from tilewave.alignment.exact.records import Costs, PairPath, Path, SearchOptions
 from tilewave.alignment.exact.search.inputs import SearchInput
@@ -32,10 +32,7 @@ def require_records_fit(
 
 
 async def search_classic(
-    inputs: SearchInput,
-    settings: ClassicSettings,
-    options: SearchOptions,
-    run: RunOptions,
+    inputs: SearchInput, settings: ClassicSettings, options: SearchOptions, run: RunOptions
 ) -> tuple[list[PairPath], RunInfo]:
     """Take and return what the exact `search` does. Of the costs, only the tokens' kind counts."""
     firsts = [[_tokens(each, inputs.costs) for each in variant] for variant in inputs.queries]
@@ -44,13 +41,18 @@ async def search_classic(
     pairs = [(firsts[variant][query], seconds[target]) for query, target, variant in grids]
     chains, info = await find_chains(pairs, settings, run, most=options.alignments)
     found = [
-        PairPath(query, variant, target, Path(c.score, c.first_span, c.second_span, c.moves))
+        PairPath(query, variant, target, _path(chain))
         for (query, target, variant), own in zip(grids, chains, strict=True)
-        for c in own
+        for chain in own
     ]
     pairs_found = by_pair(sorted(found, key=lambda each: -each.path.score)).values()
     kept = [each for own in pairs_found for each in own[: options.alignments]]
     return best_first(kept, options.top), info
+
+
+def _path(chain: Chain) -> Path:
+    (top, left), (bottom, right) = chain.cells[[0, -1]].tolist()
+    return Path(chain.score, range(top, bottom + 1), range(left, right + 1), chain.moves)
 
 
 def _tokens(raw: bytes, costs: Costs) -> Tokens:

@@ -77,14 +77,6 @@ class Chain:
     cells: NDArray[np.int32]
 
     @property
-    def first_span(self) -> range:
-        return range(self.cells.item(0, 0), self.cells.item(-1, 0) + 1)
-
-    @property
-    def second_span(self) -> range:
-        return range(self.cells.item(0, 1), self.cells.item(-1, 1) + 1)
-
-    @property
     def moves(self) -> NDArray[np.uint8]:
         """The exact engine's move for each cell. The first cell always pairs its two tokens."""
         down, right = np.diff(self.cells, axis=0, prepend=self.cells[:1] - 1).T

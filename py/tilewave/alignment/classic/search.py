@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from tilewave.alignment.classic.backends import default_side
+from tilewave.alignment.classic.backends import tile_shape
 from tilewave.alignment.classic.chains import read_chains
 from tilewave.alignment.classic.limits import MAX_PAIR_CELLS, require_pair_fits, require_run_fits
-from tilewave.alignment.classic.passes import PassRunner, tile_shape
+from tilewave.alignment.classic.passes import PassRunner
 from tilewave.alignment.classic.records import Chain, ClassicSettings, Tokens
 from tilewave.alignment.classic.tile_batch import CELL_BYTES
 from tilewave.alignment.classic.tiled_grids import TiledGrids
@@ -67,8 +66,8 @@ class ChainSearch:
         self.chains: list[list[Chain]] = []
 
     async def resume(self, session: Session) -> None:
-        side = self._settings.tile or default_side(session)
-        shape = tile_shape(session, side, *self._sizes.max(axis=0, initial=0).tolist())
+        largest = self._sizes.max(axis=0, initial=0).tolist()
+        shape = tile_shape(session, self._settings.tile, *largest)
         # An empty grid has no tiles, but still has to move the progress on.
         costs = np.maximum((-(-self._sizes // shape) * shape).prod(axis=1), 1)
         room = min(session.budget // _HOST_BYTES_PER_CELL, MAX_PAIR_CELLS)
@@ -77,16 +76,10 @@ class ChainSearch:
         meter.begin("Finding classic chains", costs[:done].sum() / total, 1, costs[done:].sum())
         for batch in split(range(done, len(self._pairs)), [(costs, room)]):
             grids = TiledGrids(self._pairs[batch.start : batch.stop], *shape)
-            advance = partial(_advance, meter, int(costs[batch.start : batch.stop].sum()))
-            runner = PassRunner(session, self._settings, grids, advance)
-            await runner.settle()
-            await runner.resolve()
+            work = int(costs[batch.start : batch.stop].sum())
+            await PassRunner(session, self._settings, grids, meter, work).run()
             for pair in range(len(batch)):
                 cells, links = grids.grid(grids.cells, pair), grids.grid(grids.links, pair)
                 self.chains.append(read_chains(cells, links, self._most, self._min_score))
                 if pair % _PAIRS_PER_REPORT == 0:
                     await meter.add(0)
-
-
-async def _advance(meter: Meter, cost: int, share: float) -> None:
-    await meter.add(cost * share)

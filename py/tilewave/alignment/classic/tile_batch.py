@@ -33,6 +33,18 @@ class TileBatchShape:
             return (self.n_tiles, self.width + self.height + 2, 4)
         return (self.n_tiles, self.height, self.width, 4)
 
+    def kernel_params(self, settings: ClassicSettings) -> dict[str, int]:
+        """Return the numbers that the shaders take, by name."""
+        return {
+            "n_cells": self.n_cells,
+            "height": self.height,
+            "width": self.width,
+            "match_score": int(settings.match),
+            "mismatch_score": int(settings.mismatch),
+            "skip": int(settings.skip),
+            "terminus": int(settings.terminus),
+        }
+
 
 class TileBatch(Protocol):
     def write(self, plane: Plane, cells: Cells) -> None: ...
@@ -44,16 +56,3 @@ class TileBatch(Protocol):
 
     async def finish(self) -> None:
         """Wait for the kernels that were started."""
-
-
-def kernel_params(layout: TileBatchShape, settings: ClassicSettings) -> dict[str, int]:
-    """Return the numbers that the shaders take, by name."""
-    return {
-        "n_cells": layout.n_cells,
-        "height": layout.height,
-        "width": layout.width,
-        "match_score": int(settings.match),
-        "mismatch_score": int(settings.mismatch),
-        "skip": int(settings.skip),
-        "terminus": int(settings.terminus),
-    }

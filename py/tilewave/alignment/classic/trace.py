@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tilewave.alignment.classic.backends import tile_shape
 from tilewave.alignment.classic.chains import read_chains
 from tilewave.alignment.classic.cpu import candidate
-from tilewave.alignment.classic.passes import PassRunner, tile_shape
+from tilewave.alignment.classic.passes import PassRunner
 from tilewave.alignment.classic.records import (
     MATCH,
     NORTH,
@@ -77,8 +78,7 @@ async def trace_classic(
     first_tokens: Tokens, second_tokens: Tokens, settings: ClassicSettings, run: RunOptions
 ) -> ClassicTrace:
     """Run one small pair and keep every read-back. Without `settings.tile` it is one tile."""
-    side = settings.tile or max(len(first_tokens), len(second_tokens))
-    job = _TracedRun((first_tokens, second_tokens), settings, side)
+    job = _TracedRun((first_tokens, second_tokens), settings)
     info = await run_job(job, run)
     cells, links = job.grids.grid(job.grids.cells, 0), job.grids.grid(job.grids.links, 0)
     frames = [frame for tile in job.frames.values() for frame in tile]
@@ -120,20 +120,19 @@ def _read_back(name: str, cell: Cells, skip: int) -> ScoreCandidate:
     return ScoreCandidate(name, parent_score or None, match, terminus, direction, score)
 
 
+@dataclass
 class _TracedRun:
-    def __init__(self, pair: tuple[Tokens, Tokens], settings: ClassicSettings, side: int) -> None:
-        self._pair, self._settings, self._side = pair, settings, side
+    pair: tuple[Tokens, Tokens]
+    settings: ClassicSettings
 
     async def resume(self, session: Session) -> None:
-        self.grids = TiledGrids(
-            [self._pair], *tile_shape(session, self._side, *map(len, self._pair))
-        )
+        sizes = [len(tokens) for tokens in self.pair]
+        shape = tile_shape(session, self.settings.tile or max(sizes), *sizes)
+        self.grids = TiledGrids([self.pair], *shape)
         self.frames: dict[int, list[TileSnapshot]] = {}
         meter = Meter(session)
         meter.begin("Tracing the classic kernels", 0, 1, 1)
-        runner = PassRunner(session, self._settings, self.grids, meter.add)
-        await runner.settle(self._keep)
-        await runner.resolve()
+        await PassRunner(session, self.settings, self.grids, meter, 1).run(self._keep)
 
     def _keep(self, tiles: Indices, pass_number: int, batch: Cells) -> None:
         for tile, padded in zip(tiles.tolist(), batch, strict=True):

@@ -5,13 +5,7 @@ from math import prod
 import numpy as np
 
 from tilewave.alignment.classic.records import Cells, ClassicSettings
-from tilewave.alignment.classic.tile_batch import (
-    PLANES,
-    Kernel,
-    Plane,
-    TileBatchShape,
-    kernel_params,
-)
+from tilewave.alignment.classic.tile_batch import PLANES, Kernel, Plane, TileBatchShape
 from tilewave.gpu.webgl2.context import GlArena, GlContext
 from tilewave.gpu.webgl2.program import load_program
 
@@ -21,7 +15,7 @@ class WebGl2TileBatch:
         self, layout: TileBatchShape, settings: ClassicSettings, context: GlContext, arena: GlArena
     ) -> None:
         self._context, self._layout = context, layout
-        self._params = kernel_params(layout, settings)
+        self._params = layout.kernel_params(settings)
         self._planes = {
             plane: arena.zeros_list(prod(layout.shape(plane)[:-1]), np.int32) for plane in PLANES
         }

@@ -3,13 +3,7 @@
 import numpy as np
 
 from tilewave.alignment.classic.records import Cells, ClassicSettings
-from tilewave.alignment.classic.tile_batch import (
-    PLANES,
-    Kernel,
-    Plane,
-    TileBatchShape,
-    kernel_params,
-)
+from tilewave.alignment.classic.tile_batch import PLANES, Kernel, Plane, TileBatchShape
 from tilewave.gpu.device import Arena, Device
 from tilewave.gpu.shader import load_shader
 
@@ -19,7 +13,7 @@ class WebGpuTileBatch:
         self, layout: TileBatchShape, settings: ClassicSettings, device: Device, arena: Arena
     ) -> None:
         self._device, self._n_cells = device, layout.n_cells
-        self._params = kernel_params(layout, settings)
+        self._params = layout.kernel_params(settings)
         self._planes = {plane: arena.zeros(layout.shape(plane), np.int32) for plane in PLANES}
 
     def write(self, plane: Plane, cells: Cells) -> None:

@@ -20,11 +20,7 @@ from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.exact.search.pair_blocks import PairBlock
 from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.traceback.tracer import Tracer
-from tilewave.alignment.exact.windows import (
-    Ends,
-    Packed,
-    whole_windows,
-)
+from tilewave.alignment.exact.windows import Ends, Packed, whole_windows
 from tilewave.core.errors import InputError
 from tilewave.core.run import MEBIBYTE
 

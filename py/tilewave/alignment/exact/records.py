@@ -1,5 +1,6 @@
 """What the exact engine is asked, and what it answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError, require_choice
 from tilewave.gpu.shader import load_shader
+from tilewave.runtime.batches import split
 
 MODES = ("local", "global", "semiglobal")
 MAX_ALIGNMENTS = 100
@@ -20,6 +22,8 @@ DIAGONAL, DELETION, INSERTION = _MOVES["DIAGONAL"], _MOVES["DELETION"], _MOVES["
 
 # Without a table, this token equals nothing, and no alignment crosses it, even with a gap.
 WALL = -1
+
+_MOVES_PER_BATCH = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,17 @@ class Costs:
         return (
             min(self.match, self.mismatch) if self.table is None else int(self.table[1:, 1:].min())
         )
+
+    def pair_scores(self, query: NDArray[Any], target: NDArray[Any]) -> NDArray[Any]:
+        if self.table is None:
+            return np.where(query == target, self.match, self.mismatch)
+        return np.asarray(self.table[query, target])
+
+    def gap_scores(self, moves: NDArray[np.uint8], starts: NDArray[np.intp]) -> NDArray[np.int32]:
+        """Return what each move would score as a gap, in paths laid end to end from `starts`."""
+        extends = np.append(False, moves[1:] == moves[:-1])
+        extends[starts] = False
+        return np.where(extends, np.int32(-self.gap_extend), np.int32(-self.gap_open))
 
 
 @dataclass(frozen=True)
@@ -98,6 +113,13 @@ class Path:
         query_span = range(self.query_span.start + rows, self.query_span.stop + rows)
         target_span = range(self.target_span.start + columns, self.target_span.stop + columns)
         return Path(self.score, query_span, target_span, self.moves)
+
+
+def move_batches(paths: Sequence[Path]) -> list[slice]:
+    """Short paths are handled many at a time, since a NumPy call costs more than their moves."""
+    counts = np.array([len(path.moves) for path in paths], np.intp)
+    batches = split(range(len(paths)), [(counts, _MOVES_PER_BATCH)])
+    return [slice(batch.start, batch.stop) for batch in batches]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Packed sequences, and windows: rectangles of their pairs' matrices, as arrays of records."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -50,13 +50,6 @@ class Packed:
         pairs = zip(sequences, (spans * size).tolist(), strict=True)
         joined = b"".join([sequence.ljust(span, fill) for sequence, span in pairs])
         return cls(np.frombuffer(joined, costs.token_type), spans.cumsum() - spans, lengths)
-
-
-def joined_spans(spans: Iterable[tuple[bytes, range]], costs: Costs) -> NDArray[Any]:
-    """Return these parts of sequences end to end."""
-    size = costs.token_type.itemsize
-    pieces = [tokens[span.start * size : span.stop * size] for tokens, span in spans]
-    return np.frombuffer(b"".join(pieces), costs.token_type)
 
 
 def pad_token(costs: Costs) -> int:

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.circular.paths import cut_at_origins
-from tilewave.alignment.exact.records import PairPath
+from tilewave.alignment.exact.records import PairPath, move_batches
 from tilewave.alignment.exact.search.inputs import SearchInput
-from tilewave.alignment.exact.traceback.move_batches import move_batches
 from tilewave.alignment.hits.operations import operations_of, run_starts, with_unread
 from tilewave.alignment.hits.path_columns import PathColumns
 from tilewave.alignment.input.encoding import EncodedRecords
@@ -34,7 +33,7 @@ class HitMaker:
     async def describe(self, found: Sequence[PairPath]) -> list[Hit]:
         """Return a hit for each path, or for each part of one that crosses an origin."""
         hits: list[Hit] = []
-        for span, _ in move_batches([each.path for each in found]):
+        for span in move_batches([each.path for each in found]):
             for each, hit in zip(found[span], self._hits(found[span]), strict=True):
                 hits += self._parts(each, hit) if crosses_origin(hit) else [hit]
             await asyncio.sleep(0)

@@ -39,13 +39,8 @@ class PathColumns:
 
     def points(self, costs: Costs) -> NDArray[np.int32]:
         """Return what each column adds to its path's score."""
-        extends = np.append(False, self.moves[1:] == self.moves[:-1])
-        extends[self.starts] = False
-        gaps = np.where(extends, np.int32(-costs.gap_extend), np.int32(-costs.gap_open))
-        if costs.table is None:
-            pairs = np.where(self.query == self.target, costs.match, costs.mismatch)
-        else:
-            pairs = costs.table[self.query, self.target]
+        pairs = costs.pair_scores(self.query, self.target)
+        gaps = costs.gap_scores(self.moves, self.starts)
         return np.where(self.is_paired, pairs, gaps).astype(np.int32, copy=False)
 
     def letter_counts(self, n_codes: int, flank: int) -> list[NDArray[np.int64]]:

@@ -63,12 +63,8 @@ class Composition:
     ) -> NDArray[np.float64]:
         """Return what each path's best stretch would score between unbiased sequences."""
         plain = _best_stretches(columns, points).astype(float)
-        around, within = (
-            np.array(columns.letter_counts(len(self._is_counted), flank), float)[
-                ..., self._is_counted
-            ]
-            for flank in (_FLANK, 0)
-        )
+        counts = [columns.letter_counts(len(self._is_counted), flank) for flank in (_FLANK, 0)]
+        around, within = (np.array(each, float)[..., self._is_counted] for each in counts)
         scores = self._adjusted(columns, points, plain, around)
         if (is_unusual := self._is_unusual(within.mean(0))).any():
             by_own_letters = self._adjusted(columns, points, plain, within)

@@ -26,7 +26,6 @@ def name_or_file(matrix: str | os.PathLike[str] | None) -> str | UserFile | None
 
 
 def built_in_matrix(name: str) -> ScoreMatrix:
-    """Return the matrix of that name."""
     own_name = _own_name(name)
     if own_name is None:
         raise InputError(

@@ -112,11 +112,9 @@ def choose_scoring(
     same, different, first_gap, second_gap = (points * scale).astype(int).tolist()
     # Row and column 0 are for the code that is no letter.
     by_code = np.pad(table * scale, (1, 0)).astype(np.int32) if table.size else None
-    classic = (
-        ClassicSettings(same, different, first_gap, second_gap, options.tile)
-        if is_classic
-        else None
-    )
+    classic = None
+    if is_classic:
+        classic = ClassicSettings(same, different, first_gap, second_gap, options.tile)
     gap_open, gap_extend, skip, terminus = (None, None, *gaps) if classic else (*gaps, None, None)
     return Scoring(
         alphabet=alphabet,

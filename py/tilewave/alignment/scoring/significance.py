@@ -73,7 +73,6 @@ class Significance:
         self._search_space = cache(self._effective_search_space)
 
     def worths(self, columns: PathColumns) -> list[Worth]:
-        """Return what each path is worth."""
         if self._parameters is None:
             return [Worth(0, 0, 0)] * len(columns.starts)
         points = columns.points(self._scoring.costs)
@@ -94,11 +93,8 @@ class Significance:
             return None, None, False
         evalue = self._evalue(known, worth.score, query_length)
         by_chance = evalue > (self._limit or _CHANCE_EVALUE)
-        if (
-            by_chance
-            and not self._limit
-            and matches >= _WHOLE_QUERY * (query_length - worth.unread)
-        ):
+        is_whole_query = matches >= _WHOLE_QUERY * (query_length - worth.unread)
+        if by_chance and is_whole_query and not self._limit:
             by_chance = self._evalue(known, worth.read_score, query_length) > _WHOLE_QUERY_EVALUE
         if self.note:
             return None, None, by_chance

@@ -13,7 +13,7 @@ from tilewave.alignment.result import AlignResult, similar_pairs_of
 from tilewave.alignment.scoring.scores import choose_scoring
 from tilewave.alignment.variants import QueryVariants
 from tilewave.app.align import views
-from tilewave.app.align.description import RunDescription, describe_run
+from tilewave.app.align.description import describe_run
 from tilewave.app.align.example import EXAMPLE_ALIGNMENTS, example_pair
 from tilewave.app.align.plot import STRAND_NAMES, PairPlot, describe_axes, simplified_path
 from tilewave.app.align.setup import MATRIX_FILE, SIDES, AlignForm, AlignSetup, OpenedSequences
@@ -39,7 +39,7 @@ class _FinishedRun:
     max_memory_mb: float | None
     named: list[str]
     plot: PairPlot | None
-    description: RunDescription
+    name_parts: list[str]
 
     @cached_property
     def table(self) -> Table:
@@ -113,9 +113,9 @@ async def run(
     _hit_text.cache_clear()
     number = next(_result_numbers)
     named = [side for side, each in zip(SIDES, (queries, targets), strict=True) if len(each) > 1]
-    description = describe_run(queries, targets, options, result)
-    _results[number] = _FinishedRun(result, options, max_memory_mb, named, plot, description)
-    return {"id": number, "subject": description.heading, **views.describe_result(result, n_pairs)}
+    heading, name_parts = describe_run(queries, targets, options, result)
+    _results[number] = _FinishedRun(result, options, max_memory_mb, named, plot, name_parts)
+    return {"id": number, "subject": heading, **views.describe_result(result, n_pairs)}
 
 
 @action
@@ -196,7 +196,7 @@ async def download(call: Call, *, result: int, format: str) -> Download:
     suffix = ".csv" if format == "csv" else f".{views.EXPORTS[format][1]}"
     # A browser may add ".txt" to the name of a text/plain file.
     kind = "text/csv" if format == "csv" else "application/octet-stream"
-    name = file_name(*finished.description.name_parts, suffix=suffix)
+    name = file_name(*finished.name_parts, suffix=suffix)
     return Download(name, kind, finished.result.text_chunks(format))
 
 

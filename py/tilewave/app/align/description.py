@@ -1,7 +1,6 @@
 """What an Align result came from, in words for its heading and in parts for its files' names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import PurePath
 
 from tilewave.alignment.options import AlignOptions
@@ -13,21 +12,14 @@ _MODES = {"local": "local", "global": "global", "semiglobal": "semi-global"}
 _MOST_SOURCES_NAMED = 2
 
 
-@dataclass(frozen=True)
-class RunDescription:
-    heading: str
-    name_parts: list[str]
-
-
 def describe_run(
     queries: Sequence[Record], targets: Sequence[Record], options: AlignOptions, result: AlignResult
-) -> RunDescription:
+) -> tuple[str, list[str]]:
+    """Return the heading, and the parts of a file's name."""
     (query, query_stem), (target, target_stem) = _input(queries), _input(targets)
     choices = _choices(options, result)
-    return RunDescription(
-        f"{query} against {target} · {', '.join(words for words, _ in choices)}",
-        [query_stem, "vs", target_stem, *(short for _, short in choices)],
-    )
+    heading = f"{query} against {target} · {', '.join(words for words, _ in choices)}"
+    return heading, [query_stem, "vs", target_stem, *(short for _, short in choices)]
 
 
 def source_names(records: Sequence[Record]) -> str:

@@ -143,11 +143,10 @@ class AlignSetup:
         except InputError as error:
             return {**found, "problem": str(error)}
         if used.classic:
-            return {
-                **found,
-                "in_use": f"{used.label}, skip {used.skip:g}, terminus {used.terminus:g}",
-            }
-        if not (queries or targets or form.alphabet or form.matrix):
-            return {**found, "in_use": "follows the sequences"}
-        gaps = f"gaps {used.gap_open:g}/{used.gap_extend:g}"
-        return {**found, "in_use": f"{ALPHABET_TITLES[used.alphabet]}, {used.label}, {gaps}"}
+            in_use = f"{used.label}, skip {used.skip:g}, terminus {used.terminus:g}"
+        elif queries or targets or form.alphabet or form.matrix:
+            gaps = f"gaps {used.gap_open:g}/{used.gap_extend:g}"
+            in_use = f"{ALPHABET_TITLES[used.alphabet]}, {used.label}, {gaps}"
+        else:
+            in_use = "follows the sequences"
+        return {**found, "in_use": in_use}

@@ -45,7 +45,7 @@ class HitText:
         blocks = []
         for index, first in enumerate(firsts.tolist()):
             rows = self._columns.rows(first, first + width)
-            marks = "".join(map(self._mark, *rows))
+            marks = rows.marks(self._similar)
             blocks.append(
                 {
                     "query": rows.query.translate(_VISIBLE),
@@ -59,20 +59,15 @@ class HitText:
             )
         return blocks
 
-    def _mark(self, query: str, target: str, operation: str) -> str:
-        if operation == "X":
-            return ":" if query + target in self._similar else "."
-        return {"=": "|", "?": "?"}.get(operation, " ")
-
     @cached_property
     def differences(self) -> Table:
         columns = self._columns
         runs = columns.difference_runs
         on_query, on_target = columns.positions(columns.starts[runs])
+        hit, lengths, operations = self._hit, columns.lengths[runs], columns.operations[runs]
         kinds = np.empty(len(runs), object)
         for operation, name in _DIFFERENCES.items():
-            kinds[columns.operations[runs] == operation] = name
-        hit, lengths, operations = self._hit, columns.lengths[runs], columns.operations[runs]
+            kinds[operations == operation] = name
         n_query, n_target = (np.where(operations == gap, 1, lengths) for gap in (DELETED, INSERTED))
         lowest = on_query if hit.strand == "+" else on_query - n_query + 1
         in_query = partial(_covers, lowest, n_query, hit.query_length)
@@ -97,8 +92,9 @@ class HitText:
         return Table(table, "difference")
 
     def columns_of(self, difference: int) -> range:
-        [found] = self._columns.differences(difference, difference + 1)
-        return range(found.column, found.column + found.length)
+        run = self._columns.difference_runs[difference]
+        start = self._columns.starts.item(run)
+        return range(start, start + self._columns.lengths.item(run))
 
     def _spell_change(self, difference: int) -> str:
         span = self.columns_of(difference)

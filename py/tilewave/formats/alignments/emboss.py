@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tilewave.core.hits import AlignedRows, Hit, HitColumns
+from tilewave.core.hits import Hit, HitColumns
 from tilewave.formats.alignments.wording import caveats, percent
 
 _WIDTH = 50
@@ -20,7 +20,6 @@ _BAD_IN_NAME = re.compile(r"[\s:]|^#")
 _INVISIBLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]")
 _MINUS_SUFFIX = "_rc"
 _MINUS_NOTE = f"# Note: NAME{_MINUS_SUFFIX} is NAME's reverse complement, with its own positions\n"
-_MARKS = str.maketrans("=XID?", "|.  ?")
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def pair_chunks(hits: Sequence[Hit], header: PairHeader, similar: frozenset[str]
     for hit in hits:
         columns = HitColumns(hit)
         starts = range(0, hit.length, _COLUMNS_PER_CHUNK)
-        marks = [_marks(columns.rows(at, at + _COLUMNS_PER_CHUNK), similar) for at in starts]
+        marks = [columns.rows(at, at + _COLUMNS_PER_CHUNK).marks(similar) for at in starts]
         names = [_BAD_IN_NAME.sub("_", name) or "_" for name in (hit.query, hit.target)]
         names[0] += _MINUS_SUFFIX if hit.strand == "-" else ""
         yield _summary(hit, names, header, hit.matches + sum(each.count(":") for each in marks))
@@ -56,15 +55,6 @@ def pair_chunks(hits: Sequence[Hit], header: PairHeader, similar: frozenset[str]
             yield _blocks(hit, columns, names, start, chunk_marks)
         yield "\n"
     yield f"{_END_RULE}\n{_END_RULE}\n"
-
-
-def _marks(rows: AlignedRows, similar: frozenset[str]) -> str:
-    marks = bytearray(rows.operations.translate(_MARKS), "ascii")
-    for different in re.finditer("X", rows.operations):
-        at = different.start()
-        if rows.query[at] + rows.target[at] in similar:
-            marks[at] = ord(":")
-    return marks.decode()
 
 
 def _summary(hit: Hit, names: Sequence[str], header: PairHeader, n_similar: int) -> str:

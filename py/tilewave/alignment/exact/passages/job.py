@@ -10,6 +10,7 @@ every round's matrix is smaller than the last. All pairs of a batch take each ro
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,7 @@ from tilewave.alignment.exact.loaded import LoadedSequences
 from tilewave.alignment.exact.passages.splicing import RUN
 from tilewave.alignment.exact.passages.weighing import SHORT, Weighings
 from tilewave.alignment.exact.records import Costs
-from tilewave.alignment.exact.windows import (
-    ALIGN,
-    WINDOW,
-    Packed,
-    Windows,
-    padded,
-)
+from tilewave.alignment.exact.windows import ALIGN, WINDOW, Packed, Windows, padded
 from tilewave.core.errors import WrongAnswerError
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.runtime.batches import BatchSizer
@@ -73,44 +68,42 @@ async def find_passages(
     return await run_job(job, run, aligns_tokens)
 
 
+@dataclass
 class _PassageJob:
-    def __init__(
-        self,
-        packed: Packed,
-        pairs: NDArray[np.integer[Any]],
-        costs: Costs,
-        min_score: int,
-        on_batch: Callable[[range, Passages], None],
-        batch_seconds: float | None,
-    ) -> None:
-        self._packed, self._pairs, self._costs, self._min_score = packed, pairs, costs, min_score
-        self._on_batch, self._batch_seconds = on_batch, batch_seconds
-        lengths = packed.lengths[pairs]
+    packed: Packed
+    pairs: NDArray[np.integer[Any]]
+    costs: Costs
+    min_score: int
+    on_batch: Callable[[range, Passages], None]
+    batch_seconds: float | None
+
+    def __post_init__(self) -> None:
+        lengths = self.packed.lengths[self.pairs]
         self._cells = np.concatenate([[0], lengths.prod(axis=1).cumsum()])
         self._tokens = np.concatenate([[0], padded(lengths).sum(axis=1).cumsum()])
         self._n_done = 0
 
     async def resume(self, session: Session) -> None:
         meter = Meter(session)
-        settings = EngineSettings(self._costs, "local", None, session.budget, meter.add)
-        sizer = BatchSizer(self._batch_seconds)
+        settings = EngineSettings(self.costs, "local", None, session.budget, meter.add)
+        sizer = BatchSizer(self.batch_seconds)
         engine = open_engine(session, settings)
-        while self._n_done < len(self._pairs):
+        while self._n_done < len(self.pairs):
             batch, started = self._next_batch(engine, sizer.quota), time.perf_counter()
             before, after = self._cells[[batch.start, batch.stop]].tolist()
             fractions = before / self._cells[-1], after / self._cells[-1]
             meter.begin("Aligning pairs", *fractions, _TYPICAL_FILLS * (after - before))
-            pairs = self._pairs[batch.start : batch.stop]
-            passages = await _Rounds(engine, self._packed, pairs, self._min_score).run()
+            pairs = self.pairs[batch.start : batch.stop]
+            passages = await _run_rounds(engine, self.packed, pairs, self.min_score)
             passages["pair"] += batch.start
             self._n_done = batch.stop
-            self._on_batch(batch, passages)
+            self.on_batch(batch, passages)
             sizer.note(after - before, time.perf_counter() - started)
 
     def _next_batch(self, engine: Engine, quota: float) -> range:
         first = self._n_done
         n_bytes = min(engine.room * 2 / 5, engine.max_buffer_bytes)
-        n_tokens = n_bytes / engine.spliced_token_bytes - len(self._packed.tokens)
+        n_tokens = n_bytes / engine.spliced_token_bytes - len(self.packed.tokens)
         stop = min(
             int(self._cells.searchsorted(self._cells[first] + quota, "right")) - 1,
             int(self._tokens.searchsorted(self._tokens[first] + n_tokens, "right")) - 1,
@@ -119,77 +112,70 @@ class _PassageJob:
         return range(first, max(stop, first + 1))
 
 
-class _Rounds:
+async def _run_rounds(
+    engine: Engine, packed: Packed, pairs: NDArray[np.integer[Any]], min_score: int
+) -> Passages:
     """Arrays have a row for each pair that is still going, and a column for each side."""
+    going = np.arange(len(pairs))
+    lengths = packed.lengths[pairs].astype(np.int32)
+    ends = len(packed.tokens) + padded(lengths).cumsum(dtype=np.int64).reshape(-1, 2)
+    homes = (ends - padded(lengths)).astype(np.int32)
+    all_origins = packed.starts[pairs].astype(np.int32)
+    rounds: list[Passages] = []
+    cuts = _Cuts(len(going))
+    with engine.splicer(packed, int(ends[-1, -1])) as splicer:
+        splicer.move(_runs(all_origins, homes, lengths, is_walled=False))
+        while True:
+            with splicer.load() as loaded:
+                best = await loaded.score_any(_windows(homes, lengths))
+                kept = np.flatnonzero(best["score"] >= min_score)
+                if not len(kept):
+                    return _by_pair(rounds, len(pairs))
+                going, best = going[kept], best.take(kept)
+                homes, lengths = homes.take(kept, 0), lengths.take(kept, 0)
+                cuts.keep(kept)
+                stops = np.stack([best["row"], best["column"]], axis=1)
+                origins = all_origins.take(going, 0)
+                old_stops = cuts.undone(stops) + origins
+                ends = np.column_stack([old_stops, best["score"], best["score"]])
+                weighings = await _weigh(engine, loaded, packed, homes, stops, ends)
+            spans = old_stops - weighings[:, :2]
+            found = np.empty(len(going), PASSAGE)
+            found["pair"], found["score"] = going, best["score"]
+            found["start"], found["length"] = weighings[:, :2] - origins, spans
+            found["weight"] = weighings[:, 2:]
+            rounds.append(found)
+            starts = stops - spans
+            cuts.add(starts, spans - 1)
+            splicer.move(_runs(homes + stops, homes + starts + 1, lengths - stops, is_walled=True))
+            lengths -= spans - 1
 
-    def __init__(
-        self, engine: Engine, packed: Packed, pairs: NDArray[np.integer[Any]], min_score: int
-    ) -> None:
-        self._engine, self._packed, self._pairs, self._min_score = engine, packed, pairs, min_score
 
-    async def run(self) -> Passages:
-        packed, going = self._packed, np.arange(len(self._pairs))
-        lengths = packed.lengths[self._pairs].astype(np.int32)
-        ends = len(packed.tokens) + padded(lengths).cumsum(dtype=np.int64).reshape(-1, 2)
-        homes = (ends - padded(lengths)).astype(np.int32)
-        all_origins = packed.starts[self._pairs].astype(np.int32)
-        rounds: list[Passages] = []
-        cuts = _Cuts(len(going))
-        with self._engine.splicer(packed, int(ends[-1, -1])) as splicer:
-            splicer.move(_runs(all_origins, homes, lengths, is_walled=False))
-            while True:
-                with splicer.load() as loaded:
-                    best = await loaded.score_any(_windows(homes, lengths))
-                    kept = np.flatnonzero(best["score"] >= self._min_score)
-                    if not len(kept):
-                        return _by_pair(rounds, len(self._pairs))
-                    going, best = going[kept], best.take(kept)
-                    homes, lengths = homes.take(kept, 0), lengths.take(kept, 0)
-                    cuts.keep(kept)
-                    stops = np.stack([best["row"], best["column"]], axis=1)
-                    origins = all_origins.take(going, 0)
-                    old_stops = cuts.undone(stops) + origins
-                    ends = np.column_stack([old_stops, best["score"], best["score"]])
-                    weighings = await self._weigh(loaded, homes, stops, ends)
-                spans = old_stops - weighings[:, :2]
-                found = np.empty(len(going), PASSAGE)
-                found["pair"], found["score"] = going, best["score"]
-                found["start"], found["length"] = weighings[:, :2] - origins, spans
-                found["weight"] = weighings[:, 2:]
-                rounds.append(found)
-                starts = stops - spans
-                cuts.add(starts, spans - 1)
-                splicer.move(
-                    _runs(homes + stops, homes + starts + 1, lengths - stops, is_walled=True)
-                )
-                lengths -= spans - 1
+async def _weigh(
+    engine: Engine,
+    loaded: LoadedSequences,
+    packed: Packed,
+    homes: NDArray[np.int32],
+    stops: NDArray[np.int32],
+    ends: NDArray[Any],
+) -> Weighings:
+    """Trace each alignment in a window before its end, widened until it holds the score."""
+    tracer = engine.tracer(loaded)
+    reach = 2 * ALIGN + 3 * (ends[:, 2:].astype(np.int64) // engine.settings.costs.highest)
 
-    async def _weigh(
-        self,
-        loaded: LoadedSequences,
-        homes: NDArray[np.int32],
-        stops: NDArray[np.int32],
-        ends: NDArray[Any],
-    ) -> Weighings:
-        """Trace each alignment in a window before its end, widened until it holds the score."""
-        tracer = self._engine.tracer(loaded)
-        reach = 2 * ALIGN + 3 * (
-            ends[:, 2:].astype(np.int64) // self._engine.settings.costs.highest
-        )
+    async def weigh(members: Any) -> Weighings:
+        corners = np.maximum(stops[members] - reach[members], 0) & -ALIGN
+        windows = _windows(homes[members], stops[members] - corners)
+        windows["top"], windows["left"] = corners.T
+        return await tracer.weigh(windows, packed, ends[members])
 
-        async def weigh(members: Any) -> Weighings:
-            corners = np.maximum(stops[members] - reach[members], 0) & -ALIGN
-            windows = _windows(homes[members], stops[members] - corners)
-            windows["top"], windows["left"] = corners.T
-            return await tracer.weigh(windows, self._packed, ends[members])
-
-        weighings = await weigh(slice(None))
-        while len(short := np.flatnonzero(weighings[:, 2] == SHORT)):
-            if (reach[short] >= stops[short]).all(axis=1).any():
-                raise WrongAnswerError("a path does not have its score")
-            reach[short] *= 4
-            weighings[short] = await weigh(short)
-        return weighings
+    weighings = await weigh(slice(None))
+    while len(short := np.flatnonzero(weighings[:, 2] == SHORT)):
+        if (reach[short] >= stops[short]).all(axis=1).any():
+            raise WrongAnswerError("a path does not have its score")
+        reach[short] *= 4
+        weighings[short] = await weigh(short)
+    return weighings
 
 
 class _Cuts:

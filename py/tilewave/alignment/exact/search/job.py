@@ -20,8 +20,8 @@ from tilewave.alignment.exact.known_answer import aligns_letters, searches_lette
 from tilewave.alignment.exact.loaded import Plotting
 from tilewave.alignment.exact.records import PairPath, SearchOptions, TilePlot
 from tilewave.alignment.exact.search.inputs import SearchInput
-from tilewave.alignment.exact.search.pairs import PairAligner, PairMatrix, PairProgress
-from tilewave.alignment.exact.search.scan import Candidates, PairScan
+from tilewave.alignment.exact.search.pairs import End, PairAligner, PairMatrix, PairProgress
+from tilewave.alignment.exact.search.scan import PairScan
 from tilewave.alignment.exact.sequences import EncodedSequences
 from tilewave.alignment.exact.windows import ALIGN
 from tilewave.core.run import RunInfo, RunOptions
@@ -126,10 +126,9 @@ class _SearchJob:
 
     async def _align_one_by_one(self, engine: Engine, meter: Meter) -> None:
         inputs, n_alignments = self._inputs, self._options.alignments
+        variants = range(inputs.n_variants)
         self._pairs = self._pairs or [
-            PairProgress(
-                [PairMatrix(query, variant, target) for variant in range(inputs.n_variants)]
-            )
+            PairProgress([PairMatrix(query, variant, target) for variant in variants])
             for query, target in product(range(len(inputs.queries[0])), range(len(inputs.targets)))
         ]
         n_fills = (inputs.n_variants + n_alignments - 1 + _RETRACING) / inputs.n_variants
@@ -155,22 +154,16 @@ class _SearchJob:
             batch = slice(span.start, span.stop)
             cells = float((n_rows[batch] * n_columns[batch]).sum()) * (options.alignments - 0.5)
             meter.begin("Tracing alignments", fractions[span.start], fractions[span.stop], cells)
-            pairs = self._pairs_of(candidates[batch])
+            pairs = [self._pair(*each) for each in candidates[batch].tolist()]
             await PairAligner(engine, inputs, options).align_together(pairs)
             self._pairs += pairs
 
-    def _pairs_of(self, candidates: Candidates) -> list[PairProgress]:
+    def _pair(self, query: int, target: int, better: int, end: End) -> PairProgress:
         """Weaker variants matter only when more than one alignment is wanted."""
-        variants = range(self._inputs.n_variants)
-        return [
-            PairProgress(
-                [
-                    PairMatrix(query, variant, target, end if variant == better else None)
-                    for variant in (variants if self._options.alignments > 1 else [better])
-                ]
-            )
-            for query, target, better, end in candidates.tolist()
-        ]
+        variants = range(self._inputs.n_variants) if self._options.alignments > 1 else [better]
+        return PairProgress(
+            [PairMatrix(query, each, target, end if each == better else None) for each in variants]
+        )
 
     def _plotting(self, matrix: PairMatrix) -> Plotting | None:
         if (on_plot := self._on_plot) is None:

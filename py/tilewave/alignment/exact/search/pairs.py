@@ -24,13 +24,7 @@ from tilewave.alignment.exact.records import (
 )
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.traceback.rescore import require_rescoring
-from tilewave.alignment.exact.windows import (
-    END,
-    Packed,
-    Windows,
-    padded,
-    whole_windows,
-)
+from tilewave.alignment.exact.windows import END, Packed, Windows, padded, whole_windows
 
 End = tuple[int, int, int]
 NO_END = (0, 0, 0)
@@ -163,9 +157,7 @@ def _numbered(keys: list[Any]) -> tuple[list[Any], list[int]]:
 def _paired_columns(path: Path, n_rows: int) -> NDArray[np.int32]:
     """Return the column that the path pairs with each row, or -1."""
     columns = path.target_span.start - 1 + np.cumsum(path.moves != INSERTION, dtype=np.int32)
+    by_row = np.where(path.moves == DIAGONAL, columns, -1)[path.moves != DELETION]
     paired = np.full(n_rows, -1, np.int32)
-    span = path.query_span
-    paired[span.start : span.stop] = np.where(path.moves == DIAGONAL, columns, -1)[
-        path.moves != DELETION
-    ]
+    paired[path.query_span.start : path.query_span.stop] = by_row
     return paired

@@ -1,14 +1,17 @@
 """Checks paths against their sequences, since drivers are sometimes silently wrong."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Costs, Path
-from tilewave.alignment.exact.traceback.move_batches import move_batches
-from tilewave.alignment.exact.windows import joined_spans
+from tilewave.alignment.exact.records import (
+    DELETION,
+    DIAGONAL,
+    INSERTION,
+    Costs,
+    Path,
+    move_batches,
+)
 from tilewave.core.errors import WrongAnswerError
 
 _MISMATCH = "an alignment does not add up to its score"
@@ -20,37 +23,31 @@ def require_rescoring(
     """Raise `WrongAnswerError` unless each path's moves fill its spans and add up to its score."""
     if not all(len(path.moves) for path in paths):
         raise WrongAnswerError(_MISMATCH)
-    for own, firsts in move_batches(paths):
-        scores = _scores(paths[own], firsts, queries[own], targets[own], costs)
-        if scores.tolist() != [path.score for path in paths[own]]:
-            raise WrongAnswerError(_MISMATCH)
+    for own in move_batches(paths):
+        _rescore(paths[own], queries[own], targets[own], costs)
 
 
-def _scores(
-    paths: Sequence[Path],
-    firsts: NDArray[Any],
-    queries: Sequence[bytes],
-    targets: Sequence[bytes],
-    costs: Costs,
-) -> NDArray[Any]:
+def _rescore(
+    paths: Sequence[Path], queries: Sequence[bytes], targets: Sequence[bytes], costs: Costs
+) -> None:
+    firsts = np.cumsum([0, *(len(path.moves) for path in paths[:-1])])
     moves = np.concatenate([path.moves for path in paths])
-    is_paired, sides = moves == DIAGONAL, []
+    is_paired, size, sides = moves == DIAGONAL, costs.token_type.itemsize, []
     for sequences, spans, skipping in (
         (queries, [path.query_span for path in paths], DELETION),
         (targets, [path.target_span for path in paths], INSERTION),
     ):
         consumes = moves != skipping
-        tokens = joined_spans(zip(sequences, spans, strict=True), costs)
+        pieces = [
+            sequence[span.start * size : span.stop * size]
+            for sequence, span in zip(sequences, spans, strict=True)
+        ]
+        tokens = np.frombuffer(b"".join(pieces), costs.token_type)
         lengths = np.add.reduceat(consumes, firsts, dtype=np.int32).tolist()
         if lengths != list(map(len, spans)) or len(tokens) != sum(lengths):
             raise WrongAnswerError(_MISMATCH)
         sides.append(tokens[is_paired[consumes]])
-    extends = np.append(False, moves[1:] == moves[:-1])
-    extends[firsts] = False
-    points = np.where(extends, np.int32(-costs.gap_extend), np.int32(-costs.gap_open))
-    if costs.table is None:
-        points[is_paired] = np.where(sides[0] == sides[1], costs.match, costs.mismatch)
-    else:
-        points[is_paired] = costs.table[sides[0], sides[1]]
-    scores: NDArray[Any] = np.add.reduceat(points, firsts, dtype=np.int64)
-    return scores
+    points = costs.gap_scores(moves, firsts)
+    points[is_paired] = costs.pair_scores(*sides)
+    if np.add.reduceat(points, firsts, dtype=np.int64).tolist() != [path.score for path in paths]:
+        raise WrongAnswerError(_MISMATCH)

@@ -129,11 +129,10 @@ class Tracer:
                 windows.take(batch), weighted, ends.take(batch, 0), costs
             )
         for member in large:
-            top, left, n_rows, n_columns = windows[["top", "left", "n_rows", "n_columns"]].item(
-                member
-            )
+            window = windows[member : member + 1]
+            top, left, n_rows, n_columns = window[["top", "left", "n_rows", "n_columns"]].item()
             partial = PartialPath.from_end(0, top + n_rows, left + n_columns)
-            await self._descend(windows[member : member + 1], FRESH, partial)
+            await self._descend(window, FRESH, partial)
             moves = np.concatenate(partial.pieces)
             weighings[[member]] = weigh_paths(weighted, ends[[member]], [moves], costs)
         return weighings
@@ -169,9 +168,8 @@ class Tracer:
     async def _descend(self, window: Windows, borders: Borders, partial: PartialPath) -> None:
         """Follow the path from the window's last cell until it stops or leaves."""
         if self._is_leaf(window):
-            extend_paths(
-                [partial], window, await self._loaded.walk(window, partial.arrival, borders)
-            )
+            walks = await self._loaded.walk(window, partial.arrival, borders)
+            extend_paths([partial], window, walks)
             return
         with self._checkpoints(window) as checkpoints:
             await self._loaded.score(window, borders, checkpoints)

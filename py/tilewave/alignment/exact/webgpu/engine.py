@@ -95,9 +95,8 @@ class WebGpuEngine(Engine):
         with self._device.arena() as arena:
             tokens = arena.zeros(n_tokens, np.int32)
             self._device.write(tokens, originals.tokens)
-            yield _GpuSplicer(
-                self._device, tokens, self._loaded_from(tokens, tokens, arena.zeros(0))
-            )
+            loaded = self._loaded_from(tokens, tokens, arena.zeros(0))
+            yield _GpuSplicer(self._device, tokens, loaded)
 
     def _loaded_from(
         self,

@@ -5,7 +5,7 @@ Nothing says how fast an adapter is, so submissions are sized by the clock: see 
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 from math import ceil, prod
 from typing import Any
@@ -58,17 +58,13 @@ _NO_EXTRAS = dict.fromkeys(
 )
 
 
+@dataclass(frozen=True)
 class WebGpuLoadedSequences(LoadedSequences):
-    def __init__(
-        self,
-        engine: Engine,
-        device: Device,
-        pacer: Pacer,
-        switches: dict[str, int],
-        arguments: dict[str, Buffer | int],
-    ) -> None:
-        self._engine, self._device, self._pacer = engine, device, pacer
-        self._switches, self._arguments = switches, arguments
+    engine: Engine
+    device: Device
+    pacer: Pacer
+    switches: dict[str, int]
+    arguments: dict[str, Buffer | int]
 
     async def score(
         self,
@@ -82,8 +78,8 @@ class WebGpuLoadedSequences(LoadedSequences):
         tiling = self._tiling(windows, (spacing | steps[0], spacing | steps[1]))
         edge_bytes = _edge_counts(windows, tiling, borders) * EDGE.itemsize
         n_bytes = edge_bytes + (windows.itemsize + tiling.n_slots * END.itemsize)
-        self._engine.require_room(n_bytes.max(), edge_bytes.max())
-        limit = min(self._engine.room * 7 / 8, self._engine.max_buffer_bytes)
+        self.engine.require_room(n_bytes.max(), edge_bytes.max())
+        limit = min(self.engine.room * 7 / 8, self.engine.max_buffer_bytes)
         # Equal batches, since a small last one would leave the GPU half empty.
         limit = min(limit, n_bytes.sum() / ceil(n_bytes.sum() / limit) + n_bytes.max())
         ends = [
@@ -109,7 +105,7 @@ class WebGpuLoadedSequences(LoadedSequences):
         windows = copied(windows)
         n_edges = _allot(windows, "edges_start", _edge_counts(windows, tiling, borders))
         others = windows.nbytes + 4 * plot_words.stop
-        with self._device.arena() as arena:
+        with self.device.arena() as arena:
             edges = arena.empty(n_edges, EDGE, self._room_beside(others))
             arguments = self._prepare(arena, windows, edges, tiling, [borders])
             # After the best cells comes the plot or, without one, the record that pruning goes by.
@@ -125,16 +121,16 @@ class WebGpuLoadedSequences(LoadedSequences):
                 arguments["plot_column_step"] = plotting.column_step
             # A plot needs the true scores of every tile, so none is skipped for it: see prune.wgsl.
             may_prune = checkpoints is not None and checkpoints.for_best_path and not plotting
-            prunes = int(may_prune) & self._switches["LOCAL"]
+            prunes = int(may_prune) & self.switches["LOCAL"]
             async for _ in self._wave(
                 windows, tiling, arguments, PLOT=int(bool(plotting)), PRUNE=prunes
             ):
                 if plotting is not None:
-                    gains = await self._device.read(results, plot_words)
+                    gains = await self.device.read(results, plot_words)
                     plotting.show(gains.reshape(plot_shape) - 1)
-            words = await self._device.read(results, range(n_best_words))
+            words = await self.device.read(results, range(n_best_words))
         slots = words.reshape(len(windows), tiling.n_slots, -1)
-        if self._arguments["transposed"]:
+        if self.arguments["transposed"]:
             slots = np.ascontiguousarray(slots[..., [0, 2, 1]])
         return best_ends(slots.view(END)[..., 0])
 
@@ -161,8 +157,8 @@ class WebGpuLoadedSequences(LoadedSequences):
         cut_score: int = 0,
     ) -> Walks:
         async with self._walked(windows, arrival, borders, n_paths, cut_score) as (_, buffers):
-            with closing(self._device.start_reading(buffers["cursors"])) as cursors:
-                words = await self._device.read(buffers["moves"])
+            with closing(self.device.start_reading(buffers["cursors"])) as cursors:
+                words = await self.device.read(buffers["moves"])
                 ends = await cursors.take()
         firsts, counts = windows[:n_paths], ends["n_moves"]
         # Most paths use few of their words.
@@ -178,16 +174,14 @@ class WebGpuLoadedSequences(LoadedSequences):
     async def weigh(
         self, windows: Windows, weighted: Packed, ends: NDArray[Any], costs: Costs
     ) -> Weighings:
-        async with self._walked(copied(windows), DIAGONAL, [FRESH], len(windows)) as (
-            arena,
-            buffers,
-        ):
+        windows = copied(windows)
+        async with self._walked(windows, DIAGONAL, [FRESH], len(windows)) as (arena, buffers):
             weighings = arena.upload(ends, np.int32)
-            self._device.run(
+            self.device.run(
                 _WEIGH,
                 "weigh",
                 ceil(len(windows) / _WEIGH.constants["THREADS"]),
-                tokens=self._arguments["rows"],
+                tokens=self.arguments["rows"],
                 weighings=weighings,
                 n_windows=len(windows),
                 match_score=costs.match,
@@ -196,7 +190,7 @@ class WebGpuLoadedSequences(LoadedSequences):
                 weights_start=len(weighted.tokens) // 2,
                 **buffers,
             )
-            return await self._device.read(weighings)
+            return await self.device.read(weighings)
 
     @asynccontextmanager
     async def _walked(
@@ -224,15 +218,11 @@ class WebGpuLoadedSequences(LoadedSequences):
         others = windows.nbytes + 2 * start.nbytes + 4 * n_words
         edge_bytes = n_edges * EDGE.itemsize
         n_shared_words = (edge_bytes + BINDING_ALIGNMENT) // 4 + 2 * n_vectors
-        with self._device.arena() as arena:
+        with self.device.arena() as arena:
             shared = arena.empty(n_shared_words, np.uint32, self._room_beside(others))
             edges, directions = shared.cut(edge_bytes)
             arguments = self._prepare(arena, windows, replace(edges, dtype=EDGE), tiling, borders)
-            arguments |= {
-                "directions": directions,
-                "results": arena.zeros(0),
-                "cut_score": cut_score,
-            }
+            arguments.update(directions=directions, results=arena.zeros(0), cut_score=cut_score)
             async for _ in self._wave(windows, tiling, arguments, DIRECTIONS=1):
                 pass
             cursors, moves = arena.upload(start), arena.zeros(n_words)
@@ -241,16 +231,16 @@ class WebGpuLoadedSequences(LoadedSequences):
             n_turns = ceil(sum(_extent(windows)) / _WALK.constants["MOVES_PER_DISPATCH"])
             for first, _ in product(range(0, len(windows), n_paths), range(n_turns)):
                 place = {"first_window": first, "n_cursors": n_paths}
-                self._device.run(
+                self.device.run(
                     _WALK, "walk", n_workgroups, directions=directions, **place, **buffers
                 )
             yield arena, buffers
 
     def _room_beside(self, other_bytes: int) -> int:
-        return self._engine.room - other_bytes - _SMALL_BUFFERS_BYTES
+        return self.engine.room - other_bytes - _SMALL_BUFFERS_BYTES
 
     def _tiling(self, windows: Windows, divides: tuple[int, int]) -> Tiling:
-        return choose_tiling(len(windows), *_extent(windows), self._engine.settings.tile, divides)
+        return choose_tiling(len(windows), *_extent(windows), self.engine.settings.tile, divides)
 
     def _prepare(
         self,
@@ -268,10 +258,10 @@ class WebGpuLoadedSequences(LoadedSequences):
                 count = ceil(n_cells / EDGE_CELLS)
                 if line is not None:
                     first = line.start // EDGE_CELLS
-                    self._device.copy(line.storage, range(first, first + count), edges, landing)
+                    self.device.copy(line.storage, range(first, first + count), edges, landing)
                 landing += count
         return {
-            **self._arguments,
+            **self.arguments,
             **_NO_EXTRAS,
             "saved": arena.zeros(0),
             "edges": edges,
@@ -293,7 +283,7 @@ class WebGpuLoadedSequences(LoadedSequences):
         **switches: int,
     ) -> AsyncIterator[None]:
         """Dispatch every anti-diagonal, pausing after each batch and at the end."""
-        shader = load_shader("alignment/exact/tile", **switches, **self._switches)
+        shader = load_shader("alignment/exact/tile", **switches, **self.switches)
         teams_per_workgroup = THREADS // tiling.lanes
         team_work = tiling.height * tiling.steps * CELL["COLUMNS"]
         team_work *= _DIRECTIONS_COST if switches.get("DIRECTIONS") else 1
@@ -302,18 +292,18 @@ class WebGpuLoadedSequences(LoadedSequences):
         for diagonal in range(tiling.n_diagonals):
             first, n_teams = 0, tiling.slots_on(diagonal) * len(windows)
             while first < n_teams:
-                fitting = ceil(self._pacer.room / team_work / teams_per_workgroup)
+                fitting = ceil(self.pacer.room / team_work / teams_per_workgroup)
                 end = min(first + fitting * teams_per_workgroup, n_teams)
                 place = {"diagonal": diagonal, "first_team": first, "end_team": end}
                 n_workgroups = ceil((end - first) / teams_per_workgroup)
-                self._device.run(shader, "tile", n_workgroups, **place, **arguments)
+                self.device.run(shader, "tile", n_workgroups, **place, **arguments)
                 unreported += end - first
                 first = end
-                if await self._pacer.spend(n_workgroups * teams_per_workgroup * team_work):
-                    await self._engine.settings.on_cells(unreported * cells_per_team)
+                if await self.pacer.spend(n_workgroups * teams_per_workgroup * team_work):
+                    await self.engine.settings.on_cells(unreported * cells_per_team)
                     unreported = 0
                     yield
-        await self._engine.settings.on_cells(unreported * cells_per_team)
+        await self.engine.settings.on_cells(unreported * cells_per_team)
         yield
 
 
