@@ -236,9 +236,8 @@ def _lay_out(
         if pts:
             in_place = np.argsort(tables.genes.reshape(len(groups), -1))
             for found, column in (shares, "pct_nz_group"), (other_shares, "pct_nz_reference"):
-                found.update(
-                    zip(groups, np.take_along_axis(block[column], in_place, 1), strict=True)
-                )
+                by_gene = np.take_along_axis(block[column], in_place, 1)
+                found.update(zip(groups, by_gene, strict=True))
     if pts:
         if result.reference == REST:
             stored["pts_rest"] = pd.DataFrame(other_shares, var_names[tested])

@@ -83,9 +83,8 @@ class Table:
         self, columns: Sequence[Column], noun: str, all_names: Collection[str] = ()
     ) -> None:
         self._columns = {column.key: column for column in columns}
-        self._first = columns[0]
-        self._noun = noun
-        self._all_names = all_names
+        self._first, self._noun, self._all_names = columns[0], noun, all_names
+        self._searched = [each for each in columns if each.kind == "text"]
         self._last_view: tuple[tuple[str, bool, str], NDArray[np.intp]] | None = None
 
     def page(self, query: Query) -> dict[str, Any]:
@@ -101,11 +100,14 @@ class Table:
         places = [] if query.locate is None else np.flatnonzero(rows == query.locate).tolist()
         columns = self._columns.values()
         cells = [map(column.spell, column.values[wanted].tolist()) for column in columns]
+        tally = counted(len(self._first.values), self._noun)
+        if len(rows) < len(self._first.values):
+            tally = f"{len(rows):,} of {tally}"
         return {
             "columns": [column.heading() for column in columns],
             "sort": sort,
             "n_rows": len(rows),
-            "tally": self._tally(len(rows)) + self._remarks(query.search),
+            "tally": tally + self._remarks(query.search),
             "located": places[0] if places else -1,
             "ids": wanted.tolist(),
             "rows": [list(row) for row in zip(*cells, strict=True)],
@@ -177,18 +179,9 @@ class Table:
         return "".join(remarks)
 
     @cached_property
-    def _searched(self) -> list[Column]:
-        return [each for each in self._columns.values() if each.kind == "text"]
-
-    @cached_property
     def _texts(self) -> set[str]:
         return {text for each in self._searched for text in each.folded}
 
     @cached_property
     def _known(self) -> set[str]:
         return self._texts | {str(name).casefold() for name in self._all_names}
-
-    def _tally(self, n_found: int) -> str:
-        n_rows = len(self._first.values)
-        whole = counted(n_rows, self._noun)
-        return whole if n_found == n_rows else f"{n_found:,} of {whole}"

@@ -8,14 +8,7 @@ from tilewave.cli.options import add_job_flags, describe_run, run_options
 from tilewave.cli.output import Output, report
 from tilewave.core.errors import InputError, list_names
 from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ORIENTATIONS
-from tilewave.markers.options import (
-    CHOOSING,
-    COMPARING,
-    KEEPING,
-    READING,
-    TESTING,
-    MarkerOptions,
-)
+from tilewave.markers.options import CHOOSING, COMPARING, KEEPING, READING, TESTING, MarkerOptions
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
@@ -32,20 +25,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
         metavar="FILE",
         help="an .h5ad, 10x .h5, .loom, CSV or TSV file, or a 10x Matrix Market folder or zip",
     )
-    for title, add_own_flags in _SECTIONS.items():
-        section = parser.add_argument_group(title)
-        if add_own_flags:
-            add_own_flags(section)
-        for option in fields(MarkerOptions):
-            parsing = dict(option.metadata)
-            if parsing.pop("section", None) == title:
-                flag = "--" + parsing.pop("flag", option.name.replace("_", "-"))
-                section.add_argument(flag, dest=option.name, default=option.default, **parsing)
-    add_job_flags(parser)
-    parser.set_defaults(run=run)
-
-
-def _add_file_flags(flags: "argparse._ArgumentGroup") -> None:
+    flags = parser.add_argument_group(READING)
     flags.add_argument(
         "--labels", metavar="TABLE", help="a CSV, TSV or xlsx table of labels, joined by barcode"
     )
@@ -65,18 +45,16 @@ def _add_file_flags(flags: "argparse._ArgumentGroup") -> None:
         choices=ORIENTATIONS,
         help="how a CSV or TSV matrix lies, if its names do not tell",
     )
-
-
-def _add_groupby_flag(flags: "argparse._ArgumentGroup") -> None:
+    _add_options(flags)
+    flags = parser.add_argument_group(COMPARING)
     flags.add_argument(
         "--groupby",
         metavar="COLUMN",
         help="the column that groups the cells, in the table of labels or in the file "
         "(required; leave it out to list the choices)",
     )
-
-
-def _add_subset_flag(flags: "argparse._ArgumentGroup") -> None:
+    _add_options(flags)
+    flags = parser.add_argument_group(CHOOSING)
     flags.add_argument(
         "--subset",
         action="append",
@@ -85,6 +63,19 @@ def _add_subset_flag(flags: "argparse._ArgumentGroup") -> None:
         metavar="COLUMN=VALUE",
         help="use only these cells; repeat it to allow more values or to require more columns",
     )
+    _add_options(flags)
+    _add_options(parser.add_argument_group(TESTING))
+    _add_options(parser.add_argument_group(KEEPING))
+    add_job_flags(parser)
+    parser.set_defaults(run=run)
+
+
+def _add_options(section: "argparse._ArgumentGroup") -> None:
+    for option in fields(MarkerOptions):
+        parsing = dict(option.metadata)
+        if parsing.pop("section", None) == section.title:
+            flag = "--" + parsing.pop("flag", option.name.replace("_", "-"))
+            section.add_argument(flag, dest=option.name, default=option.default, **parsing)
 
 
 def _condition(text: str) -> tuple[str, str]:
@@ -94,15 +85,6 @@ def _condition(text: str) -> tuple[str, str]:
     return column, value
 
 
-_SECTIONS = {
-    READING: _add_file_flags,
-    COMPARING: _add_groupby_flag,
-    CHOOSING: _add_subset_flag,
-    TESTING: None,
-    KEEPING: None,
-}
-
-
 def run(arguments: argparse.Namespace) -> None:
     from tilewave.runtime.blocking import wait
 
@@ -110,13 +92,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _no_column_named(file_name: str, choices: list[str]) -> InputError:
-    remedy = (
-        f"Choose from {list_names(choices, MOST_COLUMNS_LISTED)}."
-        if choices
-        else "There is none, so add a table of barcodes and labels with --labels."
-    )
+    problem = f"{file_name}: --groupby must name the column that groups the cells."
+    if choices:
+        return InputError(f"{problem} Choose from {list_names(choices, MOST_COLUMNS_LISTED)}.")
     return InputError(
-        f"{file_name}: --groupby must name the column that groups the cells. {remedy}"
+        f"{problem} There is none, so add a table of barcodes and labels with --labels."
     )
 
 

@@ -54,12 +54,9 @@ class Block:
         return len(self.cells if self.by_gene else self.genes)
 
     def require_indices_inside(self) -> None:
-        indices = self.indices
-        if (
-            indices is not None
-            and len(indices)
-            and (indices.min() < 0 or indices.max() >= self.width)
-        ):
+        if self.indices is None or not len(self.indices):
+            return
+        if self.indices.min() < 0 or self.indices.max() >= self.width:
             raise InputError("The sparse matrix is damaged: an index lies outside its shape.")
 
     def summed(self) -> "Block":

@@ -1,30 +1,24 @@
 """The marker job: checks its input, has it summed here or on a cluster, and warns."""
 
 from contextlib import aclosing
-from functools import partial
 
 from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
-from tilewave.core.run import RunInfo, RunOptions
+from tilewave.core.run import RunOptions
 from tilewave.markers.input.reader import MatrixReader
 from tilewave.markers.input.scale import Scale, scale_of
 from tilewave.markers.input.treatment import treat
 from tilewave.markers.methods.rank_sum import rank_sum_test
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.result import MarkerResult, Statistics
-from tilewave.markers.sums.contrast import Contrast, make_contrast
+from tilewave.markers.sums.contrast import make_contrast
 from tilewave.markers.sums.group_sums import GroupSums
 from tilewave.markers.sums.known_answer import ranks_genes
 from tilewave.markers.sums.on_cluster import scale_on_worker, sum_on_cluster
 from tilewave.markers.sums.plan import check_size
-from tilewave.markers.sums.summing import RangeSums, SummingJob
+from tilewave.markers.sums.summing import SummingJob
 from tilewave.runtime.runner import run_job
-
-_NEGATIVE_WARNING = (
-    "Some means are negative, which log-normalised values never are. Those fold changes are empty "
-    "or meaningless."
-)
 
 
 async def find_markers(
@@ -44,14 +38,13 @@ async def find_markers(
         scale = await scale_on_worker(expression.matrix, run)
     scale = scale or await scale_of(expression.matrix)
     treatment = treat(expression, scale, options)
-    tested = treatment.input_of(expression)
-    reader = MatrixReader(tested, treatment.normalizes)
+    reader = MatrixReader(treatment.input_of(expression), treatment.normalizes)
     job = SummingJob(reader, sums, options, treatment.log_base)
     if run.client is None:
-        info = await _run(job, run)
+        async with aclosing(reader):
+            info = await run_job(job, run, ranks_genes)
     else:
-        rank = partial(_rank_range, contrast, options, treatment.log_base)
-        info = await sum_on_cluster(tested, treatment.normalizes, run, rank, job.adopt)
+        info = await sum_on_cluster(job, run)
     statistics = Statistics(sums, rank_sum_test, options, treatment)
     warnings = [*treatment.warnings, *contrast.warnings, *info.recoveries]
     if reader.why_not_spilled:
@@ -60,27 +53,11 @@ async def find_markers(
             "The result is not affected."
         )
     if scale.kind != "scaled" and sums.has_negative_means():
-        warnings.append(_NEGATIVE_WARNING)
+        warnings.append(
+            "Some means are negative, which log-normalised values never are. "
+            "Those fold changes are empty or meaningless."
+        )
     return MarkerResult(statistics, expression.gene_names, info, job.mode, job.sort, warnings)
-
-
-async def _run(job: SummingJob, run: RunOptions) -> RunInfo:
-    async with aclosing(job.reader):
-        return await run_job(job, run, ranks_genes)
-
-
-async def _rank_range(
-    contrast: Contrast,
-    options: MarkerOptions,
-    log_base: float | None,
-    reader: MatrixReader,
-    run: RunOptions,
-) -> tuple[RangeSums, RunInfo]:
-    sums = GroupSums.empty(contrast, reader.expression.matrix.n_genes, options.conventions)
-    job = SummingJob(reader, sums, options, log_base)
-    info = await _run(job, run)
-    notes = job.n_chunks, job.n_passes, reader.why_not_spilled
-    return RangeSums(sums.records, sums.linear_totals, job.sort, *notes), info
 
 
 def _check_lengths(expression: Expression, labels: Labels) -> None:

@@ -121,12 +121,10 @@ class MarkerOptions:
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "MarkerOptions":
         """Take the options from among a caller's arguments, with groups' names as text."""
-        own: dict[str, Any] = {
-            each.name: arguments.get(each.name, each.default) for each in fields(cls)
-        }
-        is_all = own["groups"] is None or str(own["groups"]) == "all"
-        groups = None if is_all else spell_names(own["groups"])
-        own.update(groups=groups, reference=str(own["reference"]))
+        own = {each.name: arguments[each.name] for each in fields(cls) if each.name in arguments}
+        groups = own.get("groups")
+        own["groups"] = None if groups is None or str(groups) == "all" else spell_names(groups)
+        own["reference"] = str(own.get("reference", REST))
         return cls(**own)
 
     def __post_init__(self) -> None:

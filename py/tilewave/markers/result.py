@@ -45,8 +45,9 @@ class Statistics:
         found = effects(sums, conventions, self.treatment) | self.test(sums, conventions)
         return build_tables(rows, found, self.options)
 
-    def of_row(self, row: int) -> tuple[NDArray[np.intp], dict[str, Floats]]:
+    def of_group(self, group: str) -> tuple[NDArray[np.intp], dict[str, Floats]]:
         """Return a tested group's top genes, best first, and their statistics by column."""
+        row = self.sums.contrast.groups[group]
         tables = self.tables(range(row, row + 1))
         return tables.genes, tables.columns
 
@@ -80,11 +81,8 @@ class MarkerResult:
     ) -> None:
         contrast = statistics.sums.contrast
         self._statistics = statistics
-        self._rows = {group: row for row, group in enumerate(contrast.groups, 1)}
-        self.groups = contrast.groups
-        self.group_sizes = {
-            group: int(contrast.row_sizes[row]) for group, row in self._rows.items()
-        }
+        self.groups = tuple(contrast.groups)
+        self.group_sizes = dict(zip(self.groups, contrast.row_sizes[1:].tolist(), strict=True))
         self.reference = contrast.reference
         self.summary = " ".join(filter(None, [statistics.treatment.summary, contrast.summary]))
         self.normalized = statistics.treatment.normalizes
@@ -93,8 +91,8 @@ class MarkerResult:
 
     def table(self, group: object) -> dict[str, NDArray[Any]]:
         """Return one group's columns as NumPy arrays."""
-        require_choice("group", str(group), self._rows)
-        top, columns = self._statistics.of_row(self._rows[str(group)])
+        require_choice("group", str(group), self._statistics.sums.contrast.groups)
+        top, columns = self._statistics.of_group(str(group))
         return {"names": self.gene_names[top], **columns}
 
     def to_pandas(self, group: object = None) -> "pd.DataFrame":

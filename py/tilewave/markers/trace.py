@@ -38,9 +38,8 @@ async def trace_gene(
     values = np.concatenate([tested, rest])
     job = _GeneTraceJob(Block(range(len(values)), range(1), True, values), contrast)
     info = await run_job(job, run)
-    found = rank_sum_test(
-        GroupSums(contrast, job.readbacks.sums).compare(range(1, 2)), options.conventions
-    )
+    sums = GroupSums(contrast, job.readbacks.sums).compare(range(1, 2))
+    found = rank_sum_test(sums, options.conventions)
     return GeneTrace(job.readbacks, found["scores"].item(), found["pvals"].item(), info)
 
 
@@ -51,14 +50,13 @@ class _GeneTraceJob:
         self._block, self._contrast = block, contrast
 
     async def resume(self, session: Session) -> None:
-        if session.device is None:
-            self.readbacks = _trace_cpu(self._block, self._contrast)
-        elif isinstance(session.device, GlContext):
-            self.readbacks = await trace_webgl2(
-                session.device, self._block, self._contrast, session.budget
-            )
+        device, block, contrast = session.device, self._block, self._contrast
+        if device is None:
+            self.readbacks = _trace_cpu(block, contrast)
+        elif isinstance(device, GlContext):
+            self.readbacks = await trace_webgl2(device, block, contrast, session.budget)
         else:
-            self.readbacks = await trace_webgpu(session.device, self._block, self._contrast)
+            self.readbacks = await trace_webgpu(device, block, contrast)
 
 
 def _trace_cpu(block: Block, contrast: Contrast) -> GeneReadbacks:

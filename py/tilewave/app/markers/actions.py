@@ -17,13 +17,13 @@ from tilewave.app.table import Query, Table
 from tilewave.app.worker import Call, Download, action
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunOptions
-from tilewave.formats.expression.file import AmbiguousOrientationError, ExpressionFile
+from tilewave.formats.expression.file import AmbiguousOrientationError, ExpressionFile, MatrixInfo
 from tilewave.formats.expression.opening import open_expression
 from tilewave.formats.expression.text.table_kind import is_label_table
 from tilewave.formats.tables.csv_writer import csv_chunks
 from tilewave.formats.tables.label_table import read_label_table
 from tilewave.host.files import UserFile, naming_file
-from tilewave.markers.input.matrix_choice import ChosenMatrix, choose_matrix
+from tilewave.markers.input.matrix_choice import choose_matrix
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.result import MarkerResult, all_columns
@@ -130,16 +130,13 @@ async def describe_matrix(
 ) -> dict[str, Any]:
     """Say what a run would test. `matrix` is a name, or None to leave the choice to the run."""
     source = state.opened().file
-    chosen = await _choose_matrix(source, matrix, MarkerOptions(**options))
+    chosen = await choose_matrix(source, MarkerOptions(**options), _named(source, matrix))
     state.matrix = chosen.info
     return views.describe_matrix(source, chosen)
 
 
-async def _choose_matrix(
-    source: ExpressionFile, name: str | None, options: MarkerOptions, gene_names: str | None = None
-) -> ChosenMatrix:
-    named = None if name is None else {info.name: info for info in source.matrices}[name]
-    return await choose_matrix(source, options, named, gene_names)
+def _named(source: ExpressionFile, name: str | None) -> MatrixInfo | None:
+    return None if name is None else {info.name: info for info in source.matrices}[name]
 
 
 @action
@@ -169,7 +166,7 @@ async def run(
     asked = MarkerOptions.of(options | {"groups": groups})
     how = RunOptions(backend, max_memory_mb, call.progress)
     state.findings = {key: kept for key, kept in state.findings.items() if key == shown}
-    chosen = await _choose_matrix(source, matrix, asked, gene_names)
+    chosen = await choose_matrix(source, asked, _named(source, matrix), gene_names)
     with naming_file(source.name):
         result = await find_markers(chosen.expression, labels, asked, how, chosen.scale)
     number = next(_result_numbers)

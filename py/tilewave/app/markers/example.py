@@ -20,6 +20,8 @@ class Example(ExpressionFile):
 
     name = "Simulated example"
     n_cells = sum(_TYPE_SIZES.values())
+    embeddings = ("X_umap",)
+    label_columns = (LabelColumn("cell_type", len(_TYPE_SIZES)), LabelColumn("batch", 2))
 
     def __init__(self) -> None:
         random = np.random.default_rng(_SEED)
@@ -45,9 +47,8 @@ class Example(ExpressionFile):
         values = np.log1p(counts[cells, genes] / depths[cells, 0]).astype(np.float32)
         pointers = np.searchsorted(cells, np.arange(self.n_cells + 1))
         matrix = SparseMatrix(values, genes.astype(np.int32), pointers, (self.n_cells, _N_GENES))
-        self._expression = Expression(
-            matrix, gene_names, [f"cell-{n + 1}" for n in range(self.n_cells)]
-        )
+        cell_names = [f"cell-{number}" for number in range(1, self.n_cells + 1)]
+        self._expression = Expression(matrix, gene_names, cell_names)
         self.matrices = (MatrixInfo("X", None, False, _N_GENES, "CSR", len(values)),)
 
         # Each type is a bent, turned cloud, as clusters look in a UMAP.
@@ -58,16 +59,8 @@ class Example(ExpressionFile):
         places = _CENTRES[types] + np.column_stack([offsets.real, offsets.imag])
         self._map: NDArray[np.float32] = places.astype(np.float32)
 
-    @property
-    def embeddings(self) -> tuple[str, ...]:
-        return ("X_umap",)
-
     def embedding(self, name: str) -> NDArray[np.float32]:
         return self._map
-
-    @property
-    def label_columns(self) -> tuple[LabelColumn, ...]:
-        return tuple(LabelColumn(name, len(each.names)) for name, each in self._labels.items())
 
     def labels(self, column: str) -> Labels:
         return self._labels[column]

@@ -66,23 +66,25 @@ class Finding:
 
     def ranked(self, group: str) -> tuple[NDArray[np.intp], dict[str, Floats]]:
         """Return the genes of a group's table, and their statistics."""
-        return statistics_of(self.result).of_row(self._rows[group])
+        return statistics_of(self.result).of_group(group)
 
     def unfiltered(self, group: str) -> tuple[NDArray[np.intp], dict[str, Floats]]:
         """Like `ranked`, with the genes that the filters left out."""
         options = self.options.unfiltered()
-        return replace(statistics_of(self.result), options=options).of_row(self._rows[group])
+        return replace(statistics_of(self.result), options=options).of_group(group)
 
     def groups_beside(self, group: str) -> list[str]:
         """Return the groups that share a figure with this one, and last a named reference."""
-        first = (self._rows[group] - 1) // GROUPS_PER_FIGURE * GROUPS_PER_FIGURE
+        first = self.result.groups.index(group) // GROUPS_PER_FIGURE * GROUPS_PER_FIGURE
         reference = [self.result.reference] * (self.result.reference != REST)
         return [*self.result.groups[first : first + GROUPS_PER_FIGURE], *reference]
 
     def top_genes(self, groups: list[str], count: int) -> dict[str, list[int]]:
         """Return each tested group's first genes that are higher, or lower if that was asked."""
         sign = -1 if self.options.direction == "down" else 1
-        tables = ((group, self.ranked(group)) for group in groups if group in self._rows)
+        tables = (
+            (group, self.ranked(group)) for group in groups if group in self.result.group_sizes
+        )
         return {
             name: genes[sign * of["scores"] > 0][:count].tolist() for name, (genes, of) in tables
         }
@@ -91,9 +93,9 @@ class Finding:
         """Return the genes' means and shares expressing in a group, or in all untested cells."""
         sums = statistics_of(self.result).sums
         parts = sums.totals[:, genes], sums.records["nonzero"][:, genes], sums.contrast.row_sizes
+        row = sums.contrast.groups.get(group or "", 0)
         total, nonzero, size = (
-            each[0] - each[1:].sum(axis=0) if group is None else each[self._rows.get(group, 0)]
-            for each in parts
+            each[0] - each[1:].sum(axis=0) if group is None else each[row] for each in parts
         )
         return np.where(nonzero > 0, total, 0) / size, self.shares(nonzero / size)
 
@@ -131,7 +133,3 @@ class Finding:
     @cached_property
     def _reader(self) -> GeneReader:
         return GeneReader(self.treatment.input_of(self.expression), self.result.normalized)
-
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {group: row for row, group in enumerate(self.result.groups, 1)}

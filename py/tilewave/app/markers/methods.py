@@ -22,30 +22,23 @@ def methods_line(finding: Finding) -> str:
     n_unlabelled = int((finding.labels.codes[finding.included] == UNLABELLED).sum())
     if n_unlabelled:
         against += f", {n_unlabelled:,} unlabelled among them,"
+    ties = "with" if conventions.tie_correct else "without"
+    continuity = "with" if conventions.continuity_correct else "without"
     sentences = [
         f"Marker genes were found with Tilewave {__version__}{preset} ({finding.origin}; {size}).",
         result.summary,
         f"Cells in {tested} were compared, group by group, with {against} by the two-sided "
-        f"Wilcoxon rank-sum test (normal approximation, {_with(conventions.tie_correct)} tie "
-        f"correction, {_with(conventions.continuity_correct)} continuity correction).",
+        f"Wilcoxon rank-sum test (normal approximation, {ties} tie correction, "
+        f"{continuity} continuity correction).",
         f"P-values were adjusted over all genes of each group by the "
         f"{label_of(conventions.corr_method)} method.",
-        *_fold_changes(finding),
-        *_filters(options),
     ]
-    return " ".join(sentences)
-
-
-def _with(is_used: bool) -> str:
-    return "with" if is_used else "without"
-
-
-def _fold_changes(finding: Finding) -> list[str]:
-    if not finding.treatment.has_effects:
-        return []
-    if not finding.options.conventions.mean_in_log_space:
-        return ["Log2 fold changes compare means of back-transformed values, as in Seurat 5."]
-    return ["Log2 fold changes compare back-transformed means of log values, as in scanpy."]
+    if finding.treatment.has_effects:
+        means = "means of back-transformed values, as in Seurat 5"
+        if conventions.mean_in_log_space:
+            means = "back-transformed means of log values, as in scanpy"
+        sentences.append(f"Log2 fold changes compare {means}.")
+    return " ".join([*sentences, *_filters(options)])
 
 
 def _filters(options: MarkerOptions) -> list[str]:

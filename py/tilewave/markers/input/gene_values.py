@@ -20,8 +20,7 @@ class GeneReader:
     """Where a gene costs a pass over the matrix, the pass keeps other likely genes too."""
 
     def __init__(self, expression: Expression, normalize: bool) -> None:
-        self._matrix, self._normalize = expression.matrix, normalize
-        self._reader = MatrixReader(expression, normalize)
+        self._matrix, self._reader = expression.matrix, MatrixReader(expression, normalize)
         self._held: dict[int, _NonZeros] = {}
 
     async def read(self, gene: int, likely: Sequence[int], report: Report) -> NDArray[np.float32]:
@@ -50,7 +49,7 @@ class GeneReader:
         for lines in steps_through(matrix):
             whole = await matrix.read(lines)
             block = whole.only_at(wanted).summed()
-            if self._normalize:
+            if self._reader.normalizes:
                 block = normalized(block, cell_totals(whole))
             cells, owners, values = block.nonzeros()
             order = np.argsort(owners)

@@ -3,11 +3,10 @@
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
-from tilewave.core.matrix import Block, Matrix
+from tilewave.core.matrix import Block, Floats, Matrix
 from tilewave.host.scratch import NoScratchError, ScratchFile, open_scratch
 from tilewave.markers.input.normalize import cell_totals, normalized
 from tilewave.markers.input.spill import BYTES_PER_VALUE, Spill
@@ -29,10 +28,8 @@ def steps_through(
 ) -> list[range]:
     """Cut these lines, or all of them, into the reads of a pass."""
     sizes = np.diff(matrix.line_starts()) + 1
-    return split(
-        range(matrix.n_lines) if lines is None else lines,
-        [(sizes, most_values or _VALUES_PER_STEP)],
-    )
+    lines = range(matrix.n_lines) if lines is None else lines
+    return split(lines, [(sizes, most_values or _VALUES_PER_STEP)])
 
 
 class MatrixReader:
@@ -42,12 +39,9 @@ class MatrixReader:
     """
 
     def __init__(
-        self,
-        expression: Expression,
-        normalize: bool,
-        totals: NDArray[np.float64] | None = None,
+        self, expression: Expression, normalize: bool, totals: Floats | None = None
     ) -> None:
-        self.expression, self._normalize = expression, normalize
+        self.expression, self.normalizes = expression, normalize
         self.parts: Sequence[Matrix] = [expression.matrix]
         # Adding up duplicates is slow, so it starts only once an engine has met one.
         self.sums_duplicates = False
@@ -64,7 +58,7 @@ class MatrixReader:
     @property
     def needs_totals(self) -> bool:
         """Whether a cell's total takes a pass of its own, as no block holds all its genes."""
-        return self._normalize and self.expression.matrix.by_gene and self._cell_totals is None
+        return self.normalizes and self.expression.matrix.by_gene and self._cell_totals is None
 
     async def spill(self, share_that_fits: float, report: Report) -> None:
         """Read the matrix into buckets of genes, or set `why_not_spilled`."""
@@ -88,7 +82,7 @@ class MatrixReader:
     ) -> None:
         """Pass over the matrix once, taking the totals of its cells if they will be needed."""
         matrix = self.expression.matrix
-        totals, adds_up = np.zeros(matrix.n_cells), self._normalize and self._cell_totals is None
+        totals, adds_up = np.zeros(matrix.n_cells), self.normalizes and self._cell_totals is None
         for lines in steps_through(matrix):
             block = await matrix.read(lines)
             if adds_up:
@@ -103,7 +97,7 @@ class MatrixReader:
         block = await part.read(lines)
         if self.sums_duplicates:
             block = block.summed()
-        if not self._normalize:
+        if not self.normalizes:
             return block
         if self._cell_totals is None:
             return normalized(block, cell_totals(block))

@@ -88,10 +88,8 @@ class _Bucket(Matrix):
     async def read(self, lines: range) -> Block:
         lengths, spans = [np.zeros(1, np.uint32)], []
         for cells, start, n_values in self._pieces:
-            first, stop = (
-                max(lines.start - cells.start, 0),
-                min(lines.stop, cells.stop) - cells.start,
-            )
+            first = max(lines.start - cells.start, 0)
+            stop = min(lines.stop, cells.stop) - cells.start
             if first < stop:
                 own = np.empty(len(cells), np.uint32)
                 self._file.read_into(own, start)

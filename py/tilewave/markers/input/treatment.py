@@ -3,10 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
+from tilewave.core.matrix import Block, Matrix, as_float32
 from tilewave.markers.input.scale import LOG2_MILLION, Scale
-from tilewave.markers.input.unlogged import UnloggedMatrix
 from tilewave.markers.options import MarkerOptions
 
 _AS_COUNTS = (
@@ -14,6 +17,7 @@ _AS_COUNTS = (
     "depth as well as its genes, and can have the wrong sign, and fold changes are meaningless. "
     "{how}"
 )
+_NORMALISED = "were normalised to 10,000 per cell and log1p-transformed."
 _SCALED = "The values are scaled or negative, not log-normalised, so "
 _GET_UNSCALED = "Use counts or log-normalised values to get them."
 
@@ -37,7 +41,25 @@ class Treatment:
         """Return what is read, and then normalised if `normalizes`."""
         if self.undone is None:
             return expression
-        return replace(expression, matrix=UnloggedMatrix(expression.matrix, self.undone))
+        return replace(expression, matrix=_UnloggedMatrix(expression.matrix, self.undone))
+
+
+class _UnloggedMatrix(Matrix):
+    """Turns logarithms of whole numbers back into those numbers."""
+
+    def __init__(self, logged: Matrix, scale: Scale) -> None:
+        self._logged, self._scale = logged, scale
+        self.n_cells, self.n_genes, self.by_gene = logged.n_cells, logged.n_genes, logged.by_gene
+        self.is_in_file, self.is_chunked = logged.is_in_file, logged.is_chunked
+
+    def line_starts(self) -> NDArray[np.int64]:
+        return self._logged.line_starts()
+
+    async def read(self, lines: range) -> Block:
+        block = (await self._logged.read(lines)).summed()
+        with np.errstate(over="ignore"):
+            counts = np.rint(self._scale.undo(block.values.astype(np.float64)))
+        return replace(block, values=as_float32(counts))
 
 
 def treat(expression: Expression, scale: Scale, options: MarkerOptions) -> Treatment:
@@ -54,19 +76,15 @@ def treat(expression: Expression, scale: Scale, options: MarkerOptions) -> Treat
     if scale.is_linear:
         return _of_counts(expression, scale, options)
     if options.normalize and scale.is_of_counts:
-        summary = _normalised("Logarithms were turned back into counts, which")
+        summary = f"Logarithms were turned back into counts, which {_NORMALISED}"
         return Treatment(summary, normalizes=True, undone=scale)
     if options.normalize and not scale.is_proven:
         doubt = (
             "The values were normalised as asked, but they do not look like counts. If they were "
             "on log scale already, run again without normalising."
         )
-        return Treatment(_normalised("The values"), normalizes=True, warnings=(doubt,))
+        return Treatment(f"The values {_NORMALISED}", normalizes=True, warnings=(doubt,))
     return _of_logarithms(expression, scale, options)
-
-
-def _normalised(what: str) -> str:
-    return f"{what} were normalised to 10,000 per cell and log1p-transformed."
 
 
 def _of_counts(expression: Expression, scale: Scale, options: MarkerOptions) -> Treatment:
@@ -87,7 +105,7 @@ def _of_counts(expression: Expression, scale: Scale, options: MarkerOptions) -> 
     else:
         unused = "The base of the logarithm was not used: the values are counts, not logarithms."
         warnings = () if options.log_base is None else (unused,)
-        return Treatment(_normalised(what), normalizes=True, warnings=warnings)
+        return Treatment(f"{what} {_NORMALISED}", normalizes=True, warnings=warnings)
     return Treatment(
         f"{what} were tested as they are.",
         log_base=options.log_base or expression.log_base,

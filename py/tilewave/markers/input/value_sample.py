@@ -1,6 +1,5 @@
 """Some of a matrix's values, which are the same whatever the subset, budget or backend."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -91,9 +90,7 @@ def _at(block: Block, wanted: NDArray[np.bool_], matrix: Matrix) -> _NonZeros:
     return cells[kept], genes[kept], values[kept]
 
 
-def _joined(
-    found: Iterable[_NonZeros], has_whole_cells: bool, has_whole_genes: bool
-) -> ValueSample:
+def _joined(found: list[_NonZeros], has_whole_cells: bool, has_whole_genes: bool) -> ValueSample:
     nothing = np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.float32)
     cells, genes, values = map(np.concatenate, zip(nothing, *found, strict=True))
     # The run itself refuses what is not finite, and names its gene and cell.

@@ -17,23 +17,18 @@ MIN_GROUP_SIZE = 2
 
 @dataclass(frozen=True)
 class Contrast:
-    """`cell_groups` holds each cell's row of sums: 1 and up for `groups`, else 0 or `EXCLUDED`.
+    """`groups` have rows of sums from 1 up. `cell_groups` holds each cell's, or 0 or `EXCLUDED`.
 
     `row_sizes[0]` is the size of the baseline, which is all cells or the named reference.
-    `n_left_out` counts the cells that are kept out of the rest only for having no label.
+    `summary` is a sentence on any cells that are kept out of the rest only for having no label.
     """
 
-    groups: tuple[str, ...]
+    groups: dict[str, int]
     reference: str
     cell_groups: NDArray[np.uint32]
     row_sizes: NDArray[np.int64]
-    warnings: tuple[str, ...]
-    n_left_out: int = 0
-
-    @property
-    def summary(self) -> str:
-        """A sentence on the cells that were left out, if any were."""
-        return f"Left out {counted(self.n_left_out, 'unlabelled cell')}." if self.n_left_out else ""
+    warnings: list[str]
+    summary: str
 
     @property
     def n_rows(self) -> int:
@@ -67,7 +62,7 @@ def make_contrast(labels: Labels, options: MarkerOptions) -> Contrast:
     for name in wanted:
         require_choice("group", name, sizes)
     wanted = [name for name in dict.fromkeys(wanted) if reference == REST or name != reference]
-    groups = tuple(name for name in wanted if sizes[name] >= MIN_GROUP_SIZE)
+    groups = [name for name in wanted if sizes[name] >= MIN_GROUP_SIZE]
     if not groups:
         raise InputError(
             f"There is no group to test: a group needs at least {MIN_GROUP_SIZE} cells, and cannot "
@@ -84,22 +79,29 @@ def make_contrast(labels: Labels, options: MarkerOptions) -> Contrast:
         raise _only_one_group(groups[0], n_left_out)
 
     other = 0 if reference == REST else EXCLUDED
-    row_of = {reference: 0} | {name: row for row, name in enumerate(groups, 1)}
+    tested = {name: row for row, name in enumerate(groups, 1)}
+    row_of = {reference: 0} | tested
     # The extra item is where the code of an unlabelled cell, -1, points.
     rows = np.array([row_of.get(name, other) for name in labels.names] + [other], np.uint32)
     n_baseline = n_cells if reference == REST else sizes[reference]
     row_sizes = np.array([n_baseline, *(sizes[name] for name in groups)], np.int64)
-    skipped = [name for name in wanted if sizes[name] < MIN_GROUP_SIZE]
     cell_groups = rows[labels.codes]
     cell_groups[~included] = EXCLUDED
-    warnings = _warn_of(skipped, reference)
+
+    warnings = []
+    if small := [name for name in wanted if name not in tested]:
+        kept = " Such cells still count among the rest." if reference == REST else ""
+        warnings.append(
+            f"Skipped for having fewer than {MIN_GROUP_SIZE} cells: {list_names(small)}.{kept}"
+        )
     if n_unlabelled and options.keep_unlabelled is None and not n_left_out:
-        warnings += (
+        warnings.append(
             f"As in {options.conventions.program}, the rest includes "
             f"{counted(n_unlabelled, 'unlabelled cell')}. Empty droplets among them can make "
-            "genes that go down seem to go up. Remove them first.",
+            "genes that go down seem to go up. Remove them first."
         )
-    return Contrast(groups, reference, cell_groups, row_sizes, warnings, n_left_out)
+    summary = f"Left out {counted(n_left_out, 'unlabelled cell')}." if n_left_out else ""
+    return Contrast(tested, reference, cell_groups, row_sizes, warnings, summary)
 
 
 def _only_one_group(group: str, n_left_out: int) -> InputError:
@@ -112,10 +114,3 @@ def _only_one_group(group: str, n_left_out: int) -> InputError:
         f"Every cell is labelled {group!r}, so there is nothing to compare it with. "
         "Choose labels with at least two groups."
     )
-
-
-def _warn_of(skipped: list[str], reference: str) -> tuple[str, ...]:
-    if not skipped:
-        return ()
-    kept = " Such cells still count among the rest." if reference == REST else ""
-    return (f"Skipped for having fewer than {MIN_GROUP_SIZE} cells: {list_names(skipped)}.{kept}",)

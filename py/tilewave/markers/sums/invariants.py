@@ -25,8 +25,7 @@ def require_consistent(sums: Sums, counts: Counts, contrast: Contrast) -> None:
         holds &= unplaced == 0
         n_other = n_baseline
     least = sizes * (sizes + 1)
-    in_range = (rank_sums.min(axis=1) >= least) & (
-        rank_sums.max(axis=1) <= least + 2 * sizes * n_other
-    )
+    most = least + 2 * sizes * n_other
+    in_range = (rank_sums.min(axis=1) >= least) & (rank_sums.max(axis=1) <= most)
     if not (holds.all() and in_range.all()):
         raise WrongAnswerError("the rank sums do not add up")

@@ -44,16 +44,15 @@ class SpanPasses:
                 self._evict()
                 self.reader.sums_duplicates = True
                 counts = await self._count()
-            schedule = planner.schedule(self.span, counts)
-            if not schedule.is_resident:
+            passes, is_resident = planner.schedule(self.span, counts)
+            if not is_resident:
                 self._evict()
-            n_passes = len(schedule.passes)
-            for number, chunks in enumerate(schedule.passes, 1):
+            for number, chunks in enumerate(passes, 1):
                 stage = "Ranking genes"
-                if n_passes > 1 and not schedule.is_resident:
-                    stage += f", pass {number} of {n_passes} over the matrix"
+                if len(passes) > 1 and not is_resident:
+                    stage += f", pass {number} of {len(passes)} over the matrix"
                 await self._run_pass(chunks, stage)
-        return 1 if schedule.is_resident else 1 + n_passes
+        return 1 if is_resident else 1 + len(passes)
 
     async def _count(self) -> Counts:
         if self.linear is not None:

@@ -47,12 +47,6 @@ class GeneSpan:
     is_resident: bool
 
 
-@dataclass(frozen=True)
-class Schedule:
-    passes: list[list[Chunk]]
-    is_resident: bool
-
-
 def check_size(matrix: Matrix, contrast: Contrast) -> None:
     """Refuse what the integer sums could not hold."""
     if matrix.n_cells > MAX_CELLS:
@@ -69,8 +63,7 @@ class Planner:
         self, matrix: Matrix, contrast: Contrast, footprint: Footprint, budget: int, mode: str
     ) -> None:
         self._matrix, self._contrast, self._footprint = matrix, contrast, footprint
-        self._mode = mode
-        self._budget = budget
+        self._budget, self._mode = budget, mode
         self._fixed_bytes = 4 * (matrix.n_cells + contrast.sides * matrix.n_genes + contrast.n_rows)
         self._room = budget - self._fixed_bytes
 
@@ -90,7 +83,8 @@ class Planner:
         if matrix.by_gene and self._mode != "standard":
             lines_of_spans = split(lines_of_spans[0], [(costs, _BLOCKS_PER_SPAN * block_bytes)])
         loaded_bytes = _ENTRY_BYTES - 2 * (matrix.width <= self._footprint.narrow_width)
-        spans, last_gene = [], matrix.first_gene + matrix.n_genes
+        genes_left = range(max(first_gene, matrix.first_gene), matrix.first_gene + matrix.n_genes)
+        spans = []
         for lines in lines_of_spans:
             blocks = split(lines, [(costs, block_bytes)])
             # A block in flight needs as much again for finding its duplicates.
@@ -98,9 +92,7 @@ class Planner:
             self._require_room(in_flight)
             n_bytes = (int(stored[lines.start : lines.stop].sum()) + len(lines)) * loaded_bytes
             is_resident = n_bytes + in_flight / 2 <= self._room * self._footprint.resident_share
-            genes = (
-                lines if matrix.by_gene else range(max(first_gene, matrix.first_gene), last_gene)
-            )
+            genes = lines if matrix.by_gene else genes_left
             spans.append(GeneSpan(genes, blocks, n_bytes, in_flight // 2, is_resident))
         return spans
 
@@ -108,7 +100,7 @@ class Planner:
         """Return the share of a span that could stay loaded."""
         return (self._room * self._footprint.resident_share - span.block_bytes) / span.n_bytes
 
-    def schedule(self, span: GeneSpan, counts: Counts) -> Schedule:
+    def schedule(self, span: GeneSpan, counts: Counts) -> tuple[list[list[Chunk]], bool]:
         """Return the passes for a counted span, and whether its blocks can stay loaded."""
         footprint, contrast = self._footprint, self._contrast
         entries = counts.sum(axis=1)
@@ -137,7 +129,7 @@ class Planner:
         pass_bytes = self._room - source_bytes - int(chunk_work.max())
         chunks = [Chunk(span.genes[s.start : s.stop], counts[s.start : s.stop]) for s in cuts]
         passes = split(range(len(chunks)), [(chunk_held, pass_bytes)])
-        return Schedule([chunks[own.start : own.stop] for own in passes], is_resident)
+        return [chunks[own.start : own.stop] for own in passes], is_resident
 
     def _require_room(self, n_bytes: int) -> None:
         if n_bytes > self._room:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from tilewave.core.matrix import Floats, Matrix
+from tilewave.core.matrix import Matrix
 from tilewave.gpu.webgl2.context import GlContext
 from tilewave.host.threads import map_in_order
 from tilewave.markers.input.reader import TOTALLING, TOTALLING_SHARE, MatrixReader, Report
@@ -29,51 +28,26 @@ _SPILLING = 0.7
 _RECORDS_PER_THREAD = 1 << 18
 
 
-@dataclass(frozen=True)
-class RangeSums:
-    """What a cluster's worker returns for a range of genes."""
-
-    records: Sums
-    linear_totals: Floats | None
-    sort: str
-    n_chunks: int
-    n_passes: int
-    why_not_spilled: str
-
-
 class SummingJob:
     """Fills `sums` in gene order, so `_next_gene` is all that a restart needs to know."""
 
     def __init__(
         self, reader: MatrixReader, sums: GroupSums, options: MarkerOptions, log_base: float | None
     ) -> None:
-        self.reader, self.sums, self._options = reader, sums, options
+        self.reader, self.sums, self.options, self.log_base = reader, sums, options, log_base
         self._matrix, self._contrast = reader.expression.matrix, sums.contrast
-        self.n_passes = 1
-        self._prepared = 0.0
         totals = sums.linear_totals
         self._linear = None if totals is None else LinearTotals(totals, sums.contrast, log_base)
-        self.sort = options.sort
-        self._next_gene = 0
-        self.n_chunks = 0
+        self.sort, self.n_passes, self.n_chunks = options.sort, 1, 0
+        self._prepared, self._next_gene = 0.0, 0
 
     @property
     def mode(self) -> str:
         if self._matrix.is_chunked:
             return "chunked"
-        if self._options.mode != "auto":
-            return self._options.mode
+        if self.options.mode != "auto":
+            return self.options.mode
         return "standard" if self.n_chunks == 1 else "streaming"
-
-    def adopt(self, genes: range, ranked: RangeSums) -> None:
-        """Take the next genes from a job that ran elsewhere."""
-        self.sums.records[:, genes.start : genes.stop] = ranked.records
-        if self.sums.linear_totals is not None:
-            self.sums.linear_totals[:, genes.start : genes.stop] = ranked.linear_totals
-        self.sort = ranked.sort
-        self.n_chunks += ranked.n_chunks
-        self.n_passes = max(self.n_passes, ranked.n_passes)
-        self.reader.why_not_spilled = self.reader.why_not_spilled or ranked.why_not_spilled
 
     async def resume(self, session: Session) -> None:
         if self._next_gene == self._matrix.n_genes:
@@ -82,7 +56,7 @@ class SummingJob:
             self.sort = engine.sort
 
             def planner_of(part: Matrix) -> Planner:
-                budget, mode = session.budget, self._options.mode
+                budget, mode = session.budget, self.options.mode
                 return Planner(part, self._contrast, engine.footprint, budget, mode)
 
             async def report(stage: str, genes_done: float) -> None:
@@ -108,7 +82,7 @@ class SummingJob:
 
         if self.reader.needs_totals:
             await self.reader.read_through(reporter(TOTALLING, TOTALLING_SHARE))
-        elif self.reader.may_spill and self._options.mode != "standard":
+        elif self.reader.may_spill and self.options.mode != "standard":
             (span,) = planner.spans(self._next_gene)
             if not span.is_resident:
                 report = reporter("Reading the file into scratch storage", _SPILLING)
@@ -136,13 +110,12 @@ class SummingJob:
 
     @contextmanager
     def _open_engine(self, session: Session) -> Iterator[SumsEngine[Any]]:
-        if session.device is None:
-            yield CpuEngine(self._contrast)
-        elif isinstance(session.device, GlContext):
-            with session.device.arena() as textures:
-                yield WebGl2Engine(
-                    session.device, textures, self._contrast, self._options.sort, session.budget
-                )
+        device, contrast, sort = session.device, self._contrast, self.options.sort
+        if device is None:
+            yield CpuEngine(contrast)
+        elif isinstance(device, GlContext):
+            with device.arena() as textures:
+                yield WebGl2Engine(device, textures, contrast, sort, session.budget)
         else:
-            with session.device.arena() as arena:
-                yield WebGpuEngine(session.device, arena, self._contrast, self._options.sort)
+            with device.arena() as arena:
+                yield WebGpuEngine(device, arena, contrast, sort)

@@ -73,9 +73,7 @@ class _CpuCounter:
 class _CpuGatherer:
     def __init__(self, contrast: Contrast, chunks: Sequence[Chunk]) -> None:
         self._contrast, self._chunks = contrast, chunks
-        genes = np.array(
-            [*(chunk.genes.start for chunk in chunks), chunks[-1].genes.stop], np.int64
-        )
+        genes = np.array([chunks[0].genes.start, *(chunk.genes.stop for chunk in chunks)], np.int64)
         self._bounds = genes * contrast.sides << (_KEY_BITS + contrast.group_bits)
         self._pieces: list[list[Entries]] = [[] for _ in chunks]
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,14 +16,7 @@ from tilewave.gpu.shader import load_shader
 from tilewave.markers.sums.contrast import Contrast
 from tilewave.markers.sums.engine import Chunk, Counts, Footprint, IrregularError, NotFiniteError
 from tilewave.markers.sums.record import RECORD, Sums
-from tilewave.markers.sums.webgpu.stages import (
-    BYTES_PER_ENTRY,
-    BYTES_PER_SEGMENT,
-    TILE,
-    allocate_entries,
-    reduce_chunk,
-    segment_starts,
-)
+from tilewave.markers.sums.webgpu import stages
 
 # Bitonic's passes grow with the square of the logarithm of a gene's entries; radix's do not grow.
 _RADIX_FROM_CELLS = 10_000
@@ -53,8 +46,8 @@ class WebGpuEngine:
         automatic = "radix" if len(contrast.cell_groups) >= _RADIX_FROM_CELLS else "bitonic"
         self.sort = automatic if sort == "auto" else sort
         self.footprint = Footprint(
-            BYTES_PER_ENTRY,
-            BYTES_PER_SEGMENT,
+            stages.BYTES_PER_ENTRY,
+            stages.BYTES_PER_SEGMENT,
             0.75,
             device.max_buffer_bytes,
             _PREFERRED_ENTRIES,
@@ -62,8 +55,8 @@ class WebGpuEngine:
             # Much of an upload's time goes on starting it.
             block_share=1 / 16,
         )
-        stages = "transpose", f"sort_{self.sort}", "rank", "rank_sum", "fold_change"
-        device.compile(*(load_shader(f"markers/{stage}") for stage in stages))
+        names = "transpose", f"sort_{self.sort}", "rank", "rank_sum", "fold_change"
+        device.compile(*(load_shader(f"markers/{name}") for name in names))
 
     @contextmanager
     def load(self, block: Block) -> Iterator[GpuBlock]:
@@ -77,7 +70,7 @@ class WebGpuEngine:
     def _upload(self, arena: Arena, block: Block) -> GpuBlock:
         # A dense block has no indices or pointers, but their bindings must be filled.
         values = indices = pointers = arena.upload(block.values)
-        index_type = _index_type(block.width)
+        index_type = np.dtype(np.uint16 if block.width <= _NARROW_WIDTH else np.uint32)
         if block.indices is not None and block.pointers is not None:
             indices = self._upload_indices(arena, block.indices, index_type)
             pointers = arena.upload(block.pointers, np.uint32)
@@ -124,10 +117,8 @@ class WebGpuEngine:
 
     @contextmanager
     def gatherer(self, chunks: Sequence[Chunk]) -> Iterator["_GpuGatherer"]:
-        with self.device.arena() as arena:
-            entries = [allocate_entries(arena, int(chunk.counts.sum())) for chunk in chunks]
-            with closing(_GpuGatherer(self, arena, chunks, entries)) as gatherer:
-                yield gatherer
+        with self.device.arena() as arena, closing(_GpuGatherer(self, arena, chunks)) as gatherer:
+            yield gatherer
 
     async def drain_uploads(self) -> None:
         """Uploads wait in staging memory, so they must not run far ahead of the GPU."""
@@ -139,16 +130,12 @@ class WebGpuEngine:
         self.device.run(
             load_shader("markers/transpose"),
             step,
-            -(-block.n_values // TILE),
+            -(-block.n_values // stages.TILE),
             wanted_start=genes.start,
             wanted_end=genes.stop,
             **block.arguments,
             **buffers,
         )
-
-
-def _index_type(width: int) -> np.dtype[Any]:
-    return np.dtype(np.uint16 if width <= _NARROW_WIDTH else np.uint32)
 
 
 class _GpuCounter:
@@ -176,11 +163,10 @@ class _GpuCounter:
 
 
 class _GpuGatherer:
-    def __init__(
-        self, engine: WebGpuEngine, arena: Arena, chunks: Sequence[Chunk], entries: list[Buffer]
-    ) -> None:
-        self._engine, self._chunks, self._entries = engine, chunks, entries
-        self._cursors = [arena.upload(segment_starts(chunk)[:-1]) for chunk in chunks]
+    def __init__(self, engine: WebGpuEngine, arena: Arena, chunks: Sequence[Chunk]) -> None:
+        self._engine, self._chunks = engine, chunks
+        self._entries = [stages.allocate_entries(arena, int(each.counts.sum())) for each in chunks]
+        self._cursors = [arena.upload(stages.segment_starts(chunk)[:-1]) for chunk in chunks]
         n_records = engine.contrast.n_rows * max(len(chunk.genes) for chunk in chunks)
         self._reads_late = n_records * RECORD.itemsize <= _MAX_LATE_BYTES
         self._unread: deque[Reading] = deque()
@@ -201,20 +187,14 @@ class _GpuGatherer:
         """Small sums are read a chunk late, so that the GPU works while the host stores them."""
         device = self._engine.device
         if not self._reads_late:
-            async with self._reduced(index) as sums:
-                return await device.read(sums)
+            with device.arena() as arena:
+                return await device.read(await self._queue(arena, index))
         for ahead in range(index + len(self._unread), min(index + 2, len(self._chunks))):
-            async with self._reduced(ahead) as sums:
-                self._unread.append(device.start_reading(sums))
+            with device.arena() as arena:
+                self._unread.append(device.start_reading(await self._queue(arena, ahead)))
         return await self._unread.popleft().take()
 
-    def _reduced(self, index: int) -> AbstractAsyncContextManager[Buffer]:
-        engine = self._engine
-        return reduce_chunk(
-            engine.device,
-            self._chunks[index],
-            self._entries[index],
-            engine.contrast,
-            engine.row_sizes,
-            engine.sort,
-        )
+    async def _queue(self, arena: Arena, index: int) -> Buffer:
+        engine, chunk, entries = self._engine, self._chunks[index], self._entries[index]
+        work = stages.ChunkStages(engine.device, arena, engine.contrast, chunk, entries)
+        return await work.run(engine.sort, engine.row_sizes)

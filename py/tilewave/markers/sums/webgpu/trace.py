@@ -4,14 +4,12 @@ import numpy as np
 
 from tilewave.core.matrix import Block
 from tilewave.gpu.device import Buffer, Device
-from tilewave.gpu.shader import load_shader
 from tilewave.markers.sums.contrast import Contrast
 from tilewave.markers.sums.cpu.engine import values_of
 from tilewave.markers.sums.engine import Chunk
 from tilewave.markers.sums.readbacks import GeneReadbacks, Readback
-from tilewave.markers.sums.record import RECORD
 from tilewave.markers.sums.webgpu.engine import WebGpuEngine
-from tilewave.markers.sums.webgpu.stages import ENTRY, add_up, lay_out, segment_starts
+from tilewave.markers.sums.webgpu.stages import ENTRY, ChunkStages, segment_starts
 
 
 async def trace_webgpu(device: Device, block: Block, contrast: Contrast) -> GeneReadbacks:
@@ -32,21 +30,17 @@ async def trace_webgpu(device: Device, block: Block, contrast: Contrast) -> Gene
             return Readback(stage, values_of(keys.astype(np.int64)), groups, None, size, masks)
 
         stages.append(await read_entries("pack"))
-        segments = lay_out(arena, chunk)
-        tables = {"tiles": segments.tiles, "starts": segments.starts, "entries": entries}
+        work = ChunkStages(device, arena, contrast, chunk, entries)
         # A job does these passes in one dispatch. `merge_across` does any one of them alone.
-        shader = load_shader("markers/sort_bitonic")
-        for merge in range(1, (segments.longest - 1).bit_length() + 1):
+        for merge in range(1, (int(chunk.counts.max()) - 1).bit_length() + 1):
             for halvings in range(1, merge + 1):
                 size, stride = 1 << merge, 1 << merge >> halvings
-                device.run(
-                    shader, "merge_across", segments.n_tiles, size=size, stride=stride, **tables
-                )
+                work.merge_across(size, stride)
                 mask = size - 1 if halvings == 1 else stride
                 stages.append(await read_entries("sort", size, (mask,)))
 
-        placements, sums = arena.zeros(entries.shape), arena.zeros((contrast.n_rows, 1), RECORD)
-        add_up(device, segments, contrast, engine.row_sizes, entries, placements, sums)
+        placements = arena.zeros(entries.shape)
+        sums = work.add_up(engine.row_sizes, placements)
         ranks = (await device.read(placements) + 1) / 2
         stages.append(Readback("rank", stages[-1].values, stages[-1].groups, ranks))
         return GeneReadbacks(stages, await device.read(sums))
