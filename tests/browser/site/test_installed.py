@@ -46,7 +46,7 @@ def test_the_wheel_runs_the_three_jobs_and_the_page(new_page, tmp_path):
     # On a GPU, so that the shaders are needed.
     tour.check_tables(
         python(command, "markers", files.cells, "--groupby", "kind", "--backend", "webgpu"),
-        python(command, "align", files.query, files.target, "--format", "sam"),
+        python(command, "align", files.query, files.target, "--format", "sam", "--evalue", "inf"),
         python(command, "compare", files.submissions),
     )
     serve = [sys.executable, command, "serve", "--no-open", "--port", "0"]
