@@ -16,7 +16,7 @@ RECIPE = [*NPM_MANIFESTS, Path(__file__), PRECOMPILER, PRECOMPILER.with_suffix("
 # Folder under vendor/: the package (package.json pins it), its folder to copy from, and the files.
 NPM_ASSETS = {
     "pyodide": ("pyodide", ".", ["pyodide*.mjs", "*.wasm", "pyodide-lock.json", "*.zip"]),
-    "pyscript": ("@pyscript/core", "dist", ["core.js", "core-*.js"]),
+    "pyscript": ("@pyscript/core", "dist", ["core.js", "core-*.js", "error-*.js"]),
     "fflate": ("fflate", "esm", ["browser.js"]),
     "h5wasm": ("h5wasm", "dist/esm", ["hdf5_util.js"]),
     "h5wasm-plugins": ("h5wasm-plugins", "plugins", ["libH5Zlzf.so"]),
@@ -37,21 +37,18 @@ WHEELS = {
     ],
 }
 # What is changed in the copies: a pattern for the file's name, one for the code, and the new code.
+# Each is what makes the page start somewhere, and package.json pins the versions that they fit.
 PATCHES = [
     # Packages leave this for a bundler to fill in, and the site has none.
     ("*.js", rb"process\.env\.NODE_ENV", b'"production"'),
     # Many hosts know no media type for .mjs, and browsers then refuse it. The copies end in .js.
     ("pyodide*.mjs", rb"pyodide\.asm\.mjs", b"pyodide.asm.js"),
-    # PyScript's package cache is of no use here, and stops start-up where IndexedDB is blocked.
+    # Where IndexedDB is blocked, PyScript's package cache would keep the page from starting.
     (
         "core-*.js",
         rb"new \w+\(`\$\{\w+\}@\$\{\w+\}`\)",
         b"Object.assign(new Map,{sync(){},close(){}})",
     ),
-    # PyScript would wait for its plugins, which are of no use here and cannot all be turned off.
-    ("core-*.js", rb'\{codemirror:\(\)=>.*?py-terminal-[\w-]+\.js"\)\}', b"{}"),
-    # PyScript would write out, compile and import its Python package, which Tilewave does not use.
-    ("core-*.js", rb'(\w+)\.push\("import pyscript as _pyscript"\),.*?;', rb"\1.length=0;"),
 ]
 
 

@@ -1,18 +1,29 @@
 // Has PyScript start a worker that runs ../../worker.py.
 
 const SITE = new URL("../../", import.meta.url);
+const UNUSED_PLUGINS = [
+  "codemirror",
+  "deprecations-manager",
+  "donkey",
+  "error",
+  "py-editor",
+  "py-game",
+  "py-terminal",
+];
 
 /** Resolves to the worker, which has yet to load Python. */
 export async function launchWorker() {
-  // PyScript reads this element as it is imported.
-  const config = document.createElement("py-config");
-  config.hidden = true;
-  config.textContent = JSON.stringify({
+  // PyScript reads these as it is imported. It loads plugins for MicroPython too, unless told not to.
+  const config = JSON.stringify({
     interpreter: new URL("vendor/pyodide/pyodide.js", SITE),
     sync_main_only: true,
+    plugins: UNUSED_PLUGINS.map((name) => `!${name}`),
     site: SITE,
   });
-  if (!document.querySelector("py-config")) document.body.append(config);
+  for (const tag of ["py-config", "mpy-config"].filter((each) => !document.querySelector(each))) {
+    const element = document.createElement(tag);
+    document.body.append(Object.assign(element, { hidden: true, textContent: config }));
+  }
   const { hooks } = await import("../../vendor/pyscript/core.js");
   return new Promise((resolve) => {
     hooks.main.onWorker.add(function adopt(_, worker) {
