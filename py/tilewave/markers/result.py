@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 
 # Tables are made a block of groups at a time, on several threads. Smaller blocks stay in the
 # cache, and larger ones wait for the GIL less often.
-_RECORDS_PER_BLOCK = 1 << 17
-_MAX_THREADS = 8
+_RECORDS_PER_BLOCK = 3 << 16
+_MAX_THREADS = 12
 _KEPT_BYTES = 30 << 20
 
 
