@@ -9,7 +9,7 @@ from scipy import special
 from tilewave.app.markers import figures
 from tilewave.app.markers.example import Example
 from tilewave.app.markers.finding import Finding, MarkerOrigin
-from tilewave.app.markers.methods import methods_line
+from tilewave.app.markers.methods_text import methods_line
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import DenseMatrix

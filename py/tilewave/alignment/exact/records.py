@@ -17,7 +17,7 @@ MAX_ALIGNMENTS = 100
 MAX_SCORE = (1 << 31) - 2
 
 # The moves of a path. A deletion consumes only the target, and an insertion only the query.
-_MOVES = load_shader("alignment/exact/window").constants
+_MOVES = load_shader("alignment/exact/webgpu/window").constants
 DIAGONAL, DELETION, INSERTION = _MOVES["DIAGONAL"], _MOVES["DELETION"], _MOVES["INSERTION"]
 
 # Without a table, this token equals nothing, and no alignment crosses it, even with a gap.

@@ -11,7 +11,7 @@ from tilewave.alignment.exact.records import WALL, Costs
 from tilewave.alignment.exact.sequences import EncodedSequences
 from tilewave.gpu.shader import load_shader
 
-_SHADER = load_shader("alignment/exact/window")
+_SHADER = load_shader("alignment/exact/webgpu/window")
 CELL = _SHADER.constants
 # Sequences and windows start at multiples of this.
 ALIGN = CELL["ROWS"]

@@ -11,7 +11,7 @@ import numpy as np
 from tilewave.app.markers import views
 from tilewave.app.markers.example import Example
 from tilewave.app.markers.finding import Finding, MarkerOrigin
-from tilewave.app.markers.methods import methods_line
+from tilewave.app.markers.methods_text import methods_line
 from tilewave.app.markers.state import state
 from tilewave.app.table import Query, Table
 from tilewave.app.worker import Call, Download, action

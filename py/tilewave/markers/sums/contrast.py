@@ -11,7 +11,7 @@ from tilewave.core.plurals import counted
 from tilewave.gpu.shader import load_shader
 from tilewave.markers.options import REST, MarkerOptions
 
-EXCLUDED = load_shader("markers/layout").constants["EXCLUDED"]
+EXCLUDED = load_shader("markers/webgpu/layout").constants["EXCLUDED"]
 MIN_GROUP_SIZE = 2
 
 

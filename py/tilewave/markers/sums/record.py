@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from tilewave.gpu.shader import load_shader
 
-_WORDS = load_shader("markers/sums").constants
+_WORDS = load_shader("markers/webgpu/sums").constants
 _FIELDS = {"rank_sum": "<i8", "total": "<f8", "ties": "(3,)<u4", "nonzero": "<u4"}
 
 RECORD = np.dtype(

@@ -13,7 +13,9 @@ from tilewave.alignment.exact.windows import Packed
 from tilewave.gpu.shader import load_shader
 
 # See splice.wgsl.
-RUN = np.dtype([(field, np.int32) for field in load_shader("alignment/exact/splice").fields("Run")])
+RUN = np.dtype(
+    [(field, np.int32) for field in load_shader("alignment/exact/webgpu/splice").fields("Run")]
+)
 Loading = AbstractContextManager[LoadedSequences]
 
 

@@ -10,7 +10,7 @@ from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Cost
 from tilewave.alignment.exact.windows import Packed
 from tilewave.gpu.shader import load_shader
 
-_CONSTANTS = load_shader("alignment/exact/weigh").constants
+_CONSTANTS = load_shader("alignment/exact/webgpu/weigh").constants
 _DROP_MATCHES = _CONSTANTS["DROP_MATCHES"]
 # The weights of a path that scores less than it should, because its window cut it short.
 SHORT = _CONSTANTS["SHORT"]

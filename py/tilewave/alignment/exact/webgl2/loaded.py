@@ -82,7 +82,7 @@ class WebGl2LoadedSequences(LoadedSequences):
     ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Return where the walks end, and a row of packed moves for each."""
         lines, count, pieces = self._lines, len(cursors), []
-        program = load_program("alignment/exact/walk", **self._block.constants)
+        program = load_program("alignment/exact/webgl2/walk", **self._block.constants)
         targets = [lines.zeros(arena, count) for _ in range(N_TARGETS)]
         shifts = lines.upload(arena, wave.shifts)
         lists = {"windows": wave.windows, "directions": directions, "shifts": shifts}

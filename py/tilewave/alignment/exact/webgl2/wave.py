@@ -144,7 +144,7 @@ class Wave:
         constants = self._kernel.block.constants | self._kernel.switches | {output: 1}
         start, stop = (first + shift) * n_texels, (end + shift) * n_texels
         place = {"diagonal": diagonal, "first": first, "end": end, "shift": shift}
-        program = load_program("alignment/exact/block", **constants)
+        program = load_program("alignment/exact/webgl2/block", **constants)
         uniforms = {**place, **_named(self._last), **self._uniforms}
         self._lines.run(program, targets, start, stop, **uniforms)
 
@@ -178,7 +178,7 @@ class _Picks:
             uniforms = {"first": first, "end": end, "strips": self._listed}
             uniforms |= _named(sources[:N_TARGETS])
             self._lines.run(
-                load_program("alignment/exact/pick"), self._copies, first, end, **uniforms
+                load_program("alignment/exact/webgl2/pick"), self._copies, first, end, **uniforms
             )
 
     async def deliver(self) -> None:

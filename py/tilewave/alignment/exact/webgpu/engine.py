@@ -132,7 +132,7 @@ class WebGpuEngine(Engine):
     def _build_profile(
         self, arena: Arena, lines: NDArray[np.int32], tokens: Buffer, words_per_letter: int
     ) -> Buffer:
-        shader = load_shader("alignment/exact/profile", SCORE_BITS=8 * self._score_bytes)
+        shader = load_shader("alignment/exact/webgpu/profile", SCORE_BITS=8 * self._score_bytes)
         n_words = len(lines) * words_per_letter
         profile = arena.zeros(n_words)
         self._device.run(
@@ -241,7 +241,11 @@ class _GpuSplicer:
         with self.device.arena() as arena:
             buffers = {"runs": arena.upload(runs), "tokens": self.tokens}
             self.device.run(
-                load_shader("alignment/exact/splice"), "splice", len(runs), wall=WALL, **buffers
+                load_shader("alignment/exact/webgpu/splice"),
+                "splice",
+                len(runs),
+                wall=WALL,
+                **buffers,
             )
 
     def load(self) -> nullcontext[LoadedSequences]:

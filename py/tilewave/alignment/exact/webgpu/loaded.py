@@ -45,8 +45,8 @@ from tilewave.runtime.pacing import Pacer
 EDGE_CELLS = 4
 EDGE = np.dtype(f"V{EDGE_CELLS * BYTES_PER_CELL}")
 
-_WALK = load_shader("alignment/exact/walk")
-_WEIGH = load_shader("alignment/exact/weigh")
+_WALK = load_shader("alignment/exact/webgpu/walk")
+_WEIGH = load_shader("alignment/exact/webgpu/weigh")
 _CURSOR = np.dtype([(field, np.int32) for field in _WALK.fields("Cursor")])
 _MOVES_PER_WORD = 32 // CELL["MOVE_BITS"]
 # How much longer a cell takes when its directions are kept.
@@ -283,7 +283,7 @@ class WebGpuLoadedSequences(LoadedSequences):
         **switches: int,
     ) -> AsyncIterator[None]:
         """Dispatch every anti-diagonal, pausing after each batch and at the end."""
-        shader = load_shader("alignment/exact/tile", **switches, **self.switches)
+        shader = load_shader("alignment/exact/webgpu/tile", **switches, **self.switches)
         teams_per_workgroup = THREADS // tiling.lanes
         team_work = tiling.height * tiling.steps * CELL["COLUMNS"]
         team_work *= _DIRECTIONS_COST if switches.get("DIRECTIONS") else 1

@@ -20,7 +20,7 @@ from tilewave.gpu.device import Buffer, Device, Reading
 from tilewave.gpu.shader import load_shader
 from tilewave.runtime.pacing import Pacer
 
-_SHADER = load_shader("alignment/exact/stream")
+_SHADER = load_shader("alignment/exact/webgpu/stream")
 _LETTERS, _LANES, _GAP_BITS = (_SHADER.constants[name] for name in ("LETTERS", "LANES", "GAP_BITS"))
 _COLUMNS = CELL["COLUMNS"]
 _PLACES = ALIGN * _COLUMNS

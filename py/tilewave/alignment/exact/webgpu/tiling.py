@@ -11,7 +11,7 @@ from tilewave.alignment.exact.traceback.checkpoints import MAX_TILE
 from tilewave.alignment.exact.windows import CELL
 from tilewave.gpu.shader import load_shader
 
-THREADS = load_shader("alignment/exact/tile").constants["THREADS"]
+THREADS = load_shader("alignment/exact/webgpu/tile").constants["THREADS"]
 _ROWS, _COLUMNS = CELL["ROWS"], CELL["COLUMNS"]
 
 # The threads that fill a large GPU. A smaller one loses little to tiles chosen for this many.

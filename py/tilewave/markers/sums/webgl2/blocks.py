@@ -10,7 +10,7 @@ from tilewave.core.matrix import Block
 from tilewave.gpu.webgl2.context import GlArena, Uniform
 from tilewave.gpu.webgl2.program import load_program
 
-_CONSTANTS = load_program("markers/block").constants
+_CONSTANTS = load_program("markers/webgl2/block").constants
 _CELLS_PER_WORD = _CONSTANTS["CELLS_PER_WORD"]
 _ENTRIES_PER_SIGNPOST = 1 << _CONSTANTS["LOG_ENTRIES_PER_SIGNPOST"]
 

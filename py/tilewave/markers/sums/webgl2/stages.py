@@ -17,7 +17,7 @@ from tilewave.runtime.pacing import Pacer
 _LEAST_QUOTA = 1 << 22
 # A point takes about as long as this many reads.
 _POINT_READS = 16
-_LOG_LAYERS = load_program("markers/layout").constants["LOG_LAYERS"]
+_LOG_LAYERS = load_program("markers/webgl2/layout").constants["LOG_LAYERS"]
 _FLOAT = np.finfo(np.float32)
 _FLOAT_BIAS = _FLOAT.maxexp - 1
 
@@ -130,7 +130,7 @@ class GeneBatch:
         return await self.add_zeros(records)
 
     async def upload(self, pages: list[EntryPage]) -> None:
-        program = load_program("markers/upload")
+        program = load_program("markers/webgl2/upload")
         for page in pages:
             for layer, target in enumerate(self.entries.back.layers):
                 await self._draw(
@@ -146,7 +146,7 @@ class GeneBatch:
         ]
 
     async def sort(self, sort_pass: SortPass) -> None:
-        program, layers = load_program("markers/sort_bitonic"), self.entries.back.layers
+        program, layers = load_program("markers/webgl2/sort_bitonic"), self.entries.back.layers
         bit = min(sort_pass.log_stride, self._log_texels - _LOG_LAYERS)
         await self._draw(
             program, layers, 2 * len(layers), next_layer_bit=bit, **sort_pass._asdict()
@@ -159,13 +159,13 @@ class GeneBatch:
         self._arena.free(self.entries.back)
         self._runs = self._arena.zeros(self._layout.width, self._layout.height)
         targets = [self.placements, self._runs]
-        await self._draw(load_program("markers/rank"), targets, 4 * self._log_texels)
+        await self._draw(load_program("markers/webgl2/rank"), targets, 4 * self._log_texels)
 
     async def mask(self, leaf_texels: int | None = None) -> Records:
         leaf_texels = leaf_texels or texels_per_part(self._pipeline.n_rows)
         texels = min(leaf_texels, self._layout.texels_per_gene)
         return await self._draw_records(
-            load_program("markers/mask"),
+            load_program("markers/webgl2/mask"),
             -(-self._layout.texels_per_gene // texels),
             2 * texels,
             placements=self.placements,
@@ -174,13 +174,13 @@ class GeneBatch:
         )
 
     async def reduce(self, parts: Records) -> Records:
-        program = load_program("markers/reduce")
+        program = load_program("markers/webgl2/reduce")
         fan_in = program.constants["FAN_IN"]
         n_parts = -(-parts.n_parts // fan_in)
         return await self._draw_records(program, n_parts, 2 * fan_in, **_inputs(parts))
 
     async def add_zeros(self, root: Records) -> Records:
-        program = load_program("markers/zeros")
+        program = load_program("markers/webgl2/zeros")
         return await self._draw_records(program, 1, self._log_texels, **_inputs(root))
 
     async def _draw_records(

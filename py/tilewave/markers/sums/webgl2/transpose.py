@@ -17,7 +17,7 @@ from tilewave.markers.sums.webgl2.blocks import BlockTile, GlBlock
 from tilewave.markers.sums.webgl2.layout import list_starts, usable_side
 from tilewave.markers.sums.webgl2.stages import EntryPage, Pipeline
 
-_TREE = load_program("markers/tree").constants
+_TREE = load_program("markers/webgl2/tree").constants
 _FAN_IN = _TREE["FAN_IN"]
 # Browsers refuse much larger textures. Each further page costs a draw of every entry.
 _MAX_PAGE_ENTRIES = 1 << 26
@@ -43,7 +43,7 @@ class _MarkedTile:
     async def count(self) -> NDArray[np.uint32]:
         """Mark the entries, and return each gene's root (see tree.glsl)."""
         pipeline, levels = self._pipeline, self._levels
-        mark = load_points("markers/mark", adds=True)
+        mark = load_points("markers/webgl2/mark", adds=True)
         await pipeline.draw_points(mark, self._marks, self._entries, self._uniforms)
         while len(levels) == 1 or levels[-1].per_gene > 1:
             n_parents = -(-levels[-1].per_gene // _FAN_IN)
@@ -58,7 +58,7 @@ class _MarkedTile:
         for level in reversed(self._levels[:-1]):
             above, offsets = offsets, self._arena.zeros(*level.nodes.whole[2:], channels=1)
             await self._draw("markers/offsets", offsets, level, parent_offsets=above)
-        program = load_points("markers/scatter")
+        program = load_points("markers/webgl2/scatter")
         for page in pages:
             uniforms = self._uniforms | page.bounds | {"marks": self._marks, "offsets": offsets}
             await self._pipeline.draw_points(program, page.texture, self._entries, uniforms)

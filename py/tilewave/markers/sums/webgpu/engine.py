@@ -56,7 +56,7 @@ class WebGpuEngine:
             block_share=1 / 16,
         )
         names = "transpose", f"sort_{self.sort}", "rank", "rank_sum", "fold_change"
-        device.compile(*(load_shader(f"markers/{name}") for name in names))
+        device.compile(*(load_shader(f"markers/webgpu/{name}") for name in names))
 
     @contextmanager
     def load(self, block: Block) -> Iterator[GpuBlock]:
@@ -128,7 +128,7 @@ class WebGpuEngine:
 
     def transpose(self, step: str, block: GpuBlock, genes: range, **buffers: Buffer) -> None:
         self.device.run(
-            load_shader("markers/transpose"),
+            load_shader("markers/webgpu/transpose"),
             step,
             -(-block.n_values // stages.TILE),
             wanted_start=genes.start,
@@ -153,7 +153,7 @@ class _GpuCounter:
         await self._engine.drain_uploads()
 
     async def counts(self) -> Counts:
-        flags = load_shader("markers/transpose").constants
+        flags = load_shader("markers/webgpu/transpose").constants
         (faults,) = await self._engine.device.read(self._faults)
         if faults & flags["IRREGULAR"]:
             raise IrregularError

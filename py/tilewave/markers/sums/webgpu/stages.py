@@ -9,7 +9,7 @@ from tilewave.markers.sums.contrast import Contrast
 from tilewave.markers.sums.engine import Chunk
 from tilewave.markers.sums.record import RECORD
 
-_LAYOUT = load_shader("markers/layout").constants
+_LAYOUT = load_shader("markers/webgpu/layout").constants
 TILE = _LAYOUT["TILE"]
 _THREADS = _LAYOUT["THREADS"]
 _DIGIT_BITS = _THREADS.bit_length() - 1
@@ -59,7 +59,11 @@ class ChunkStages:
         return self.add_up(row_sizes, spare)
 
     async def _sort_bitonic(self) -> None:
-        shader, size, longest = load_shader("markers/sort_bitonic"), TILE, int(self._counts.max())
+        shader, size, longest = (
+            load_shader("markers/webgpu/sort_bitonic"),
+            TILE,
+            int(self._counts.max()),
+        )
         self._run_on_tiles(shader, "merge_within", size=size, stride=0)
         while size < longest:
             stride, size = size, 2 * size
@@ -70,12 +74,12 @@ class ChunkStages:
             await self._device.keep_pace()
 
     def merge_across(self, size: int, stride: int) -> None:
-        shader = load_shader("markers/sort_bitonic")
+        shader = load_shader("markers/webgpu/sort_bitonic")
         self._run_on_tiles(shader, "merge_across", starts=self._starts, size=size, stride=stride)
 
     def _sort_radix(self, spare: Buffer) -> Buffer:
         """Each pass swaps `entries` with `spare`. Return the one that is spare in the end."""
-        shader = load_shader("markers/sort_radix")
+        shader = load_shader("markers/webgpu/sort_radix")
         digits = self._arena.zeros((self._n_tiles, _THREADS))
         tables = {"starts": self._starts, "first_tiles": self._first_tiles, "digits": digits}
         # Only ties with a named reference need equal values to be in order of group.
@@ -101,8 +105,11 @@ class ChunkStages:
         }
         per_record = {**common, "starts": self._starts, "entries": self.entries}
         n_record_groups = -(-contrast.n_rows * n_genes // _THREADS)
-        rank = load_shader("markers/rank")
-        rank_sum, fold_change = load_shader("markers/rank_sum"), load_shader("markers/fold_change")
+        rank = load_shader("markers/webgpu/rank")
+        rank_sum, fold_change = (
+            load_shader("markers/webgpu/rank_sum"),
+            load_shader("markers/webgpu/fold_change"),
+        )
         self._run_on_tiles(rank, "rank", starts=self._starts, placements=placements, **common)
         self._run_on_tiles(rank_sum, "add_entries", placements=placements, **common)
         self._device.run(rank_sum, "add_zeros", n_record_groups, row_sizes=row_sizes, **per_record)
