@@ -48,7 +48,7 @@ class _MarkedTile:
         while len(levels) == 1 or levels[-1].per_gene > 1:
             n_parents = -(-levels[-1].per_gene // _FAN_IN)
             parents = self._arena.zeros_list(self._n_genes * n_parents)
-            await self._draw("markers/count", parents, levels[-1])
+            await self._draw("markers/webgl2/count", parents, levels[-1])
             levels.append(_Level(parents, n_parents))
         return (await pipeline.context.read(levels[-1].nodes)).reshape(-1, 4)[: self._n_genes]
 
@@ -57,7 +57,7 @@ class _MarkedTile:
         offsets = self._arena.upload_list(cursors, np.uint32)
         for level in reversed(self._levels[:-1]):
             above, offsets = offsets, self._arena.zeros(*level.nodes.whole[2:], channels=1)
-            await self._draw("markers/offsets", offsets, level, parent_offsets=above)
+            await self._draw("markers/webgl2/offsets", offsets, level, parent_offsets=above)
         program = load_points("markers/webgl2/scatter")
         for page in pages:
             uniforms = self._uniforms | page.bounds | {"marks": self._marks, "offsets": offsets}
