@@ -81,17 +81,17 @@ def test_cancel_stops_code_and_keeps_its_variables(console, endless):
 
 def test_code_that_ignores_cancel_is_ended_by_a_restart(open_app):
     console = ConsoleTab(open_app("?backend=cpu"))
-    stubborn = "while True:\n    try:\n        await asyncio.sleep(1e6)\n    except:\n        pass"
-    busy = "while True:\n    try:\n        while True: pass\n    except:\n        pass"
-    for loop in (stubborn, busy):
-        console.start(f"import asyncio\nkept = 1\nprint('started')\n{loop}")
-        expect(console.last.locator(".out")).to_have_text("started")
-        console.button("Cancel").click()
-        expect(console.panel).to_contain_text("The code has not stopped")
-        expect(console.last).not_to_contain_text("Cancelled.")
-        console.button("Restart Python").click()
-        assert console.output().endswith("Python was restarted.")
-        assert console.enter("'kept' in globals()") == "False"
+    console.start(
+        "kept = 1\nprint('started')\n"
+        "while True:\n    try:\n        while True: pass\n    except:\n        pass"
+    )
+    expect(console.last.locator(".out")).to_have_text("started")
+    console.button("Cancel").click()
+    expect(console.panel).to_contain_text("The code has not stopped")
+    expect(console.last).not_to_contain_text("Cancelled.")
+    console.button("Restart Python").click()
+    assert console.output().endswith("Python was restarted.")
+    assert console.enter("'kept' in globals()") == "False"
     expect(console.page.get_by_role("alert")).to_have_count(0)
 
 

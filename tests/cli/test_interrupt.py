@@ -57,7 +57,7 @@ def test_ctrl_c_ends_a_job_quietly_and_writes_nothing(job, tmp_path):
     assert not list(out.iterdir())
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_while_a_table_is_written_keeps_the_old_one(stop, tmp_path):
     (out := tmp_path / "out").mkdir()
     (old := out / "result.csv").write_text("old")

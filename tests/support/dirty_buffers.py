@@ -10,6 +10,8 @@ _take = BufferCache.take
 
 def take_dirty(cache, least, most):
     """Stands in for `BufferCache.take`."""
+    if least > cache._binding.max_buffer_bytes:
+        return None
     whole = _take(cache, least, most) or cache.allocate(least)
     for start in range(0, whole.size, len(_RUBBISH)):
         cache._binding.write(whole.buffer, start, _RUBBISH[: whole.size - start])

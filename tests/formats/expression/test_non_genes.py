@@ -56,7 +56,7 @@ def test_text_is_read_without_annotations_of_either_side(tmp_path, transposed, p
     }
     of_genes = {"Length": 1800, "Chr": "1;1", "note": 'a kinase, "putative"', "Total": 7}
     frame = with_columns(BY_CELL, of_cells, place).T
-    frame = with_columns(frame, of_genes, place)
+    frame = with_columns(frame, of_genes, place).astype(object)
     frame.loc[list(of_cells), list(of_genes)] = ""
     (frame.T if transposed else frame).to_csv(path := tmp_path / "m.csv", sep=separator)
     file = opened(path)
