@@ -75,7 +75,7 @@ def by_scanpy(adata, **options):
 )
 def test_it_stores_what_scanpy_stores(options, backend, monkeypatch):
     # Three groups to a block, and one left over.
-    monkeypatch.setattr(statistics, "_RECORDS_PER_BLOCK", 90)
+    monkeypatch.setattr(statistics, "_MOST_RECORDS", 90)
     adata, key = cells(), options.get("key_added", KEY)
     expected = by_scanpy(adata, **options)[key]
     assert tilewave.tl.rank_genes_groups(adata, "kind", backend=backend, **options) is None

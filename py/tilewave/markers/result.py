@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # Tables are made a block of groups at a time, on several threads. Smaller blocks stay in the
 # cache, and larger ones wait for the GIL less often.
-_RECORDS_PER_BLOCK = 3 << 16
+_FEWEST_RECORDS, _MOST_RECORDS = 1 << 16, 3 << 16
 _MAX_THREADS = 12
 _KEPT_BYTES = 30 << 20
 
@@ -128,7 +128,9 @@ def all_tables(result: MarkerResult) -> Iterator[tuple[GroupTables, dict[str, ND
     # glibc hands freed memory back to the system, and touching it again is slow. Once it has seen
     # a large array freed, it keeps up to twice as much (mallopt(3)), which a block's arrays fit in.
     np.empty(_KEPT_BYTES, np.uint8)
-    blocks = result._statistics.sums.row_blocks(_RECORDS_PER_BLOCK)
+    sums = result._statistics.sums
+    per_thread = sums.records.size // _MAX_THREADS
+    blocks = sums.row_blocks(min(max(per_thread, _FEWEST_RECORDS), _MOST_RECORDS))
     for tables in map_in_order(result._statistics.tables, blocks, _MAX_THREADS):
         # Names need the GIL, so threads would gain nothing by taking them.
         yield tables, {"names": result.gene_names[tables.genes], **tables.columns}

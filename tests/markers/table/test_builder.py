@@ -51,7 +51,7 @@ def test_all_tables_are_each_groups_own_whatever_the_block(monkeypatch, options,
     # pandas 3 cannot tell that an empty column is text.
     expected = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
     for n_records in 1, 200, 10_000:
-        monkeypatch.setattr(statistics, "_RECORDS_PER_BLOCK", n_records)
+        monkeypatch.setattr(statistics, "_MOST_RECORDS", n_records)
         pd.testing.assert_frame_equal(result.to_pandas(), expected, check_exact=True)
         written = pd.read_csv(io.StringIO("".join(result.csv_chunks())), dtype=str)
         assert written[["group", "names"]].values.tolist() == expected.values[:, :2].tolist()

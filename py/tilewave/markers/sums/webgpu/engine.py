@@ -197,4 +197,6 @@ class _GpuGatherer:
     async def _queue(self, arena: Arena, index: int) -> Buffer:
         engine, chunk, entries = self._engine, self._chunks[index], self._entries[index]
         work = stages.ChunkStages(engine.device, arena, engine.contrast, chunk, entries)
-        return await work.run(engine.sort, engine.row_sizes)
+        # Every chunk asks for the largest one's size, so that they all get the same buffer back.
+        spare = stages.allocate_entries(arena, max(each.shape[0] for each in self._entries))
+        return await work.run(engine.sort, engine.row_sizes, spare)

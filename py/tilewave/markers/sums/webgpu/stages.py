@@ -49,9 +49,8 @@ class ChunkStages:
         self._first_tiles = arena.upload(first_tiles, np.uint32)
         self._tiles, self._n_tiles = arena.upload(tiles, np.uint32), len(tiles)
 
-    async def run(self, sort: str, row_sizes: Buffer) -> Buffer:
+    async def run(self, sort: str, row_sizes: Buffer, spare: Buffer) -> Buffer:
         """Queue the stages, and return the buffer that will hold the sums."""
-        spare = allocate_entries(self._arena, self.entries.shape[0])
         if sort == "bitonic":
             await self._sort_bitonic()
         else:
