@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # Tables are made a block of groups at a time, on several threads. Smaller blocks stay in the
 # cache, and larger ones wait for the GIL less often.
-_FEWEST_RECORDS, _MOST_RECORDS = 1 << 16, 3 << 16
+_FEWEST_RECORDS, _MOST_RECORDS = 1 << 17, 3 << 16
 _MAX_THREADS = 12
 _KEPT_BYTES = 30 << 20
 
