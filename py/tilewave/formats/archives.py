@@ -11,12 +11,13 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any, cast
 
 from tilewave.core.errors import InputError
+from tilewave.formats.zip_names import decode_names
 
 MAX_ENTRIES = 1_000_000
 MAX_TAR_BYTES = 4 << 30
@@ -99,13 +100,16 @@ def refuse_bomb(unpacked_size: int, packed_size: int) -> None:
 
 def _zip_members(stream: IO[bytes]) -> Iterator[Member]:
     archive = zipfile.ZipFile(stream)
+    # Where the zip gives no encoding, zipfile takes it for cp437.
+    unsaid = {
+        info: info.orig_filename.encode("cp437")
+        for info in archive.infolist()
+        if not info.flag_bits & _UTF8_FLAG and info.filename == info.orig_filename
+    }
+    decoded = decode_names(unsaid.values())
     for info in archive.infolist():
-        path = info.filename
-        if not info.flag_bits & _UTF8_FLAG:
-            # macOS writes UTF-8 names without saying so.
-            with suppress(UnicodeError):
-                path = path.encode("cp437").decode()
-        yield Member(path.replace("\\", "/"), info.file_size, partial(_unzip, archive, info))
+        path = decoded[unsaid[info]] if info in unsaid else info.filename.replace("\\", "/")
+        yield Member(path, info.file_size, partial(_unzip, archive, info))
 
 
 def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:

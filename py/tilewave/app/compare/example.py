@@ -7,7 +7,7 @@ student-04. The rest share only the starter code.
 from importlib.resources import files
 
 from tilewave.core.submissions import SourceFile
-from tilewave.similarity.intake.layouts import UploadEntry
+from tilewave.similarity.intake.entries import UploadEntry
 from tilewave.similarity.intake.upload import Upload
 
 EXAMPLE_TITLE = "Made-up example"

@@ -9,7 +9,7 @@ from itertools import chain
 from tilewave.core.submissions import Submission
 from tilewave.similarity.intake import layouts
 from tilewave.similarity.intake.upload import Upload
-from tilewave.similarity.reading.languages import language_of
+from tilewave.similarity.intake.repeaters import without_suffix
 
 
 @dataclass
@@ -106,6 +106,4 @@ def _joined(own: Submission, late: Submission) -> Submission:
 
 @cache
 def _short_name(name: str) -> str:
-    """ann.py may be the student Ann. Only a suffix of a known language is dropped."""
-    is_file = "." in name and (language_of(name) or name.lower().endswith((".ipynb", ".docx")))
-    return (name.rpartition(".")[0] if is_file else name).casefold()
+    return without_suffix(name).casefold()

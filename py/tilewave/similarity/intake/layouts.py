@@ -8,45 +8,39 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from tilewave.core.submissions import SourceFile, Submission
-from tilewave.formats.archives import ARCHIVE_SUFFIX
+from tilewave.similarity.intake import course_sites
+from tilewave.similarity.intake.asides import is_knitted
+from tilewave.similarity.intake.entries import Parts, UploadEntry, unpacked, wrapper_depth
+from tilewave.similarity.intake.nesting import (
+    LATE,
+    Doubt,
+    doubt_of_mixed_folder,
+    outer_folders,
+    person_key,
+    recognise_nesting,
+)
+from tilewave.similarity.intake.repeaters import without_suffix
 from tilewave.similarity.intake.screening import may_be_work
 
 LAYOUTS = {
     "canvas": "Canvas",
     "moodle": "Moodle",
+    "blackboard": "Blackboard",
+    "brightspace": "Brightspace",
+    "gradescope": "Gradescope",
     "classroom": "GitHub Classroom",
-    "attempts": "Blackboard, or numbered attempts",
+    "attempts": "Numbered attempts",
     "children": "One folder or file per student",
     "sections": "Sections, with students inside",
+    "exercises": "Exercises, with students inside",
     "innermost": "Each innermost folder",
     "files": "Every file on its own",
 }
 
-# In each, `name` and `id` are the student, and `rest` is what the student called the file.
-_PATTERNS = {
-    "moodle": [r"(?P<name>.+?)(_(?P<id>\d+))?_+assignsubmission_[a-z]+_?(?P<rest>.*)"],
-    "canvas": [
-        r"(late_)?(?P<name>anon_[a-z0-9]{5})_(?P<upload>\d+)_(?P<rest>.+)",
-        r"(?P<name>.+?)(?P<id>\d+)_question_\d+_(?P<upload>\d+)_(?P<rest>.+)",
-        r"(?P<name>.+?)(_late)?_(?P<id>[1-9]\d*)_"
-        r"((?P<upload>[1-9]\d*)_|(?=(text|link)\.html))(?P<rest>.+)",
-    ],
-    "attempts": [r"(?P<name>.+?)[ _-]+(?P<rest>attempt[ _-]?\d.*)"],
-}
+_ATTEMPT = re.compile(
+    r"(?P<name>.+?)[ _-]+(?P<rest>attempt[ _-]?\d.*|(late|resubmission)(\.\w+)?)", re.IGNORECASE
+)
 _NOT_AN_ASSIGNMENT = re.compile(r"(student|sub|submission|user|team|group)-", re.IGNORECASE)
-
-Parts = tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class UploadEntry:
-    """An archive counts as a folder. `source` is None for what could not be read.
-
-    An item whose last part is empty stands for its folder.
-    """
-
-    parts: Parts
-    source: SourceFile | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,19 +55,17 @@ class _Owner:
 _Claims = Iterator[tuple[UploadEntry, _Owner, Parts]]
 
 
-def recognise(items: Sequence[UploadEntry], otherwise: str) -> str:
-    """Return the layout that the names show, if they show one."""
-    files = [item for item in items if item.parts[-1]]
-    for layout in ("moodle", "canvas"):
-        found = [(item, *match) for item in files if (match := _find(layout, item.parts))]
-        if 2 * len(found) > len(files) and (layout == "moodle" or _is_canvas(found)):
-            return layout
-    if otherwise != "children":
-        return otherwise
-    depth = _wrapper_depth(items)
-    if any(_find("attempts", item.parts[depth : depth + 1]) for item in files):
-        return "attempts"
-    return "classroom" if assignment_prefix(items) else otherwise
+def recognise(items: Sequence[UploadEntry], otherwise: str) -> tuple[str, Doubt | None]:
+    """Return the layout that the names show, and any reason to think of another."""
+    if site := course_sites.recognise_site(items):
+        return site, None
+    layout, doubt = recognise_nesting(items, otherwise)
+    if layout != "children":
+        return layout, doubt
+    doubt = doubt or doubt_of_mixed_folder(items)
+    if any(_ATTEMPT.fullmatch(owner.name) for _, owner, _ in _children(items)):
+        return "attempts", doubt
+    return "classroom" if assignment_prefix(items) else layout, doubt
 
 
 def group(items: Sequence[UploadEntry], layout: str) -> list[Submission]:
@@ -87,131 +79,132 @@ def group_by_top(items: Sequence[UploadEntry]) -> list[Submission]:
 
 
 def is_named_by_site(items: Sequence[UploadEntry], layout: str) -> bool:
-    return layout in _PATTERNS and all(_find(layout, x.parts) for x in items if x.source)
+    paths = [x.parts for x in items if x.source and not course_sites.is_index(layout, x.parts)]
+    if layout == "attempts":
+        return all(any(map(_ATTEMPT.fullmatch, parts)) for parts in paths)
+    return layout in course_sites.PATTERNS and all(course_sites.site_name(layout, x) for x in paths)
 
 
 def _submissions(claims: _Claims) -> list[Submission]:
     texts: dict[_Owner, dict[str, SourceFile]] = defaultdict(dict)
-    incomplete = set()
+    unread = defaultdict(list)
     for item, owner, inner in claims:
         own = texts[owner]
         if item.source:
             path = "/".join(filter(None, inner)) or item.parts[-1]
             own.setdefault(item.source.text, replace(item.source, path=path))
         elif may_be_work(item.parts[-1]):
-            incomplete.add(owner)
+            unread[owner].append("/".join(filter(None, inner)) or item.parts[-1])
     uses = Counter(owner.name for owner in texts)
     submissions: dict[str, Submission] = {}
     for owner, own in texts.items():
         name = owner.name if uses[owner.name] == 1 else owner.full_name
         while name in submissions:
             name += "′"
-        submissions[name] = Submission(name, tuple(own.values()), owner in incomplete)
+        # A knitted page is often too long to read, and is not missed.
+        files = tuple(own.values())
+        is_incomplete = any(not is_knitted(SourceFile(x, ""), files) for x in unread[owner])
+        submissions[name] = Submission(name, files, is_incomplete)
     return [submissions[name] for name in sorted(submissions)]
-
-
-def _find(layout: str, parts: Parts) -> tuple[int, dict[str, str]] | None:
-    """Return the outermost part that a course site named, and the fields in that name."""
-    for index, part in enumerate(parts):
-        for pattern in _PATTERNS[layout]:
-            if match := re.fullmatch(pattern, part.rpartition("/")[2], re.IGNORECASE):
-                return index, match.groupdict("")
-    return None
-
-
-def _is_canvas(found: list[tuple[UploadEntry, int, dict[str, str]]]) -> bool:
-    """Neither hw_2024_1_ann.py beside hw_2024_1_bob.py, nor lab_1_2_a.py in every folder, is."""
-    students = {(fields["name"], fields.get("id")) for _, _, fields in found}
-    uploads = {fields["upload"] for _, _, fields in found}
-    folders = {item.parts[:index] for item, index, _ in found}
-    return len(students) >= len(folders) and (len(students) > 1 or len(uploads) > 1)
-
-
-def _wrapper_depth(items: Sequence[UploadEntry], depth: int = 0) -> int:
-    """Return how many parts only wrap the class. A folder around one file is a student's."""
-    paths = [item.parts for item in items]
-    while True:
-        paths = [parts for parts in paths if len(parts) > depth and parts[depth]]
-        is_one_folder = len({parts[depth] for parts in paths}) == 1
-        if not is_one_folder or not any(len(parts) > depth + 2 for parts in paths):
-            n_inside = sum(len(parts) > depth + 1 and bool(parts[-1]) for parts in paths)
-            return depth + (is_one_folder and n_inside > 1)
-        depth += 1
 
 
 def assignment_prefix(items: Sequence[UploadEntry]) -> str:
     """Return the "lab-1-" of lab-1-ann/ and lab-1-bob/, or else nothing."""
-    depth = _wrapper_depth(items)
-    folders = {item.parts[depth] for item in items if len(item.parts) > depth + 1}
+    claims = _at_depth(items, wrapper_depth(items))
+    folders = {owner.name for _, owner, inner in claims if inner}
     shared = os.path.commonprefix(list(folders))  # noqa: RUF071 (these are names, not paths)
     prefix = shared[: shared.rfind("-") + 1]
-    users = [_unpacked(folder.removeprefix(prefix)) for folder in folders]
+    users = [folder.removeprefix(prefix) for folder in folders]
     are_names = len(users) > 1 and all(len(user) > 1 and not user.isdigit() for user in users)
     return prefix if are_names and not _NOT_AN_ASSIGNMENT.fullmatch(prefix) else ""
 
 
-def _unpacked(name: str) -> str:
-    """ann.zip, and the folder that it was unpacked into, are one student."""
-    return ARCHIVE_SUFFIX.sub("", name) or name
-
-
 def _at_depth(items: Sequence[UploadEntry], depth: int, prefix: str = "") -> _Claims:
+    """A folder of late work holds students, who may be outside it too."""
     for item in items:
-        if len(item.parts) > depth and item.parts[depth]:
-            name = _unpacked(item.parts[depth])
+        parts = item.parts[depth:]
+        if len(parts) > 1 and LATE.fullmatch(unpacked(parts[0])):
+            # late.zip may hold late/.
+            parts = parts[1 + (len(parts) > 2 and parts[1] == unpacked(parts[0])) :]
+        if parts and parts[0]:
+            name = unpacked(parts[0])
             owner = _Owner(name.removeprefix(prefix), "/".join((*item.parts[:depth], name)))
-            yield item, owner, item.parts[depth + 1 :]
+            yield item, owner, parts[1:]
+
+
+def _by_stem(claims: _Claims) -> _Claims:
+    """ann.c, ann.h and ann/ side by side are one student, unless that leaves no class."""
+    listed = list(claims)
+    owners = defaultdict(set)
+    for _, owner, _ in listed:
+        owners[without_suffix(owner.full_name)].add(owner)
+    for item, owner, inner in listed:
+        stem = without_suffix(owner.full_name)
+        is_joined = len(owners[stem]) > 1 and len(owners) > 1
+        yield item, _Owner(without_suffix(owner.name), stem) if is_joined else owner, inner
 
 
 def _children(items: Sequence[UploadEntry], prefix: str = "") -> _Claims:
-    return _at_depth(items, _wrapper_depth(items), prefix)
+    return _by_stem(_at_depth(items, wrapper_depth(items), prefix))
 
 
 def _sections(items: Sequence[UploadEntry]) -> _Claims:
-    depth = _wrapper_depth(items)
-    sections = defaultdict(list)
-    for item in items:
-        if len(item.parts) > depth:
-            sections[item.parts[depth]].append(item)
-    for name, inside in sections.items():
-        if len(inside[0].parts) == depth + 1:
-            yield from _at_depth(inside, depth)
-        elif ARCHIVE_SUFFIX.search(name):
-            yield from _at_depth(inside, _wrapper_depth(inside, depth + 1))
-        else:
-            yield from _at_depth(inside, depth + 1)
+    late = []
+    owners = defaultdict(set)
+    for inside, outer, inner in outer_folders(items):
+        for claim in _by_stem(_at_depth(inside, inner)):
+            if inner > outer and LATE.fullmatch(unpacked(inside[0].parts[outer])):
+                late.append(claim)
+            else:
+                owners[person_key(claim[1].name)].add(claim[1])
+                yield claim
+    for item, owner, path in late:
+        known = owners[person_key(owner.name)]
+        yield item, next(iter(known)) if len(known) == 1 else owner, path
 
 
-def _by_pattern(layout: str, items: Sequence[UploadEntry]) -> _Claims:
+def _exercises(items: Sequence[UploadEntry]) -> _Claims:
+    owners: dict[str, _Owner] = {}
+    for inside, outer, inner in outer_folders(items):
+        exercise = inside[0].parts[outer] * (inner > outer)
+        for item, owner, path in _at_depth(inside, inner):
+            key, stem = person_key(owner.name, exercise), without_suffix(owner.name)
+            name = stem if person_key(owner.name) == key else key
+            yield item, owners.setdefault(key, _Owner(name, key)), (exercise, *(path or [owner.name]))
+
+
+def _by_site(site: str, items: Sequence[UploadEntry]) -> _Claims:
     strays = []
     site_folders: set[Parts] = set()
+    real_names = course_sites.real_names(site, items)
     for item in items:
-        if found := _find(layout, item.parts):
-            index, fields = found
-            name, number = fields["name"], fields.get("id")
-            owner = _Owner(name, f"{name} ({number})" if number else name)
-            site_folders.update(item.parts[:end] for end in range(1, index + 1))
-            yield item, owner, (fields["rest"], *item.parts[index + 1 :])
-        else:
+        if found := course_sites.site_name(site, item.parts):
+            fields = found.fields
+            name, account = real_names.get(fields["name"], (fields["name"], fields["id"]))
+            owner = _Owner(name, f"{name} ({account})" if account else name)
+            site_folders.update(item.parts[:end] for end in range(1, found.index + 1))
+            when = fields["when"] + fields["receipt"]
+            yield item, owner, (when, fields["rest"], *item.parts[found.index + 1 :])
+        elif not course_sites.is_index(site, item.parts):
             strays.append(item)
     # Whatever lies beside the site's files is a submission of its own.
-    top = _wrapper_depth(items)
+    top = wrapper_depth(items)
     for item in strays:
         depth = sum(item.parts[: end + 1] in site_folders for end in range(len(item.parts)))
         yield from _at_depth([item], max(depth, top))
 
 
 def _attempts(items: Sequence[UploadEntry]) -> _Claims:
-    for item, owner, inner in _children(items):
-        if found := _find("attempts", (owner.name,)):
-            name, folder = found[1]["name"], owner.full_name.removesuffix(owner.name)
-            yield item, _Owner(name, folder + name), (found[1]["rest"], *inner)
+    for item, owner, inner in _at_depth(items, wrapper_depth(items)):
+        if found := _ATTEMPT.fullmatch(owner.name):
+            name, folder = found["name"], owner.full_name.removesuffix(owner.name)
+            yield item, _Owner(name, folder + name), (found["rest"], *inner)
         else:
             yield item, owner, inner
 
 
 def _by_path(end: int | None, items: Sequence[UploadEntry]) -> _Claims:
-    depth = _wrapper_depth(items)
+    depth = wrapper_depth(items)
     for item in items:
         if item.parts[-1]:
             name = "/".join(item.parts[depth:end]) or item.parts[-1]
@@ -219,12 +212,12 @@ def _by_path(end: int | None, items: Sequence[UploadEntry]) -> _Claims:
 
 
 _CLAIMS: dict[str, Callable[[Sequence[UploadEntry]], _Claims]] = {
-    "canvas": partial(_by_pattern, "canvas"),
-    "moodle": partial(_by_pattern, "moodle"),
+    **{site: partial(_by_site, site) for site in course_sites.PATTERNS},
     "classroom": lambda items: _children(items, assignment_prefix(items)),
-    "attempts": _attempts,
+    "attempts": lambda items: _by_stem(_attempts(items)),
     "children": _children,
     "sections": _sections,
+    "exercises": _exercises,
     "innermost": partial(_by_path, -1),
     "files": partial(_by_path, None),
 }

@@ -7,6 +7,8 @@ from pathlib import PurePosixPath
 from tilewave.core.errors import InputError
 from tilewave.core.submissions import SourceFile
 from tilewave.formats.archives import ARCHIVE_SUFFIX, FOREIGN_ARCHIVE
+from tilewave.formats.submissions import chunks
+from tilewave.similarity.intake.course_sites import GRADESCOPE_INDEX
 from tilewave.formats.submissions.notebooks import read_notebook
 from tilewave.formats.submissions.word import read_docx
 from tilewave.formats.text import decode
@@ -101,7 +103,7 @@ def require_readable(path: str, size: int) -> None:
     suffix = _suffix(path)
     if suffix in _SUFFIXES:
         raise InputError(_SUFFIXES[suffix])
-    _require_size(size, _MAX_KB.get(suffix, _MAX_SOURCE_KB))
+    _require_size(size, _MAX_KB.get(suffix, _most_text_kb(path)))
 
 
 def source_file(path: str, data: bytes) -> SourceFile:
@@ -112,8 +114,20 @@ def source_file(path: str, data: bytes) -> SourceFile:
         text, language = read_docx(data), "text"
     elif "\0" in (text := decode(data))[:8000]:
         raise InputError(_BINARY)
-    _require_size(len(text), _MAX_SOURCE_KB)
-    return SourceFile(path, text.replace("\r\n", "\n").replace("\r", "\n"), language)
+    _require_size(len(text), _most_text_kb(path))
+    return text_file(path, text, language)
+
+
+def text_file(path: str, text: str, language: str | None = None) -> SourceFile:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if path.lower().removesuffix(".txt").endswith(chunks.SUFFIXES):
+        text, language = chunks.read_chunks(text)
+    return SourceFile(path, text, language)
+
+
+def _most_text_kb(path: str) -> int:
+    # Gradescope's list of the class holds all of the autograder's output too.
+    return 64 << 10 if path.endswith(GRADESCOPE_INDEX) else _MAX_SOURCE_KB
 
 
 def _require_size(size: int, most_kb: int) -> None:

@@ -8,7 +8,9 @@ from tilewave.core.errors import InputError, require_choice
 from tilewave.core.submissions import Skipped, SourceFile, Submission
 from tilewave.formats.archives import ARCHIVE_SUFFIX
 from tilewave.host.files import UserFile
-from tilewave.similarity.intake import layouts
+from tilewave.similarity.intake import course_sites, layouts
+from tilewave.similarity.intake.entries import UploadEntry
+from tilewave.similarity.intake.nesting import Doubt
 from tilewave.similarity.intake.file_tree import Node, PathTree, disk_tree, user_file
 from tilewave.similarity.intake.reader import UploadReader
 
@@ -19,7 +21,8 @@ class Upload:
 
     skipped: tuple[Skipped, ...]
     layout: str
-    items: tuple[layouts.UploadEntry, ...] = field(repr=False)
+    items: tuple[UploadEntry, ...] = field(repr=False)
+    doubt: Doubt | None = None
 
     @property
     def files(self) -> tuple[SourceFile, ...]:
@@ -30,6 +33,10 @@ class Upload:
     def paths(self) -> list[str]:
         """The whole path of everything that is somebody's, readable or not."""
         return ["/".join(item.parts) for item in self.items if item.parts[-1]]
+
+    def indexes(self, layout: str) -> list[SourceFile]:
+        """Return the course site's lists of the class, which are in no submission."""
+        return [x.source for x in self.items if x.source and course_sites.is_index(layout, x.parts)]
 
     def group(self, layout: str | None = None) -> list[Submission]:
         """Return uniquely named submissions. One with no files had nothing readable."""
@@ -60,7 +67,8 @@ async def _read(top: dict[str, Node], plain_layout: str) -> Upload:
     if not any(item.source for item in items):
         raise InputError(_why_nothing(top, reader.skipped))
     skipped = tuple(sorted(reader.skipped, key=lambda entry: entry.path))
-    return Upload(skipped, layouts.recognise(items, plain_layout), items)
+    layout, doubt = layouts.recognise(items, plain_layout)
+    return Upload(skipped, layout, items, doubt)
 
 
 def _why_nothing(top: dict[str, Node], skipped: Sequence[Skipped]) -> str:

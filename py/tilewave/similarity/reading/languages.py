@@ -13,6 +13,7 @@ from pygments.util import ClassNotFound
 
 from tilewave.core.errors import InputError
 from tilewave.core.submissions import SourceFile
+from tilewave.similarity.reading.mended_lexers import MENDED
 
 PROSE = "text"
 _PROSE_LEXERS = {PROSE, "markdown", "restructuredtext", "org"}
@@ -23,7 +24,10 @@ _USUAL = {
     ".html": "html",
     ".m": "matlab",
     ".pl": "perl",
+    ".qmd": "r",
     ".r": "r",
+    ".rmd": "r",
+    ".rnw": "r",
     ".s": "gas",
     ".sql": "sql",
     ".v": "verilog",
@@ -51,7 +55,9 @@ def lexer_named(language: str) -> Lexer | None:
             f"Unknown language {language!r}. Give one of Pygments' short names, such as 'python', "
             f"'java' or 'cpp', or {PROSE!r} for prose."
         ) from None
-    return None if _PROSE_LEXERS.intersection(lexer.aliases) else lexer
+    if _PROSE_LEXERS.intersection(lexer.aliases):
+        return None
+    return MENDED[lexer.name]() if lexer.name in MENDED else lexer
 
 
 def lexer_for(file: SourceFile, unnamed: Lexer | None) -> Lexer | None:
