@@ -1,6 +1,6 @@
 """The Compare job's Python face."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +20,10 @@ async def compare(
     preset: str = "default",
     scheme: str = "exact",
     language: str | None = None,
+    layout: str | None = None,
+    archive_layout: str | None = None,
+    keep: str | Sequence[str] = (),
+    set_aside: str | Sequence[str] = (),
     hide_names: bool = False,
     backend: str = "auto",
     max_memory_mb: float | None = None,
@@ -43,6 +47,11 @@ async def compare(
             limited to 2,048 x 2,048 tokens a pair.
         language: A Pygments name such as "java", or "text" for prose, for whatever has no file
             name that says its language. By default one is guessed for all texts without names.
+        layout: How a folder or an archive is divided among students, such as "sections". By
+            default it is recognised, and where two are equally likely, InputError names them.
+        archive_layout: The same for past years.
+        keep: Names of files that would be set aside as nobody's work, and are to be compared.
+        set_aside: Names of files that several students hold unchanged, to count for nobody.
         hide_names: Call each person "Person 1234" in the result's names, table and warnings.
             Its `key` says who is who.
         backend: "auto", "webgpu" or "cpu".
@@ -61,6 +70,7 @@ async def compare(
     """
     # These load Pygments, which the other jobs should not wait for.
     from tilewave.similarity.intake.arguments import as_files, as_submissions, language_of_nameless
+    from tilewave.similarity.intake.gathering import Gathering, repeater_warnings
     from tilewave.similarity.job import compare_submissions
     from tilewave.similarity.review.names import names_of, refusing_without_paths
     from tilewave.similarity.review.roster import CLASS, PAST, Roster
@@ -68,15 +78,21 @@ async def compare(
     options = CompareOptions(preset, scheme, language)
     run = RunOptions(backend, max_memory_mb, progress, client)
     skipped: list[Skipped] = []
+    gathering = Gathering(lambda option, value: f"{option}={value!r}")
     with refusing_without_paths(hide_names):
-        current = await as_submissions(submissions, "submissions", skipped)
-        past = [] if archive is None else await as_submissions(archive, "archive", skipped)
-        given = () if starter is None else await as_files(starter, "starter", skipped)
+        current = await as_submissions(submissions, "submissions", layout, gathering, skipped)
+        past = []
+        if archive is not None:
+            past = await as_submissions(archive, "archive", archive_layout, gathering, skipped)
+        given = [] if starter is None else [*await as_files(starter, "starter", skipped)]
     if language is None:
         options = replace(options, language=language_of_nameless([*current, *past], given))
     roster = Roster() if hide_names else None
     if roster:
         current, past = roster.in_order(current, CLASS), roster.in_order(past, PAST)
+    wishes = {"keep": keep, "set_aside": set_aside}
+    wishes = {option: [x] if isinstance(x, str) else x for option, x in wishes.items()}
+    current, past, given = gathering.sift(current, past, given, wishes)
     names = names_of(current, past, roster)
     with names.in_refusals():
         result = await compare_submissions(current, options, run, given, past)
@@ -84,6 +100,12 @@ async def compare(
         result.key = dict(zip(names.shown, result.names, strict=True))
         result = renamed(result, names.shown)
         result.warnings = tuple(map(names.prose, result.warnings))
+    result.warnings += (
+        *gathering.warnings,
+        *gathering.notes(names.shown, names.path),
+        *repeater_warnings(current, past, names.shown),
+    )
+    skipped += (each for upload in gathering.uploads for each in upload.skipped)
     paths = [names.path(each.path, place) for place, each in enumerate(skipped)]
     if paths:
         result.warnings += (f"Not compared: {list_names(paths)}.",)

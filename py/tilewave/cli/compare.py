@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from tilewave.core.errors import InputError
 from tilewave.core.plurals import counted
 from tilewave.formats.text import decode
 from tilewave.runtime.blocking import wait
+from tilewave.similarity.intake.layout_names import LAYOUTS
 from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
 from tilewave.similarity.options import PRESETS, CompareOptions
 from tilewave.similarity.result import CompareResult, renamed, rounded_columns
@@ -42,6 +44,19 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
     ):
         parser.add_argument(
             flag, action="append", default=[], metavar="PATH", help=f"{meaning} (repeatable)"
+        )
+    for flag, meaning in (
+        ("--layout", f"whose each file is: {', '.join(LAYOUTS)} (default: recognised)"),
+        ("--archive-layout", "the same for past years"),
+        ("--language", "such as matlab or text, for files whose suffix leaves it open"),
+    ):
+        parser.add_argument(flag, metavar="NAME", help=meaning)
+    for flag, meaning in (
+        ("--keep", "compare what would be set aside as nobody's work"),
+        ("--set-aside", "let a file that several students hold unchanged count for nobody"),
+    ):
+        parser.add_argument(
+            flag, action="append", default=[], metavar="NAME", help=f"{meaning} (repeatable)"
         )
     parser.add_argument(
         "--preset",
@@ -80,33 +95,45 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     # These load Pygments, which the other commands should not wait for.
-    from tilewave.similarity.intake.layouts import LAYOUTS
+    from tilewave.similarity.intake.gathering import Gathering, repeater_warnings
     from tilewave.similarity.intake.upload import read_paths
     from tilewave.similarity.job import compare_submissions
     from tilewave.similarity.review.names import Names, names_of, refusing_without_paths
     from tilewave.similarity.review.roster import Roster, key_chunks
 
-    options = CompareOptions(arguments.preset, arguments.scheme)
+    options = CompareOptions(arguments.preset, arguments.scheme, arguments.language)
     if (arguments.key or arguments.keep_comments) and not arguments.hide_names:
         raise InputError("--key and --keep-comments go with --hide-names. Add that flag.")
     outputs = _outputs(arguments)
+    gathering = Gathering(_flag)
     with refusing_without_paths(arguments.hide_names):
-        given = (arguments.paths, arguments.archive, arguments.starter)
-        uploads = [wait(read_paths([*map(Path, paths)])) if paths else None for paths in given]
-    submissions, archive = groups = [upload.group() if upload else [] for upload in uploads[:2]]
-    for title, upload, group in zip(("This class", "Archive"), uploads, groups, strict=False):
-        if upload:
-            count = counted(len(group), "submission")
-            report(f"{title}: {count}. Layout: {LAYOUTS[upload.layout]}.")
-    starter = uploads[2].files if uploads[2] else ()
+        submissions = wait(gathering.read_class([*map(Path, arguments.paths)], arguments.layout))
+        years = [*map(Path, arguments.archive)]
+        archive = wait(gathering.read_years(years, arguments.archive_layout))
+        given = [wait(read_paths([*map(Path, arguments.starter)]))] if arguments.starter else []
+    for option, layout, count in gathering.grouped:
+        report(
+            f"{'This class' if option == 'layout' else 'Archive'}: {counted(count, 'submission')}. "
+            f"Layout: {LAYOUTS[layout]}. If that is wrong, give {_flag(option, 'NAME')}."
+        )
     roster = Roster() if arguments.hide_names else None
     if roster:
-        roster.add([], (path for upload in uploads[:2] if upload for path in upload.paths))
+        roster.add([], (path for upload in gathering.uploads for path in upload.paths))
         if (key := Path(arguments.key or "")).is_file() and _is_own("key", key):
             roster.read_key(decode(key.read_bytes()))
+        # As in the page, people are numbered before anything is set aside.
+        names_of(submissions, archive, roster)
+    wishes = {"keep": arguments.keep, "set_aside": arguments.set_aside}
+    starter = [file for upload in given for file in upload.files]
+    submissions, archive, starter = gathering.sift(submissions, archive, starter, wishes)
     names = names_of(submissions, archive, roster, arguments.keep_comments)
-    for place, skipped in enumerate(x for upload in uploads if upload for x in upload.skipped):
+    uploads = [*gathering.uploads, *given]
+    for place, skipped in enumerate(x for upload in uploads for x in upload.skipped):
         report(f"Skipped {names.path(skipped.path, place)}: {names.prose(skipped.reason)}")
+    for note in gathering.notes(names.shown, names.path):
+        report(note)
+    for warning in (*gathering.warnings, *repeater_warnings(submissions, archive, names.shown)):
+        report(f"Warning: {warning}")
     with run_options(arguments) as how_to_run, names.in_refusals():
         result = wait(compare_submissions(submissions, options, how_to_run, starter, archive))
     real_names = result.names
@@ -131,6 +158,10 @@ def run(arguments: argparse.Namespace) -> None:
     if "key" in outputs:
         outputs["key"].write(key_chunks(names.shown, real_names, result.n_current))
     outputs["table"].write_table([rounded_columns(result)])
+
+
+def _flag(option: str, value: str) -> str:
+    return f"--{option.replace('_', '-')} {shlex.quote(value)}"
 
 
 def _outputs(arguments: argparse.Namespace) -> dict[str, Output]:

@@ -13,7 +13,7 @@ _EAST_ASIAN = {
     "cp950": ("big5", range(0xA4, 0xC7)),
 }
 _LATIN = r"(?<=[A-Za-z]{2})[À-ÿ]|[À-ÿ](?=[A-Za-z]{2})|(?<=[A-Za-z])[À-ÿ](?=[A-Za-z])"
-_ALPHABETS = {"cp850": _LATIN, "cp866": r"(?<![A-Za-z])[А-яЁё](?![A-Za-z])"}  # noqa: RUF001
+_ALPHABETS = {"cp850": _LATIN, "cp866": r"(?<![A-Za-z])[А-яЁё](?![A-Za-z])"}
 
 
 def decode_names(names: Collection[bytes]) -> dict[bytes, str]:

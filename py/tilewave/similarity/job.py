@@ -20,6 +20,7 @@ from tilewave.similarity.measure.corpus import read_corpus
 from tilewave.similarity.measure.figures import PairFigures
 from tilewave.similarity.measure.matching import Matcher
 from tilewave.similarity.options import MATCH, CompareOptions, preset_of
+from tilewave.similarity.reading.class_languages import with_languages
 from tilewave.similarity.result import CompareResult
 
 _LEXING_SHARE = 0.2
@@ -41,6 +42,7 @@ async def compare_submissions(
     started = time.perf_counter()
     everyone = [*submissions, *_named_apart(archive, submissions)]
     _require_comparable(everyone, len(submissions), options)
+    everyone, starter = with_languages(everyone, starter, options.language)
     lexing = Session(None, 0, run.progress)
     corpus = await read_corpus(
         everyone, starter, options, lambda share: lexing.report("Lexing", share * _LEXING_SHARE)

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from tilewave.app.compare.drops import take_submissions
+from tilewave.app.compare.drops import take_files
 from tilewave.app.compare.inputs import CompareInputs, TitledUpload
 from tilewave.host.files import from_path
 from tilewave.similarity.intake.upload import read_upload
@@ -15,7 +15,7 @@ CANVAS = ["leeann_1_11_a.py", "wubo_2_12_a.py"]
 def drop(tmp_path):
     inputs = CompareInputs()
 
-    def drop(paths, answer=None):
+    def drop(paths, answer=None, layout=None):
         """Return the question's answers, or else each student's number of files."""
         files = []
         for path in paths:
@@ -24,7 +24,7 @@ def drop(tmp_path):
             files.append((path, from_path(tmp_path / path)))
         before = inputs.submissions()
         opened = TitledUpload(asyncio.run(read_upload(files)), "title")
-        if question := take_submissions(inputs, opened, answer):
+        if question := take_files(inputs, "submissions", opened, answer, layout):
             assert inputs.submissions() == before
             return [each["value"] for each in question["answers"]]
         return {each.name: len(each.files) for each in inputs.submissions()}
@@ -89,3 +89,9 @@ def test_past_years_add_up_and_their_namesakes_stay_apart(drop):
         drop([f"{year}/ann.py", f"{year}/bob.py"], "replace")
         inputs.add("archive", drop.inputs.opened["submissions"][0])
     assert [each.name for each in inputs.archive()] == ["ann.py", "bob.py", "ann.py′", "bob.py′"]
+
+
+def test_an_unclear_layout_is_asked(drop):
+    paths = ["li/ann/a.py", "li/bob/a.py", "wu/cy/a.py", "wu/di/a.py"]
+    assert drop(paths) == ["children", "sections"]
+    assert list(drop(paths, layout="sections")) == ["ann", "bob", "cy", "di"]

@@ -15,7 +15,7 @@ from tilewave.formats import archives
 from tilewave.host.files import from_path
 from tilewave.runtime.blocking import wait
 from tilewave.similarity.intake import reader
-from tilewave.similarity.intake.layouts import LAYOUTS
+from tilewave.similarity.intake.layout_names import LAYOUTS
 from tilewave.similarity.intake.upload import read_paths, read_upload
 
 PACKERS = {
@@ -78,7 +78,33 @@ LAYOUT_CASES = {
         "Ann Lee_12_assignsubmission_file/main.py": ("Ann Lee (12)", "main.py"),
         "李 明_13_assignsubmission_file_my_main.py": ("李 明", "my_main.py"),
     },
+    "blackboard": {
+        "HW_1_501_Versuch_2026-02-20-00-30-07_a.py": ("501", "2026-02-20-00-30-07/a.py"),
+        "HW_1_501_Versuch_2026-02-21-00-30-07_a.py": ("501", "2026-02-21-00-30-07/a.py"),
+        "HW_1_502_Versuch_2026-02-20-00-31-07_a_b.py": ("502", "2026-02-20-00-31-07/a_b.py"),
+    },
+    "brightspace": {
+        "1-9 - Al Li-Wu - Sep 1, 2026 159 PM - a - b.py": (
+            "Al Li-Wu",
+            "Sep 1, 2026 159 PM/a - b.py",
+        ),
+        "2-9 - Bo - 1 mai 2026 1159/a.py": ("Bo (2)", "1 mai 2026 1159/a.py"),
+        "3-9 - Bo - 2026-05-01 1159/a.py": ("Bo (3)", "2026-05-01 1159/a.py"),
+    },
+    "sections": {
+        "morning/ann/a.py": ("ann", "a.py"),
+        "evening/bob/a.py": ("bob", "a.py"),
+        "evening/late/cy/a.py": ("cy", "a.py"),
+        "late/ann/b.py": ("ann", "b.py"),
+    },
+    "exercises": {
+        "ex1/ann.java": ("ann", "ex1/ann.java"),
+        "ex1/bob/A.java": ("bob", "ex1/A.java"),
+        "ex2/Ann.R": ("ann", "ex2/Ann.R"),
+        "ex2/bob_ex2.R": ("bob", "ex2/bob_ex2.R"),
+    },
     "classroom": {
+        "lab-1-submissions/late/lab-1-cy/main.py": ("cy", "main.py"),
         "lab-1-submissions/lab-1-ann/main.py": ("ann", "main.py"),
         "lab-1-submissions/lab-1-al-b/src/main.py": ("al-b", "src/main.py"),
     },
@@ -90,6 +116,10 @@ LAYOUT_CASES = {
     "children": {
         "fall/hw/ann/attempt1/main.py": ("ann", "attempt1/main.py"),
         "fall/hw/ann/attempt2/main.py": ("ann", "attempt2/main.py"),
+        "fall/hw/Late/ann.py": ("ann", "ann.py"),
+        "fall/hw/Late/di/main.py": ("di", "main.py"),
+        "fall/hw/ed.c": ("ed", "ed.c"),
+        "fall/hw/ed.h": ("ed", "ed.h"),
         "fall/hw/bin/main.py": ("bin", "main.py"),
         "fall/hw/cy.py": ("cy.py", "cy.py"),
     },
@@ -113,6 +143,9 @@ def test_layouts_are_recognised(given, layout):
     [
         ("hw_2024_1_ann.py", "hw_2024_1_bob.py"),
         ("ann/lab_1_2_a.py", "ann/lab_1_3_b.py", "bob/lab_1_2_a.py"),
+        ("CS_101_1_ann.py", "CS_101_2_bob.py"),
+        ("ann/ex1/a.py", "ann/ex2/a.py", "bob/ex1/a.py", "bob/ex2/a.py"),
+        ("q1/main.py", "q1/util.py", "q2/main.py", "q2/util.py"),
         ("case-01/a.py", "case-02/a.py"),
         ("student-ann/a.py", "student-bob/a.py"),
         ("ann/a.py",),
@@ -124,7 +157,7 @@ def test_names_that_only_resemble_a_layout_are_plain_children(given, paths):
 
 def test_the_teacher_can_choose_another_layout(given):
     upload = given(distinct("am/ann/a.py", "am/ann/b.py", "am/bob/a.py", "pm/ann/src/a.py"))
-    assert list(grouping(upload)) == ["am", "pm"]
+    assert list(grouping(upload, "children")) == ["am", "pm"]
     assert [name.split("/")[-2:] for name in grouping(upload, "sections")] == [
         ["bob"],
         ["am", "ann"],

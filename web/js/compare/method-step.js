@@ -1,15 +1,23 @@
 import { el } from "../ui/element.js";
-import { field, setOptions } from "../ui/fields.js";
+import { disclosure, field, setOptions } from "../ui/fields.js";
 
-/** The preset and the scheme, each with a line about the choice. */
+/** The preset and the scheme, each with a line about the choice, and the language. */
 export function methodStep() {
   const choices = { preset: explainedSelect("Preset"), scheme: explainedSelect("Scheme") };
+  const language = el("select");
+  const hint = el("p.hint", {}, "For files whose suffix leaves it open, such as .txt, .m or .h.");
+  const more = disclosure("More options", field("Language", language, hint));
   return {
-    element: el("div.step.stack", {}, choices.preset.element, choices.scheme.element),
+    element: el("div.step.stack", {}, choices.preset.element, choices.scheme.element, more),
+    offerLanguages: (options) => setOptions(language, options),
     describe(options) {
       for (const [name, choice] of Object.entries(choices)) choice.offer(options[name]);
     },
-    read: () => ({ preset: choices.preset.select.value, scheme: choices.scheme.select.value }),
+    read: () => ({
+      preset: choices.preset.select.value,
+      scheme: choices.scheme.select.value,
+      language: language.value,
+    }),
   };
 }
 

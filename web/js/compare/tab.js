@@ -28,7 +28,8 @@ export function mount(panel) {
   });
   const method = methodStep();
   const grouping = groupingView({
-    onLayout: (layout) => read("choose_layout", { layout }),
+    onLayout: (choice) => read("choose_layout", choice),
+    onAside: (choice) => change("set_aside", choice).catch(messages.onlyError),
     onEdit: (edit) => change("edit_submission", edit).catch(messages.onlyError),
   });
   const result = resultView({
@@ -49,6 +50,7 @@ export function mount(panel) {
   const outcome = el("div.outcome", {}, messages.element, result.element);
   panel.append(el("div.job.tall.compare", {}, form, outcome));
   call("compare.describe_method").then(method.describe, messages.onlyError);
+  call("compare.list_languages").then(method.offerLanguages, messages.onlyError);
   onCrash(() => {
     result.clear();
     bar.resultCleared();
@@ -59,9 +61,10 @@ export function mount(panel) {
     const done = changing.then(async () => {
       await result.commitNote();
       let found = await call(`compare.${action}`, args, { files });
-      if (found.question) {
-        args.answer = await ask(panel, found.question);
-        if (!args.answer) return null;
+      while (found.question) {
+        const answer = await ask(panel, found.question);
+        if (!answer) return null;
+        args[found.question.sets ?? "answer"] = answer;
         found = await call(`compare.${action}`, args, { files });
       }
       // Each change builds on those before it, so none replaces another. Reviews have a backup.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.scoring.scores import CLASSIC_LABEL
-from tilewave.app.compare.drops import is_review, take_submissions
+from tilewave.app.compare.drops import is_review, take_files
 from tilewave.app.compare.example import EXAMPLE_TITLE, example_uploads
 from tilewave.app.compare.findings import Findings
 from tilewave.app.compare.graph import GrowingGraph
@@ -28,6 +28,7 @@ from tilewave.similarity import limits
 from tilewave.similarity.intake.upload import read_upload
 from tilewave.similarity.job import compare_submissions
 from tilewave.similarity.options import CompareOptions
+from tilewave.similarity.reading.languages import course_languages
 from tilewave.similarity.result import CompareResult, renamed
 from tilewave.similarity.review.marks import Verdict
 from tilewave.similarity.review.names import Names, refusing_without_paths, title_of
@@ -81,8 +82,13 @@ async def describe_method(call: Call) -> dict[str, Any]:
 
 
 @action
+async def list_languages(call: Call) -> list[dict[str, str]]:
+    return labelled_choices({"": "Recognise it", **course_languages()})
+
+
+@action
 async def open_files(
-    call: Call, *, role: str, paths: list[str], answer: str | None = None
+    call: Call, *, role: str, paths: list[str], answer: str | None = None, layout: str | None = None
 ) -> dict[str, Any]:
     """Take files for what they are. If they are refused, or there is a `question`, nothing changes.
 
@@ -100,9 +106,7 @@ async def open_files(
     if upload:
         title = title_of(sorted({path.partition("/")[0] for path, _ in others}))
         opened = TitledUpload(upload, title)
-        if role != "submissions":
-            _tab.inputs.add(role, opened)
-        elif question := take_submissions(_tab.inputs, opened, answer):
+        if question := take_files(_tab.inputs, role, opened, answer, layout):
             return {"question": question}
     described = _tab.describe()
     opened_reviews = [_tab.reviews.take(review, _tab.inputs) for review in reviews.values()]
@@ -128,17 +132,28 @@ async def remove_files(call: Call, *, role: str) -> dict[str, Any]:
 
 
 @action
-async def choose_layout(call: Call, *, layout: str) -> dict[str, Any]:
-    _tab.inputs.choose_layout(layout)
+async def choose_layout(call: Call, *, layout: str, year: int | None = None) -> dict[str, Any]:
+    _tab.inputs.choose_layout(layout, year)
     return _tab.describe()
 
 
 @action
 async def edit_submission(
-    call: Call, *, index: int, name: str | None = None, included: bool | None = None
+    call: Call,
+    *,
+    index: int,
+    name: str | None = None,
+    included: bool | None = None,
+    year: int | None = None,
 ) -> dict[str, Any]:
-    if _tab.inputs.grouping:
-        _tab.inputs.grouping.edit(index, name, included)
+    if grouping := _tab.inputs.grouping if year is None else _tab.inputs.years[year]:
+        grouping.edit(index, name, included)
+    return _tab.describe()
+
+
+@action
+async def set_aside(call: Call, *, key: str, is_aside: bool) -> dict[str, Any]:
+    _tab.inputs.aside_choices[key] = is_aside
     return _tab.describe()
 
 
@@ -150,7 +165,7 @@ async def hide_names(call: Call, *, hidden: bool, comments: bool) -> dict[str, A
 
 @action
 async def run(
-    call: Call, *, preset: str, scheme: str, backend: str, shown: int | None
+    call: Call, *, preset: str, scheme: str, backend: str, shown: int | None, language: str = ""
 ) -> dict[str, Any]:
     """Compare. The result `shown` is kept too: a late Cancel leaves the page showing it."""
     snapshot = _tab.inputs.snapshot()
@@ -164,7 +179,8 @@ async def run(
     try:
         limits.require_class_fits(everyone, limits.count_pairs(len(current), len(archive)))
         graph = GrowingGraph(len(current), len(everyone))
-        options, how = CompareOptions(preset, scheme), RunOptions(backend, None, call.progress)
+        options = CompareOptions(preset, scheme, language or None)
+        how = RunOptions(backend, None, call.progress)
         result = await compare_submissions(current, options, how, snapshot.starter, archive, show)
     except InputError as error:
         # Names may have been hidden since the run began.

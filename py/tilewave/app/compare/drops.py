@@ -1,6 +1,7 @@
 """What files that are dropped on the Compare tab are taken for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from tilewave.app.compare.example import EXAMPLE_TITLE
@@ -9,6 +10,7 @@ from tilewave.app.wording import labelled_choices
 from tilewave.core.submissions import Submission
 from tilewave.host.files import UserFile
 from tilewave.similarity.intake.grouping import Grouping, as_one_student, group_late
+from tilewave.similarity.intake.layout_names import LAYOUTS
 from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
 
 
@@ -21,10 +23,36 @@ def is_review(path: str, file: UserFile, *, is_alone: bool) -> bool:
     )
 
 
+def take_files(
+    inputs: CompareInputs, role: str, opened: TitledUpload, answer: str | None, layout: str | None
+) -> dict[str, Any] | None:
+    """Take files for a role. Where something is unclear, change nothing and return a question.
+
+    The teacher's reply comes back as `answer`, or as the argument that the question `sets`.
+    """
+    if role != "starter" and layout is None and (doubt := opened.upload.doubt):
+        choices = {
+            each: f"{LAYOUTS[each]} ({len(opened.upload.group(each)):,})"
+            for each in (opened.upload.layout, doubt.other)
+        }
+        return {
+            "title": "Who are the students?",
+            "text": f"{doubt.reason} In brackets is the number of students that each way gives.",
+            "answers": labelled_choices(choices),
+            "sets": "layout",
+        }
+    if layout:
+        opened = replace(opened, upload=replace(opened.upload, layout=layout))
+    if role == "submissions":
+        return take_submissions(inputs, opened, answer)
+    inputs.add(role, opened)
+    return None
+
+
 def take_submissions(
     inputs: CompareInputs, opened: TitledUpload, answer: str | None
 ) -> dict[str, Any] | None:
-    """Open a class or add to it. Where that is unclear, change nothing and return a question."""
+    """Open a class or add to it."""
     grouping = inputs.grouping
     if grouping is None or answer == "replace":
         inputs.open_class(opened)

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 from tilewave.app.compare.example import EXAMPLE_TITLE
 from tilewave.core.submissions import SourceFile, Submission
+from tilewave.similarity.intake.asides import Aside, apply_asides, find_asides
 from tilewave.similarity.intake.grouping import Grouping
 from tilewave.similarity.intake.upload import Upload
 from tilewave.similarity.review.marks import Identity, identify
@@ -57,6 +58,7 @@ class ClassSnapshot:
     titles: InputTitles
     course: Course
     roster: Roster
+    asides: Sequence[Aside] = ()
 
     def names(self, privacy: Privacy) -> Names:
         if not privacy.hidden:
@@ -70,6 +72,9 @@ class CompareInputs:
     def __init__(self) -> None:
         self.opened: dict[str, list[TitledUpload]] = {}
         self.grouping: Grouping | None = None
+        self.years: list[Grouping] = []
+        # By an Aside's key, whether the teacher set it aside or brought it back.
+        self.aside_choices: dict[str, bool] = {}
         self.course = Course("")
         self._late: list[tuple[Submission, bool]] = []
         self.roster = Roster()
@@ -79,7 +84,7 @@ class CompareInputs:
         self.identify.cache_clear()
         # A new download of the same class keeps its people's numbers.
         if self.course.members.isdisjoint(self.identify(x) for x in opened.submissions if x.files):
-            self.roster = Roster()
+            self.roster, self.aside_choices = Roster(), {}
         if opened.title != EXAMPLE_TITLE == self.title("starter"):
             self.remove("starter")
         self.opened["submissions"], self._late = [opened], []
@@ -103,13 +108,20 @@ class CompareInputs:
             self.remove(role)
         if opened not in self.opened.setdefault(role, []):
             self.opened[role].append(opened)
+            if role == "archive":
+                self.years.append(Grouping(opened.upload.layout, opened.submissions))
 
     def remove(self, role: str) -> None:
         self.opened.pop(role, None)
         if role == "submissions":
             self.grouping = None
+        elif role == "archive":
+            self.years = []
 
-    def choose_layout(self, layout: str) -> None:
+    def choose_layout(self, layout: str, year: int | None = None) -> None:
+        if year is not None:
+            self.years[year] = Grouping(layout, self.opened["archive"][year].upload.group(layout))
+            return
         self.grouping = Grouping(layout, self.opened["submissions"][0].upload.group(layout))
         for late, joins_namesake in self._late:
             self.grouping.add(late, joins_namesake=joins_namesake)
@@ -118,7 +130,7 @@ class CompareInputs:
         return self.grouping.submissions() if self.grouping else []
 
     def archive(self) -> list[Submission]:
-        first, *later = [x.submissions for x in self.opened.get("archive", [])] or [[]]
+        first, *later = [year.submissions() for year in self.years] or [[]]
         years, seen = Grouping("", list(first)), set(first)
         for each in (each for year in later for each in year if each not in seen):
             years.add(each, joins_namesake=False)
@@ -142,7 +154,23 @@ class CompareInputs:
         self.course.members.update(self.identify(x) for x in (*found, *current))
         own = self.roster.aliases(found, CLASS)
         members = self.grouping.members().values() if self.grouping else ()
-        aliases = [*(own[places[0]] for places in members), *self.roster.aliases(archive, PAST)]
+        aliases = [own[places[0]] for places in members]
+        self.roster.add(each for year in self.years for each in year.found)
+        past_aliases = self.roster.aliases(archive, PAST)
         starter = [file for x in self.opened.get("starter", []) for file in x.upload.files]
-        titles, everyone = InputTitles(*map(self.title, ROLES)), [*current, *archive]
-        return ClassSnapshot(current, everyone, aliases, starter, titles, self.course, self.roster)
+        layout = self.grouping.layout if self.grouping else ""
+        indexes = [f for x in self.opened.get("submissions", []) for f in x.upload.indexes(layout)]
+        asides = find_asides([*current, *archive], len(current), indexes, starter)
+        kept, shared, lists = apply_asides([*current, *archive], asides, self.aside_choices)
+        current, archive = [*kept[: len(current)], *lists], kept[len(current) :]
+        self.course.members.update(map(self.identify, current))
+        return ClassSnapshot(
+            current,
+            [*current, *archive],
+            [*aliases, *self.roster.aliases(lists, CLASS), *past_aliases],
+            [*starter, *shared],
+            InputTitles(*map(self.title, ROLES)),
+            self.course,
+            self.roster,
+            asides,
+        )

@@ -7,12 +7,16 @@ from typing import Any
 
 from tilewave.core.errors import InputError
 from tilewave.core.submissions import Skipped, SourceFile, Submission
+from tilewave.similarity.intake.gathering import Gathering
+from tilewave.similarity.intake.screening import text_file
 from tilewave.similarity.intake.upload import read_paths
 from tilewave.similarity.reading.languages import guess_language, language_of
 
 
-async def as_submissions(given: Any, role: str, skipped: list[Skipped]) -> list[Submission]:
-    """Read the argument named `role`, and add what was left out to `skipped`."""
+async def as_submissions(
+    given: Any, role: str, layout: str | None, gathering: Gathering, skipped: list[Skipped]
+) -> list[Submission]:
+    """Read the argument named `role`. Of texts, what was left out is added to `skipped`."""
     if isinstance(given, str | bytes) or not isinstance(given, Iterable | os.PathLike):
         raise InputError(
             f"'{role}' must be a mapping of names to texts, a list of texts, or the pathlib.Path "
@@ -21,10 +25,11 @@ async def as_submissions(given: Any, role: str, skipped: list[Skipped]) -> list[
     if not isinstance(given, Mapping):
         items = [given] if isinstance(given, os.PathLike) else list(given)
         if items and all(isinstance(item, os.PathLike) for item in items):
-            upload = await read_paths([Path(item) for item in items])
-            skipped += upload.skipped
-            return upload.group()
+            read = gathering.read_years if role == "archive" else gathering.read_class
+            return await read([Path(item) for item in items], layout)
         given = {f"{role.removesuffix('s')}_{n}": item for n, item in enumerate(items, 1)}
+    if layout is not None:
+        raise InputError(f"A layout is for folders and archives, and '{role}' is not a path.")
     # One name such as "Ada.R" says nothing, but a class of names such as "ada.py" does.
     are_file_names = all(language_of(str(name)) for name in given)
     return [
@@ -38,8 +43,7 @@ async def as_files(
 ) -> tuple[SourceFile, ...]:
     """Read a text, a mapping of file names to texts, a path, or a list of those."""
     if isinstance(work, str):
-        text = work.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        return (SourceFile(file_name, text),)
+        return (text_file(file_name, work.removeprefix("\ufeff")),)
     if isinstance(work, os.PathLike):
         upload = await read_paths([Path(work)])
         skipped += upload.skipped

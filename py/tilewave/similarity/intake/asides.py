@@ -19,6 +19,8 @@ _NEARLY_ALL = 0.8
 _FEWEST_FOR_PROSE, _FEWEST_FOR_CODE = 5, 8
 _FEWEST_CHARACTERS = 100
 
+_HANDOUT_NAME = re.compile(r"readme|licen[sc]e|instructions|handout", re.IGNORECASE)
+
 _KNITTED_FROM = (*chunks.SUFFIXES, ".ipynb")
 _KNITTED = re.compile(r"(.*?)(-\d+)?(\.nb\.html|\.html?|\.md|\.tex|_files/.*)", re.IGNORECASE)
 _KNITTER = re.compile(r'name="generator" content="(pandoc|quarto)|jp-Notebook', re.IGNORECASE)
@@ -104,11 +106,12 @@ def _shared(own: Sequence[Sequence[SourceFile]], given: Collection[str]) -> Iter
     for place, files in enumerate(own):
         for file in files:
             holders[file.text][place] = file
+    texts = [frozenset(file.text for file in files) for files in own]
     size = sum(map(bool, own))
     common = {text for text, held in holders.items() if len(held) > max(1, _NEARLY_ALL * size)}
     for text, held in holders.items():
-        # Where it is all that they handed in, it is their answer.
-        is_all = all(len(own[place]) == 1 for place in held)
+        # Where all that they handed in is the same, it is their answer.
+        is_all = len({texts[place] for place in held}) == 1
         if len(held) < 2 or is_all or text in given or len(text.strip()) < _FEWEST_CHARACTERS:
             continue
         file = next(iter(held.values()))
@@ -122,7 +125,8 @@ def _shared(own: Sequence[Sequence[SourceFile]], given: Collection[str]) -> Iter
                 for place in held
             )
             fewest = _FEWEST_FOR_PROSE if prose else _FEWEST_FOR_CODE
-            is_handout = size >= fewest and 2 * n_with_answers > len(held)
+            is_named_so = prose and bool(_HANDOUT_NAME.search(file.path))
+            is_handout = size >= fewest and (is_named_so or 2 * n_with_answers > len(held))
         reason = (
             f"Taken for a handout: {len(held):,} of {size:,} students hold it unchanged."
             if is_handout

@@ -30,7 +30,7 @@ PATTERNS = {
 }
 _RECEIPT_PATH = re.compile(rf"{_STAMP}\.txt$")
 # "Name: Ann Lee (alee)", in any language.
-_RECEIPT_HEAD = re.compile(r"\s*[^:：\n]{1,30}[:：]\s*(.+?)\s*[(（]([^()\n]+)[)）] *\n")  # noqa: RUF001
+_RECEIPT_HEAD = re.compile(r"\s*[^:：\n]{1,30}[:：]\s*(.+?)\s*[(（]([^()\n]+)[)）] *\n")
 _SUBMITTERS = re.compile(r"^  :submitters:\n((?:  [- ] .*\n)+)", re.M)
 
 

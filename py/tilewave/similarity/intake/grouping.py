@@ -8,8 +8,8 @@ from itertools import chain
 
 from tilewave.core.submissions import Submission
 from tilewave.similarity.intake import layouts
-from tilewave.similarity.intake.upload import Upload
 from tilewave.similarity.intake.repeaters import without_suffix
+from tilewave.similarity.intake.upload import Upload
 
 
 @dataclass

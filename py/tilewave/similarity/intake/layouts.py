@@ -22,21 +22,6 @@ from tilewave.similarity.intake.nesting import (
 from tilewave.similarity.intake.repeaters import without_suffix
 from tilewave.similarity.intake.screening import may_be_work
 
-LAYOUTS = {
-    "canvas": "Canvas",
-    "moodle": "Moodle",
-    "blackboard": "Blackboard",
-    "brightspace": "Brightspace",
-    "gradescope": "Gradescope",
-    "classroom": "GitHub Classroom",
-    "attempts": "Numbered attempts",
-    "children": "One folder or file per student",
-    "sections": "Sections, with students inside",
-    "exercises": "Exercises, with students inside",
-    "innermost": "Each innermost folder",
-    "files": "Every file on its own",
-}
-
 _ATTEMPT = re.compile(
     r"(?P<name>.+?)[ _-]+(?P<rest>attempt[ _-]?\d.*|(late|resubmission)(\.\w+)?)", re.IGNORECASE
 )
@@ -170,7 +155,11 @@ def _exercises(items: Sequence[UploadEntry]) -> _Claims:
         for item, owner, path in _at_depth(inside, inner):
             key, stem = person_key(owner.name, exercise), without_suffix(owner.name)
             name = stem if person_key(owner.name) == key else key
-            yield item, owners.setdefault(key, _Owner(name, key)), (exercise, *(path or [owner.name]))
+            yield (
+                item,
+                owners.setdefault(key, _Owner(name, key)),
+                (exercise, *(path or [owner.name])),
+            )
 
 
 def _by_site(site: str, items: Sequence[UploadEntry]) -> _Claims:

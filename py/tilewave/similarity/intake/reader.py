@@ -10,8 +10,8 @@ from tilewave.core.submissions import Skipped
 from tilewave.formats import archives
 from tilewave.formats.archives import LimitError
 from tilewave.similarity.intake import screening
-from tilewave.similarity.intake.file_tree import FileNode, Node, PathTree
 from tilewave.similarity.intake.entries import Parts, UploadEntry
+from tilewave.similarity.intake.file_tree import FileNode, Node, PathTree
 from tilewave.similarity.intake.own_files import HEAD_BYTES, own_kind
 
 MAX_FILES = 200_000

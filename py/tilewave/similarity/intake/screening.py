@@ -8,10 +8,10 @@ from tilewave.core.errors import InputError
 from tilewave.core.submissions import SourceFile
 from tilewave.formats.archives import ARCHIVE_SUFFIX, FOREIGN_ARCHIVE
 from tilewave.formats.submissions import chunks
-from tilewave.similarity.intake.course_sites import GRADESCOPE_INDEX
 from tilewave.formats.submissions.notebooks import read_notebook
 from tilewave.formats.submissions.word import read_docx
 from tilewave.formats.text import decode
+from tilewave.similarity.intake.course_sites import GRADESCOPE_INDEX
 from tilewave.similarity.reading.languages import language_of
 
 _MAX_SOURCE_KB = 1024

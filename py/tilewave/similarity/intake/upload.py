@@ -10,8 +10,9 @@ from tilewave.formats.archives import ARCHIVE_SUFFIX
 from tilewave.host.files import UserFile
 from tilewave.similarity.intake import course_sites, layouts
 from tilewave.similarity.intake.entries import UploadEntry
-from tilewave.similarity.intake.nesting import Doubt
 from tilewave.similarity.intake.file_tree import Node, PathTree, disk_tree, user_file
+from tilewave.similarity.intake.layout_names import LAYOUTS
+from tilewave.similarity.intake.nesting import Doubt
 from tilewave.similarity.intake.reader import UploadReader
 
 
@@ -41,7 +42,7 @@ class Upload:
     def group(self, layout: str | None = None) -> list[Submission]:
         """Return uniquely named submissions. One with no files had nothing readable."""
         layout = layout or self.layout
-        require_choice("layout", layout, layouts.LAYOUTS)
+        require_choice("layout", layout, LAYOUTS)
         return layouts.group(self.items, layout)
 
 

@@ -33,6 +33,12 @@ _USUAL = {
     ".v": "verilog",
     ".xml": "xml",
 }
+_TAUGHT = (
+    *("bash", "c", "coq", "cpp", "csharp", "fortran", "fsharp", "gas", "go", "haskell", "java"),
+    *("javascript", "julia", "kotlin", "mathematica", "matlab", "nasm", "objective-c", "ocaml"),
+    *("octave", "perl", "php", "prolog", "python", "r", "racket", "ruby", "rust", "scala", "sql"),
+    *("swift", "typescript", "verilog", "vhdl"),
+)
 _BRACED_LINE = re.compile(r"[;{}][ \t\r]*$", re.M)
 _PYTHON_LINE = re.compile(
     r"^[ \t]*(?:(?:def|class|for|while|if) .*:\s*$|import \w|[\w.\[\]]+(?: ?[-+*/]?= ?\S|\())", re.M
@@ -76,6 +82,14 @@ def language_of(path: str) -> str | None:
     if by_suffix in (None, PROSE) and _whole_names().match(file.name):
         return _claimant(file.name)
     return by_suffix
+
+
+def course_languages() -> dict[str, str]:
+    """Return the names and the labels of the languages that the page offers."""
+    labels = {name: label for label, names, _, _ in get_all_lexers(plugins=False) for name in names}
+    labels |= {"gas": "Assembly (GNU, ARM, MIPS, RISC-V)", "nasm": "Assembly (NASM)", "r": "R"}
+    offered = sorted(_TAUGHT, key=lambda name: labels[name].casefold())
+    return {PROSE: "Prose"} | {name: labels[name] for name in offered}
 
 
 def guess_language(texts: Iterable[str]) -> str:

@@ -19,7 +19,7 @@ _STRING_OR_COMMENT = re.compile(
 )
 
 
-class _AnyGasLexer(GasLexer):
+class _AnyGasLexer(GasLexer):  # type: ignore[misc]
     """Each processor has its own sign for comments."""
 
     def get_tokens_unprocessed(self, text: str, stack: Any = ("root",)) -> _Lexemes:
@@ -34,7 +34,7 @@ class _AnyGasLexer(GasLexer):
         yield from sorted([*(x for x in code if x[2].strip()), *comments], key=lambda x: x[0])
 
 
-class _NamingMatlabLexer(MatlabLexer):
+class _NamingMatlabLexer(MatlabLexer):  # type: ignore[misc]
     """Pygments leaves a signature's parameters and results as plain text."""
 
     def get_tokens_unprocessed(self, text: str, stack: Any = ("root",)) -> _Lexemes:
