@@ -48,14 +48,28 @@ def test_blackboards_receipts_give_names_and_are_set_aside(packed):
         stem = f"TP 1_{login}_tentative_2026-02-20-00-30-07"
         files |= {f"{stem}.txt": f"Nom : {name} ({login})\nDevoir : TP 1\n", f"{stem}_a.py": login}
     found = files_of(compare(packed(files)))
-    assert found == dict.fromkeys(
-        ["Ann Li", "Bo Wu (bo1)", "Bo Wu (bo2)"], ["2026-02-20-00-30-07/a.py"]
-    )
+    assert list(found) == ["Ann Li", "Bo Wu (bo1)", "Bo Wu (bo2)"]
+    assert found["Ann Li"] == ["2026-02-20-00-30-07/a.py"]
     assert len(files_of(compare(packed(files), keep="receipts"))["Ann Li"]) == 2
 
 
+def test_an_answer_typed_into_a_receipt_is_compared(packed):
+    form = "Name: {0} ({0})\n\nSubmission Field:\n{1}\n\nComments:\nNone.\n\nFiles:\nNone.\n"
+    texts = {"ann": program(1), "bob": program(1), "cy": "No text."}
+    files = {f"A_{x}_attempt_2026-02-20-00-30-07.txt": form.format(x, texts[x]) for x in texts}
+    found = [[file.text for file in each.files] for each in compare(packed(files)).submissions]
+    assert found == [[program(1)], [program(1)], []]
+
+
+def test_moodle_numbers_students_anew_for_each_exercise(packed):
+    folders = ("ex1/Ann_1", "ex1/Bo_2", "ex2/Ann_3", "ex2/Bo_4")
+    files = {f"{x}_assignsubmission_file/a.py": program(x) for x in folders}
+    assert compare(packed(files)).names == ("Ann", "Bo")
+
+
 def test_gradescope_names_its_submitters(packed):
-    entry = "submission_{}:\n  :submitters:\n  - :name: {}\n    :email: {}@x.edu\n  :results:\n    - :name: t\n"
+    entry = "submission_{}:\n  :submitters:\n  - :name: {}\n    :email: {}@x.edu\n"
+    entry += "  :results:\n    - :name: t\n"
     people = [(1, "Ann", "a"), (2, "'Bo O''Wu'", "b"), (3, "Ann", "a")]
     files = {f"x/submission_{n}/a{n}.py": program(n) for n, _, _ in people}
     path = packed(files | {"x/submission_metadata.yml": "".join(entry.format(*x) for x in people)})

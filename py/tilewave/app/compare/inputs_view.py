@@ -51,13 +51,18 @@ def _describe_class(
     current = [*grouping.members()]
     groups: list[dict[str, Any]] = []
     repeating = set()
+    past_aliases = now.aliases[len(now.current) :]
+    in_result = {x.files: alias for x, alias in zip(inputs.archive(), past_aliases, strict=True)}
     for year, opened in zip(inputs.years, inputs.opened.get("archive", []), strict=True):
         past = [*year.members()]
         again = repeaters(current, past)
         repeating |= {current[place] for place in again.values()}
         tags = {past[place]: "Also in this class" for place in again}
         title = f"Past year {len(groups) + 1}: {names.prose(opened.title)}"
-        aliases = inputs.roster.aliases(year.found, PAST)
+        aliases = [
+            in_result.get(each.files) or inputs.roster.aliases([each], PAST)[0]
+            for each in year.found
+        ]
         groups.append({"title": title, **_describe_grouping(year, aliases, tags, now, names)})
     aliases = inputs.roster.aliases(grouping.found, CLASS)
     tags = dict.fromkeys(repeating, "Also in a past year")

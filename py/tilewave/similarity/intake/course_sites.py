@@ -31,6 +31,7 @@ PATTERNS = {
 _RECEIPT_PATH = re.compile(rf"{_STAMP}\.txt$")
 # "Name: Ann Lee (alee)", in any language.
 _RECEIPT_HEAD = re.compile(r"\s*[^:：\n]{1,30}[:：]\s*(.+?)\s*[(（]([^()\n]+)[)）] *\n")
+_LONGEST_STOCK_PHRASE = 150
 _SUBMITTERS = re.compile(r"^  :submitters:\n((?:  [- ] .*\n)+)", re.M)
 
 
@@ -89,15 +90,40 @@ def is_index(site: str, parts: Parts) -> bool:
 
 
 def is_receipt(path: str, text: str) -> bool:
+    if path == "metadata.yml":
+        return ":submitters:" in text
     return bool(_RECEIPT_PATH.search(path) and _RECEIPT_HEAD.match(text))
+
+
+def typed(receipt: str) -> str:
+    """Return an answer that was typed into Blackboard. The comments and the files follow it."""
+    headings = list(re.finditer(r"\n\n[^:\n]{1,40}: *(?=\n)", receipt))
+    text = receipt[headings[0].end() : headings[-2].start()].strip() if len(headings) > 2 else ""
+    return text if len(text) > _LONGEST_STOCK_PHRASE else ""
 
 
 def real_names(site: str, items: Sequence[UploadEntry]) -> dict[str, tuple[str, str]]:
     """Return the name and the account of each `name` field, where the site's files tell them."""
     if site == "blackboard":
         return _blackboard_names(items)
+    if site == "moodle":
+        return _moodle_names(items)
     lists = (x.source.text for x in items if x.source and x.parts[-1] == GRADESCOPE_INDEX)
     return _gradescope_names("\n".join(lists)) if site == "gradescope" else {}
+
+
+def _moodle_names(items: Sequence[UploadEntry]) -> dict[str, tuple[str, str]]:
+    """Moodle numbers people anew for each assignment, so across those the names have to do."""
+    numbers: dict[str, dict[Parts, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for item in items:
+        if found := site_name("moodle", item.parts):
+            numbers[found.fields["name"]][item.parts[: found.index]].add(found.fields["id"])
+    repeated = {
+        name: (name, "")
+        for name, folders in numbers.items()
+        if len(folders) > 1 and all(len(own) == 1 for own in folders.values())
+    }
+    return repeated if 2 * len(repeated) > len(numbers) else {}
 
 
 def _blackboard_names(items: Sequence[UploadEntry]) -> dict[str, tuple[str, str]]:

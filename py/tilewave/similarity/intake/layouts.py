@@ -18,8 +18,8 @@ from tilewave.similarity.intake.nesting import (
     outer_folders,
     person_key,
     recognise_nesting,
+    stem_of,
 )
-from tilewave.similarity.intake.repeaters import without_suffix
 from tilewave.similarity.intake.screening import may_be_work
 
 _ATTEMPT = re.compile(
@@ -119,14 +119,17 @@ def _at_depth(items: Sequence[UploadEntry], depth: int, prefix: str = "") -> _Cl
 
 def _by_stem(claims: _Claims) -> _Claims:
     """ann.c, ann.h and ann/ side by side are one student, unless that leaves no class."""
-    listed = list(claims)
+    listed = [(claim, _stem_owner(*claim[1:])) for claim in claims]
     owners = defaultdict(set)
-    for _, owner, _ in listed:
-        owners[without_suffix(owner.full_name)].add(owner)
-    for item, owner, inner in listed:
-        stem = without_suffix(owner.full_name)
-        is_joined = len(owners[stem]) > 1 and len(owners) > 1
-        yield item, _Owner(without_suffix(owner.name), stem) if is_joined else owner, inner
+    for (_, owner, _), joined in listed:
+        owners[joined].add(owner)
+    for (item, owner, inner), joined in listed:
+        yield item, joined if len(owners[joined]) > 1 and len(owners) > 1 else owner, inner
+
+
+def _stem_owner(owner: _Owner, inner: Parts) -> _Owner:
+    stem = stem_of(owner.name, is_file=not inner)
+    return _Owner(stem, owner.full_name.removesuffix(owner.name) + stem)
 
 
 def _children(items: Sequence[UploadEntry], prefix: str = "") -> _Claims:
@@ -141,10 +144,10 @@ def _sections(items: Sequence[UploadEntry]) -> _Claims:
             if inner > outer and LATE.fullmatch(unpacked(inside[0].parts[outer])):
                 late.append(claim)
             else:
-                owners[person_key(claim[1].name)].add(claim[1])
+                owners[person_key(claim[1].name, is_file=not claim[2])].add(claim[1])
                 yield claim
     for item, owner, path in late:
-        known = owners[person_key(owner.name)]
+        known = owners[person_key(owner.name, is_file=not path)]
         yield item, next(iter(known)) if len(known) == 1 else owner, path
 
 
@@ -153,8 +156,8 @@ def _exercises(items: Sequence[UploadEntry]) -> _Claims:
     for inside, outer, inner in outer_folders(items):
         exercise = inside[0].parts[outer] * (inner > outer)
         for item, owner, path in _at_depth(inside, inner):
-            key, stem = person_key(owner.name, exercise), without_suffix(owner.name)
-            name = stem if person_key(owner.name) == key else key
+            key = person_key(owner.name, is_file=not path)
+            name = stem_of(owner.name, is_file=not path)
             yield (
                 item,
                 owners.setdefault(key, _Owner(name, key)),
@@ -174,6 +177,9 @@ def _by_site(site: str, items: Sequence[UploadEntry]) -> _Claims:
             site_folders.update(item.parts[:end] for end in range(1, found.index + 1))
             when = fields["when"] + fields["receipt"]
             yield item, owner, (when, fields["rest"], *item.parts[found.index + 1 :])
+            if fields["receipt"] and item.source and (text := course_sites.typed(item.source.text)):
+                typed = replace(item, source=replace(item.source, text=text))
+                yield typed, owner, (fields["when"], "typed.txt")
         elif not course_sites.is_index(site, item.parts):
             strays.append(item)
     # Whatever lies beside the site's files is a submission of its own.

@@ -17,10 +17,12 @@ LATE = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = r"[ _.-]*\d+[a-z]?([ _.-].*)?|[ _-][a-z]"
-_EXERCISE = re.compile(
-    r"(ex|exercises?|exercice|ejercicio|aufgabe|task|problem|prob|question|q|part|lab|hw|homework"
-    rf"|assignment|pset|project|week)({_NUMBER})"
+_TASK = (
+    "(ex|exercises?|exercice|ejercicio|aufgabe|task|problem|prob|question|q|part|lab|hw|homework"
+    "|assignment|pset|project|week)"
 )
+_EXERCISE = re.compile(f"{_TASK}({_NUMBER})")
+_WITH_EXERCISE = re.compile(rf"^{_TASK}[_-]?\d+[ _-]+|[ _-]+{_TASK}[_-]?\d+$", re.IGNORECASE)
 _SECTION = re.compile(
     rf"(sections?|sec|period|tutorial|class|cohort)({_NUMBER})"
     r"|(morning|afternoon|evening|night|am|pm|online|(mon|tues|wednes|thurs|fri)day)([ _\d-].*)?"
@@ -31,8 +33,9 @@ _NOT_A_PERSON = re.compile(
     r"|makefile|solution|answer|report|client|server|frontend|backend|attempt|version|v|try|draft"
     r"|final|old|new|first|second|[a-z])[ _-]*\d?|[\d_ -]*\d{4}-\d\d.*"
 )
-_FEWEST_IN_SECTION = 4
+_FEWEST_IN_SECTION = 6
 _SAMPLE = 12
+_STUDENT_OR_SECTION = "Each outer folder may be one student, or a section with several."
 
 # By outer folder and by what lies in it, the items.
 _Tree = dict[str, dict[str, list[UploadEntry]]]
@@ -50,11 +53,14 @@ class Doubt:
     is_even: bool
 
 
-def person_key(name: str, folder: str = "") -> str:
-    """Ann/, ann.zip and, in the folder ex1, ann_ex1.py are one student."""
-    stem = unicodedata.normalize("NFC", without_suffix(unpacked(name))).casefold()
-    own = re.escape(unpacked(folder).casefold())
-    return re.sub(rf"^{own}[ _-]+|[ _-]+{own}$", "", stem) or stem if folder else stem
+def stem_of(name: str, *, is_file: bool) -> str:
+    """ann.py and ann_ex1.py are Ann's. The folders lee.c and lee.r are two people's."""
+    stem = without_suffix(name) if is_file else unpacked(name)
+    return _WITH_EXERCISE.sub("", stem) or stem
+
+
+def person_key(name: str, *, is_file: bool) -> str:
+    return unicodedata.normalize("NFC", stem_of(name, is_file=is_file)).casefold()
 
 
 def outer_folders(items: Sequence[UploadEntry]) -> Iterator[tuple[list[UploadEntry], int, int]]:
@@ -81,9 +87,9 @@ def recognise_nesting(items: Sequence[UploadEntry], otherwise: str) -> tuple[str
         for item in (item for item in inside if item.source):
             n_loose += inner == outer
             if inner > outer and not LATE.fullmatch(unpacked(name)):
-                child = person_key(item.parts[inner], name)
-                tree.setdefault(name, {}).setdefault(child, []).append(item)
                 are_folders.append(len(item.parts) > inner + 1)
+                child = person_key(item.parts[inner], is_file=not are_folders[-1])
+                tree.setdefault(name, {}).setdefault(child, []).append(item)
     uses = Counter(child for children in tree.values() for child in children)
     people = [x for x in uses if not (_NOT_A_PERSON.fullmatch(x) or _EXERCISE.fullmatch(x))]
     is_told = otherwise == "sections"
@@ -104,12 +110,13 @@ def recognise_nesting(items: Sequence[UploadEntry], otherwise: str) -> tuple[str
     ):
         reason = "The same name is in several folders, and may be one student or several."
         is_even = n_repeated > 1 and 2 * n_repeated > len(people)
+        if is_even and is_told and not holds_folders and not _holds_one_task_each(tree):
+            return "sections", Doubt(_STUDENT_OR_SECTION, "children", is_even)
         return "sections", Doubt(reason, "exercises", is_even) if n_repeated else None
     if are_unique:
         is_even = holds_folders and mean_size >= 2
-        if is_even or named_as_tasks or mean_size > max(len(tree), _FEWEST_IN_SECTION):
-            reason = "Each outer folder may be one student, or a section with several."
-            return otherwise, Doubt(reason, "sections", is_even)
+        if is_even or named_as_tasks or mean_size >= max(len(tree), _FEWEST_IN_SECTION):
+            return otherwise, Doubt(_STUDENT_OR_SECTION, "sections", is_even)
     elif mean_size > len(tree) and _holds_one_task_each(tree):
         reason = "Each outer folder may be one student, or an exercise with everyone's answers."
         return otherwise, Doubt(reason, "exercises", True)
@@ -138,11 +145,17 @@ def _holds_one_task_each(tree: _Tree) -> bool:
     """Answers to one task share more words than one student's answers to two."""
     folders = [
         {
-            name: {word for x in own if x.source for word in re.findall(r"\w+", x.source.text)}
+            name: {
+                word for x in own if x.source for word in re.findall(r"\w+", x.source.text.lower())
+            }
             for name, own in islice(children.items(), _SAMPLE)
         }
         for children in islice(tree.values(), _SAMPLE)
     ]
+
+    # The files of one program name each other.
+    if all(any(a in words for a in x for b, words in x.items() if a != b) for x in folders):
+        return False
 
     def overlap(pairs: list[tuple[set[str], set[str]]]) -> float:
         return fmean([len(a & b) / (len(a | b) or 1) for a, b in pairs] or [1])
