@@ -165,6 +165,9 @@ class CompareResult:
         table = {"a": names[self.a], "b": names[self.b], **figures}
         if self.options.scheme == "classic":
             table["scheme"] = np.full(len(self), "classic", object)
+        if self.n_current < len(self.names):
+            groups = np.array(["class", "past years", "own past work"], object)
+            table["b_group"] = groups[1 * (self.b >= self.n_current) + is_own_past_work(self)]
         return table
 
 
@@ -176,6 +179,20 @@ def renamed(result: CompareResult, names: Sequence[str]) -> CompareResult:
         np.column_stack([result.a, result.b]), np.column_stack([result.share_a, result.share_b])
     )
     return other
+
+
+def is_own_past_work(result: CompareResult) -> NDArray[np.bool_]:
+    """Mark the rows in which someone who repeats the course meets their own earlier work."""
+    # This loads Pygments.
+    from tilewave.similarity.intake.repeaters import repeaters
+
+    if result.n_current == len(result.names):
+        return np.zeros(len(result), bool)
+    names, n_current = [submission.name for submission in result.submissions], result.n_current
+    now = np.full(len(names), -1, np.int32)
+    for past, current in repeaters(names[:n_current], names[n_current:]).items():
+        now[n_current + past] = current
+    return np.asarray(now[result.b] == result.a)
 
 
 def _passage(sequences: Sequence[TokenSequence], spans: Sequence[Sequence[int]]) -> Passage | None:

@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from support.compare_cases import program
 from support.compare_tab import fresh_tab, write_zip
 
 CODE = "def f(a):\n    for i in range(3, 9):\n        a[i] += i * 2 - 1\n    return '<b>x</b>'\n"
@@ -124,6 +125,7 @@ def test_the_grouping_is_changed_and_names_stay_text(tab, tmp_path):
     found = {frozenset([row["a"], row["b"]]): row["similarity"] for row in tab.csv_rows()}
     assert len(found) == 5
     assert float(found[frozenset([f"'{FORMULA}", "old-1"])]) == 1
+    assert {FORMULA, "old-1 (past year)"} in tab.pairs()
 
 
 def test_folders_are_picked_and_dropped(tab, tmp_path):
@@ -165,3 +167,23 @@ def test_a_table_taller_than_a_browser_allows_scrolls_to_its_end(cpu_app):
     view.get_by_role("group").evaluate("(rows) => { rows.scrollTop = rows.scrollHeight }")
     expect(view.get_by_role("cell", name="1999999")).to_be_in_viewport()
     view.evaluate("(element) => element.remove()")
+
+
+def test_long_names_are_whole_and_a_long_passage_prints_from_its_first_page(
+    tab, tmp_path, new_page
+):
+    names = ["Maria-Fernanda Oyelaran-Whitcombe", "Konstantinos Papadopoulos"]
+    text = program(*range(20, 40))
+    tab.drop(write_zip(tmp_path / "long.zip", {f"{name}/a.py": text for name in names}))
+    tab.run()
+    assert tab.pairs() == [set(names)]
+    fits = "x => x.map(y => y.scrollWidth <= y.clientWidth && y.scrollHeight <= y.clientHeight + 1)"
+    assert tab.table.locator("td.name").evaluate_all(fits) == [True, True]
+
+    page = new_page()
+    page.set_content(tab.report("This pair"))
+    page.emulate_media(media="print")
+    # Columns break where pages do, and unlike pages they can be measured.
+    page.add_style_tag(content="section { height: 900px; columns: 1; column-fill: auto }")
+    first, last = (page.locator("section > .code div").nth(n).bounding_box() for n in (0, -1))
+    assert first["x"] < page.viewport_size["width"] / 2 < page.viewport_size["width"] < last["x"]

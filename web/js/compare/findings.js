@@ -9,7 +9,7 @@ import { reviewBar } from "./review-bar.js";
 import { verdict } from "./verdict.js";
 
 /** A result's views, kept in step: the overview, the tornado diagram and the chosen pair. */
-export function findings({ onHeading, onOpenReview, onError }) {
+export function findings({ onHeading, onError }) {
   let result = null;
   let chosen = null;
   // A null threshold is the suggested one; `member` stands for its cluster.
@@ -59,7 +59,7 @@ export function findings({ onHeading, onOpenReview, onError }) {
     onError,
   });
   const pair = pairView(typing);
-  const review = reviewBar({ resultId: () => result, typing, onOpen: onOpenReview, onError });
+  const review = reviewBar({ resultId: () => result, typing, onError });
   const ranOn = el("footer.hint");
   const details = el("div", {}, tornado, pair.element, review.element, ranOn);
   const element = el("div", {}, review.earlier, warnings.element, summary.element, details);

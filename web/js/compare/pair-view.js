@@ -6,13 +6,13 @@ import { colourOf, sideBySide } from "./side-by-side.js";
 /** One pair: its figures, the teacher's `verdict` on it, and its code. */
 export function pairView(verdict) {
   let asking = null;
-  const facts = el("dl.facts.grow");
+  const facts = el("dl.facts");
   const passages = el("div.passages", { role: "group", "aria-label": "Matched passages" });
   const code = sideBySide();
   const element = el(
     "section.pair-view",
     { "aria-label": "Side by side" },
-    el("div.row.pair-head", {}, facts, verdict.element),
+    el("div.pair-head", {}, facts, verdict.element),
     passages,
     code.element,
   );

@@ -3,6 +3,7 @@ import { downloadButton } from "../ui/download.js";
 import { el, idOf } from "../ui/element.js";
 import { isLocked } from "../ui/out-of-date.js";
 import { findings } from "./findings.js";
+import { openReviewButton } from "./review-bar.js";
 
 const NO_DATA = [
   "See whose code is similar",
@@ -32,9 +33,9 @@ export function resultView({ grouping, onHide, onOpenReview, onError }) {
       heading = told;
       update();
     },
-    onOpenReview,
     onError,
   });
+  const openReview = openReviewButton(onOpenReview);
   const advice = el("div.placeholder");
   const title = el("h2");
   const origin = el("p.hint.origin");
@@ -79,6 +80,7 @@ export function resultView({ grouping, onHide, onOpenReview, onError }) {
       {},
       el("div.grow", {}, title, swap, origin),
       el("label.check", {}, hide, "Hide names"),
+      openReview,
       csv,
       report,
     ),
@@ -119,6 +121,7 @@ export function resultView({ grouping, onHide, onOpenReview, onError }) {
     const [advised, text] = running ? RUNNING : NO_DATA;
     advice.replaceChildren(el("div.compare-sketch"), el("h3", {}, advised), el("p", {}, text));
     advice.hidden = isGrouping || isFinished || growing;
+    openReview.hidden = running;
     grouping.hidden = !isGrouping;
     found.element.hidden = !isFinished && !growing;
     csv.disabled = key.disabled = report.disabled = !isFinished;

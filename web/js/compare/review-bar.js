@@ -2,14 +2,7 @@ import { call, remember } from "../python.js";
 import { downloadButton } from "../ui/download.js";
 import { el } from "../ui/element.js";
 
-/**
- * Saves the marks and notes, and hands saved ones to `onOpen`. `earlier` asks what is to become of
- * another class's unsaved ones. `typing` is the note field: its `isPending()` and its `commit()`.
- */
-export function reviewBar({ resultId, typing, onOpen, onError }) {
-  let unsaved = false;
-  const counts = el("span.hint.grow", { role: "status" });
-  const save = saveButton("Save review", "compare.save_review");
+export function openReviewButton(onOpen) {
   const input = el("input", {
     type: "file",
     accept: ".json",
@@ -19,7 +12,17 @@ export function reviewBar({ resultId, typing, onOpen, onError }) {
       if (files.length) onOpen(files);
     },
   });
-  const open = el("label.button.file-button", {}, "Open review", input);
+  return el("label.button.file-button", {}, "Open review", input);
+}
+
+/**
+ * Saves the marks and notes. `earlier` asks what is to become of another class's unsaved ones.
+ * `typing` is the note field: its `isPending()` and its `commit()`.
+ */
+export function reviewBar({ resultId, typing, onError }) {
+  let unsaved = false;
+  const counts = el("span.hint.grow", { role: "status" });
+  const save = saveButton("Save review", "compare.save_review");
   const earlierWords = el("span.grow", { role: "status" });
   const discard = () => act("compare.discard_earlier_review").catch(onError);
   const saveEarlier = saveButton("Save them", "compare.save_earlier_review");
@@ -63,7 +66,7 @@ export function reviewBar({ resultId, typing, onOpen, onError }) {
   }
 
   return {
-    element: el("div.row.review-bar", {}, el("h3", {}, "Review"), counts, open, save),
+    element: el("div.row.review-bar", {}, el("h3", {}, "Review"), counts, save),
     earlier,
     describe,
     backUp,

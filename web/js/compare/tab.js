@@ -67,8 +67,8 @@ export function mount(panel) {
         args[found.question.sets ?? "answer"] = answer;
         found = await call(`compare.${action}`, args, { files });
       }
-      // Each change builds on those before it, so none replaces another. Reviews have a backup.
-      if (found.has_work !== false) remember(Symbol(action), `compare.${action}`, args, files);
+      // Each change builds on those before it, so none replaces another.
+      remember(Symbol(action), `compare.${action}`, args, files);
       sources.describe(found.sources);
       grouping.describe(found.grouping);
       result.setFilled(found.grouping !== null);

@@ -12,8 +12,8 @@ export function verdict({ onEdit, onReviewed, onError }) {
   const marks = Object.entries(MARKS).map(([value, label]) =>
     el("button.button", { type: "button", value, onclick: () => toggle(value) }, label),
   );
-  const note = el("input.grow", {
-    type: "text",
+  const note = el("textarea.grow", {
+    rows: 2,
     placeholder: "Note",
     "aria-label": "Note",
     oninput() {
@@ -21,7 +21,19 @@ export function verdict({ onEdit, onReviewed, onError }) {
       onEdit();
     },
     onchange: commit,
+    onkeydown(event) {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      commit();
+    },
   });
+  const changedWords = el("span.grow", { role: "status" });
+  const changed = el(
+    "div.row.notice.warning.changed",
+    { hidden: true },
+    changedWords,
+    el("button.button", { type: "button", onclick: () => save({}) }, "My review still holds"),
+  );
   onCrash(() => {
     if (current) current.isLost = true;
   });
@@ -48,6 +60,7 @@ export function verdict({ onEdit, onReviewed, onError }) {
   async function save(change) {
     const { result, pair, isLost } = current;
     if (isLost) return;
+    changed.hidden = true;
     await call("compare.review_pair", { result, pair, ...change }).then(onReviewed, onError);
   }
 
@@ -57,7 +70,7 @@ export function verdict({ onEdit, onReviewed, onError }) {
   }
 
   return {
-    element: el("div.row.verdict", {}, ...marks, note),
+    element: el("div.verdict", {}, changed, el("div.row", {}, ...marks, note)),
     commit,
     isPending: () => Boolean(current?.isTyped),
     turnTo(result, pair) {
@@ -67,11 +80,14 @@ export function verdict({ onEdit, onReviewed, onError }) {
       current = { result, pair };
       press(mark);
       note.value = "";
+      changed.hidden = true;
       lockNote(false);
     },
     /** Show what Python holds, along with what was pressed or typed meanwhile. */
     fill(found) {
       press(current.wasPressed ? current.mark : found.mark);
+      changedWords.textContent = found.changed;
+      changed.hidden = !found.changed || Boolean(current.wasPressed);
       const typed = note.value;
       if (found.note_is_masked) {
         commit();

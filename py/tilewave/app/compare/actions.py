@@ -15,6 +15,7 @@ from tilewave.app.compare.findings import Findings
 from tilewave.app.compare.graph import GrowingGraph
 from tilewave.app.compare.inputs import CompareInputs, Privacy, TitledUpload
 from tilewave.app.compare.inputs_view import describe_inputs
+from tilewave.app.compare.regrouping import grouping_of
 from tilewave.app.compare.reviews import ClassReviews, read_review_file
 from tilewave.app.compare.views import LISTINGS, RANKINGS, ViewSettings
 from tilewave.app.table import Query
@@ -30,8 +31,8 @@ from tilewave.similarity.job import compare_submissions
 from tilewave.similarity.options import CompareOptions
 from tilewave.similarity.reading.languages import course_languages
 from tilewave.similarity.result import CompareResult, renamed
-from tilewave.similarity.review.marks import Verdict
-from tilewave.similarity.review.names import Names, refusing_without_paths, title_of
+from tilewave.similarity.review.marks import CHANGED, Verdict
+from tilewave.similarity.review.names import Names, labelled, refusing_without_paths, title_of
 from tilewave.similarity.review.report import report_chunks
 from tilewave.similarity.review.roster import key_chunks
 from tilewave.similarity.review.side_by_side import list_pair
@@ -103,16 +104,17 @@ async def open_files(
         }
         others = [(path, file) for path, file in dropped if path not in reviews]
         upload = await read_upload(others) if others or not reviews else None
+    course, before = _tab.inputs.course, grouping_of(_tab.inputs)
     if upload:
         title = title_of(sorted({path.partition("/")[0] for path, _ in others}))
         opened = TitledUpload(upload, title)
         if question := take_files(_tab.inputs, role, opened, answer, layout):
             return {"question": question}
-    described = _tab.describe()
-    opened_reviews = [_tab.reviews.take(review, _tab.inputs) for review in reviews.values()]
+    said = [] if _tab.inputs.course is course else _tab.reviews.greet(_tab.inputs, before)
+    said += (_tab.reviews.take(*review, _tab.inputs) for review in reviews.values())
     for found in _tab.results.values():
         found.attach_review()
-    return {**described, "reviews": opened_reviews, "has_work": upload is not None}
+    return {**_tab.describe(), "reviews": said, "has_work": upload is not None}
 
 
 @action
@@ -168,13 +170,13 @@ async def run(
     call: Call, *, preset: str, scheme: str, backend: str, shown: int | None, language: str = ""
 ) -> dict[str, Any]:
     """Compare. The result `shown` is kept too: a late Cancel leaves the page showing it."""
-    snapshot = _tab.inputs.snapshot()
+    snapshot, members = _tab.inputs.snapshot(), _tab.reviews.remember(_tab.inputs)
     current, everyone, names = snapshot.current, snapshot.submissions, cache(snapshot.names)
     archive = everyone[len(current) :]
 
     def show(pairs: NDArray[np.int32], similarity: NDArray[np.float64]) -> None:
         graph.add(pairs, similarity)
-        call.send({"graph": graph.describe(names(_tab.privacy).shown)})
+        call.send({"graph": graph.describe(labelled(names(_tab.privacy), len(current)))})
 
     try:
         limits.require_class_fits(everyone, limits.count_pairs(len(current), len(archive)))
@@ -187,8 +189,7 @@ async def run(
         raise InputError(names(_tab.privacy).prose(str(error))) from error
     number = next(_result_numbers)
     _tab.results = {n: each for n, each in _tab.results.items() if n == shown}
-    _tab.results[number] = Findings(result, _tab.reviews.review, snapshot)
-    _tab.reviews.remember(snapshot.course)
+    _tab.results[number] = Findings(result, _tab.reviews.review, snapshot, members)
     details = [counted(len(everyone), "submission"), f"{preset} preset"]
     details.append(CLASSIC_LABEL if scheme == "classic" else "exact scheme")
     return {
@@ -232,6 +233,7 @@ async def describe_pair(call: Call, *, result: int, pair: int) -> dict[str, Any]
         "mark": verdict.mark,
         "note": note,
         "note_is_masked": note != verdict.note,
+        "changed": CHANGED * verdict.is_changed,
     }
 
 
@@ -254,6 +256,9 @@ async def describe_review(call: Call, *, result: int) -> dict[str, Any]:
 @action
 async def save_review(call: Call, *, result: int) -> Download:
     found = _tab.results[result]
+    if _tab.inputs.grouping and _tab.inputs.course is found.course:
+        # The grouping may have been changed since the run.
+        _tab.reviews.remember(_tab.inputs)
     chunks = _tab.reviews.save(found.course, with_names=not _tab.privacy.hidden)
     return Download(found.file_name("review", _tab.privacy, ".json"), "application/json", chunks)
 
@@ -275,19 +280,19 @@ async def discard_earlier_review(call: Call, *, result: int) -> None:
 @action
 async def back_up_review(call: Call) -> Download:
     """Every class's verdicts, for `restore_review` after a crash."""
-    review = _tab.reviews.review
-    return Download("backup.json", "application/json", review.json_chunks(review, with_names=True))
+    return Download("backup.jsonl", "application/jsonl", _tab.reviews.back_up())
 
 
 @action
 async def restore_review(call: Call, *, unsaved: bool) -> None:
-    _tab.reviews.restore(read_review_file(call.files[0]), unsaved=unsaved)
+    [backup] = call.files
+    _tab.reviews.restore(backup.read(0, backup.size), unsaved=unsaved)
 
 
 @action
 async def download_csv(call: Call, *, result: int) -> Download:
     found = _tab.results[result]
-    table = renamed(found.result, found.names(_tab.privacy).shown).csv_chunks()
+    table = found.csv_chunks(_tab.privacy)
     return Download(found.file_name("similarity", _tab.privacy, ".csv"), "text/csv", table)
 
 

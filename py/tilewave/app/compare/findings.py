@@ -1,16 +1,20 @@
 """A finished comparison, with what the page derives from it and the verdicts on its pairs."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.app.compare.inputs import ClassSnapshot, Privacy
 from tilewave.app.compare.views import PairTable, Ranking, ViewSettings
 from tilewave.app.wording import file_name
 from tilewave.core.errors import InputError
-from tilewave.similarity.result import CompareResult, renamed
-from tilewave.similarity.review.marks import Review, Verdict, identify, join_notes
+from tilewave.formats.tables.csv_writer import csv_chunks
+from tilewave.similarity.result import CompareResult, renamed, rounded_columns
+from tilewave.similarity.review.class_list import ClassList
+from tilewave.similarity.review.marks import Review, Verdict, join_notes
 
 MAX_REPORT_PAIRS = 200
 
@@ -18,36 +22,57 @@ MAX_REPORT_PAIRS = 200
 class Findings:
     """`verdicts` is the part of `review` that speaks of this result, by row."""
 
-    def __init__(self, result: CompareResult, review: Review, snapshot: ClassSnapshot) -> None:
+    def __init__(
+        self, result: CompareResult, review: Review, snapshot: ClassSnapshot, members: ClassList
+    ) -> None:
         # Under their aliases, the order of identical submissions does not tell who is who.
         self.result = result = renamed(result, snapshot.aliases)
         self.course, self.titles, self._review = snapshot.course, snapshot.titles, review
         self.ranking = cache(lambda figure: Ranking(result, figure))
         self.names = cache(replace(snapshot, submissions=result.submissions).names)
-        self._identities = [identify(submission) for submission in result.submissions]
+        self._members = members
         self._last_table: tuple[tuple[ViewSettings, Privacy], PairTable] | None = None
         self.verdicts: dict[int, Verdict] = {}
         self.attach_review()
 
     def attach_review(self) -> None:
-        by_members = self._review.attach(self._identities)
-        a, b, n_members = self.result.a, self.result.b, len(self._identities)
-        codes = np.minimum(a, b).astype(np.int64) * n_members + np.maximum(a, b)
+        by_members = self._review.attach(self._members)
+        codes, n_members = _pair_codes(self.result), len(self.result.names)
         wanted = {low * n_members + high: each for (low, high), each in by_members.items()}
         rows = np.flatnonzero(np.isin(codes, list(wanted))).tolist()
         self.verdicts = {row: wanted[codes[row]] for row in rows}
         self._last_table = None
 
     def record(self, pair: int, changes: dict[str, str]) -> None:
-        """`changes` is a new `mark`, a new `note`, or an `addition` to the note."""
-        a, b = (self._identities[side[pair]] for side in (self.result.a, self.result.b))
-        old = self._review.get(a, b)
+        """`changes` is a new `mark`, a new `note`, an `addition` to the note, or nothing.
+
+        In each case the verdict is now on the work as it is.
+        """
+        a, b = (self._members.compared[side[pair]] for side in (self.result.a, self.result.b))
+        old = self.verdicts.pop(pair, Verdict())
         note = join_notes(changes.get("note", old.note), changes.get("addition", ""))
-        self._review.record(a, b, replace(old, mark=changes.get("mark", old.mark), note=note))
-        self.verdicts[pair] = self._review.get(a, b)
-        if self.verdicts[pair] == Verdict():
-            del self.verdicts[pair]
+        new = Verdict(changes.get("mark", old.mark), note)
+        self._review.record(a, b, new, self._members)
+        if new != Verdict():
+            self.verdicts[pair] = new
         self._last_table = None
+
+    def csv_chunks(self, privacy: Privacy) -> Iterator[str]:
+        """Yield the table of all pairs, with the review."""
+        names = self.names(privacy)
+        shown = renamed(self.result, names.shown)
+        # Identical submissions are ordered by name, so the rows are not those of `result`.
+        rows = np.empty(len(shown), np.intp)
+        rows[_pair_codes(self.result).argsort()] = _pair_codes(shown).argsort()
+        marks, notes, changed = np.full((3, len(shown)), "", object)
+        for pair, verdict in self.verdicts.items():
+            marks[rows[pair]] = "" if verdict.mark == "none" else verdict.mark
+            notes[rows[pair]] = names.note(verdict.note)
+            changed[rows[pair]] = "yes" * verdict.is_changed
+        review = {"mark": marks, "note": notes, "changed": changed}
+        if not names.shows_comments:
+            del review["note"]
+        return csv_chunks([{**rounded_columns(shown), **review}])
 
     def table(self, view: ViewSettings, privacy: Privacy) -> PairTable:
         if self._last_table is None or self._last_table[0] != (view, privacy):
@@ -88,7 +113,9 @@ class Findings:
             selection, remedy = "They were marked to follow up.", "Change which pairs are marked."
         else:
             above = ranking.above(view)
-            pairs = above[~np.isin(above, self._marked("dismissed"))].tolist()
+            # What was dismissed was other work than this.
+            dismissed = [x for x in self._marked("dismissed") if not self.verdicts[x].is_changed]
+            pairs = above[~np.isin(above, dismissed)].tolist()
             least = f"{ranking.title.lower()} of {ranking.threshold(view):.0%} or more"
             selection = f"They have a {least}, and were not dismissed."
             remedy = "Move the threshold."
@@ -100,3 +127,9 @@ class Findings:
 
     def _marked(self, mark: str) -> list[int]:
         return [pair for pair, verdict in self.verdicts.items() if verdict.mark == mark]
+
+
+def _pair_codes(result: CompareResult) -> NDArray[np.int64]:
+    """Return a number for each row, whichever side is `a`."""
+    low, high = np.minimum(result.a, result.b), np.maximum(result.a, result.b)
+    return np.asarray(low.astype(np.int64) * len(result.names) + high)

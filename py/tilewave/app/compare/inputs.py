@@ -9,7 +9,7 @@ from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity.intake.asides import Aside, apply_asides, find_asides
 from tilewave.similarity.intake.grouping import Grouping
 from tilewave.similarity.intake.upload import Upload
-from tilewave.similarity.review.marks import Identity, identify
+from tilewave.similarity.review.identity import Identity, identify
 from tilewave.similarity.review.names import HiddenNames, InputTitles, Names, title_of
 from tilewave.similarity.review.roster import CLASS, PAST, Roster
 

@@ -1,29 +1,32 @@
 """The marks and notes on every class that the Compare tab has had, and which are not saved yet."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 from typing import Any
 
 from tilewave.app.compare.findings import Findings
 from tilewave.app.compare.inputs import CompareInputs, Course
+from tilewave.app.compare.regrouping import class_list, grouping_of, restore_grouping
 from tilewave.core.errors import InputError
 from tilewave.core.plurals import counted
 from tilewave.host.files import UserFile, naming_file
-from tilewave.similarity.review.marks import (
-    MAX_FILE_BYTES,
-    Pair,
-    Review,
-    Verdict,
-    identify,
-    is_about,
-    read_review,
-)
+from tilewave.similarity.review.class_list import ClassList
+from tilewave.similarity.review.marks import Pair, Review
+from tilewave.similarity.review.review_file import MAX_FILE_BYTES, read_review, review_json
+from tilewave.similarity.review.saved_grouping import Person, SavedGrouping
 
 
-def read_review_file(file: UserFile) -> Review:
+def read_review_file(file: UserFile) -> tuple[Review, SavedGrouping]:
     with naming_file(file.name):
         if file.size > MAX_FILE_BYTES:
             raise InputError("This is too large to be a review. Choose one that this page saved.")
         return read_review(file.read(0, file.size))
+
+
+@dataclass(frozen=True)
+class _ReviewedClass:
+    members: ClassList
+    grouping: SavedGrouping
 
 
 class ClassReviews:
@@ -31,38 +34,70 @@ class ClassReviews:
 
     def __init__(self) -> None:
         self.review = Review()
-        self._courses: dict[Course, None] = {}
+        self._courses: dict[Course, _ReviewedClass] = {}
+        # The groupings of reviews that were opened before their class.
+        self._waiting: list[SavedGrouping] = []
 
-    def remember(self, course: Course) -> None:
-        self._courses[course] = None
+    def remember(self, inputs: CompareInputs) -> ClassList:
+        """Take note of the class as it is now."""
+        members = class_list(inputs)
+        self._courses[inputs.course] = _ReviewedClass(members, grouping_of(inputs, members))
+        return members
 
-    def take(self, review: Review, inputs: CompareInputs) -> str:
+    def take(self, review: Review, grouping: SavedGrouping, inputs: CompareInputs) -> str:
         """Merge a file's review, and say what came of it."""
-        members = [identify(each) for each in inputs.snapshot().submissions]
-        # Both must know a renamed student by one name before their marks are weighed.
-        # The unticked are seen first, so that their marks do not pass to a copy of their work.
-        found = [identify(each) for each in inputs.grouping.found] if inputs.grouping else []
-        for each in (self.review, review):
-            each.attach(found)
-            each.attach(members)
+        restored = restore_grouping(inputs, grouping)
+        if restored is None and grouping.is_edited:
+            self._waiting.append(grouping)
+        members = class_list(inputs)
+        # Both must know a student by one name before their marks are weighed.
+        self.review.attach(members)
+        n_changed = sum(verdict.is_changed for verdict in review.attach(members).values())
         n_kept, n_replaced = self.review.merge(review)
-        n_foreign = len(review) - len(review.about(inputs.course.members)) if members else 0
+        n_foreign = len(review) - len(review.about(members)) if inputs.grouping else 0
         words = {
             f"Opened a review of {counted(len(review), 'pair')}.": True,
+            "Now drop its submissions.": not inputs.grouping,
+            f"{restored}": restored,
+            f"Changed since then: {counted(n_changed, 'pair')}.": n_changed,
             f"Kept {counted(n_kept, 'mark')} of the page's, where the file's is no newer.": n_kept,
             f"Replaced {counted(n_replaced, 'mark')} by the file's newer one.": n_replaced,
             f"Not of this class, so not shown or saved with it: {n_foreign:,}.": n_foreign,
         }
         return " ".join(sentence for sentence, applies in words.items() if applies)
 
-    def restore(self, review: Review, *, unsaved: bool) -> None:
-        self.review.merge(review)
+    def greet(self, inputs: CompareInputs, replaced: SavedGrouping) -> list[str]:
+        """Group a newly opened class as its review, or the download that it replaces, had it."""
+        said = [restore_grouping(inputs, replaced)]
+        for grouping in self._waiting[::-1]:
+            said.append(restore_grouping(inputs, grouping))
+            if said[-1] is not None:
+                self._waiting.remove(grouping)
+        return [words for words in said if words]
+
+    def back_up(self) -> list[str]:
+        """Return every class's verdicts, as a review on each line."""
+        by_class = defaultdict(list)
+        for pair in self.review:
+            by_class[self.review.classmates[pair]].append(pair)
+        groupings = {each: SavedGrouping(None, [*map(Person, each)]) for each in by_class}
+        return [
+            review_json(self.review, pairs, groupings[each], with_names=True, indent=None)
+            for each, pairs in by_class.items()
+        ]
+
+    def restore(self, backup: bytes, *, unsaved: bool) -> None:
+        """The backup is newer than the files that were opened again before it."""
+        self.review.verdicts.clear()
+        for line in backup.splitlines():
+            self.review.merge(read_review(line)[0])
         if unsaved:
-            self.review.unsaved.update(review)
+            self.review.unsaved.update(self.review)
 
     def save(self, course: Course, *, with_names: bool) -> list[str]:
         self.review.unsaved -= self._unsaved(course)
-        return self.review.json_chunks(self.review.about(course.members), with_names=with_names)
+        grouping = self._courses[course].grouping
+        return [review_json(self.review, self._about(course), grouping, with_names=with_names)]
 
     def earlier(self, shown: Course) -> Course | None:
         """Return the last other class that has unsaved verdicts of its own."""
@@ -71,23 +106,32 @@ class ClassReviews:
 
     def discard_earlier(self, shown: Course) -> None:
         if course := self.earlier(shown):
-            for a, b in self._unsaved(course) - self._unsaved(shown):
-                self.review.record(a, b, Verdict())
-                self.review.unsaved.remove((a, b))
+            for pair in self._unsaved(course) - self._unsaved(shown):
+                self.review.discard(pair)
 
     def describe(self, found: Findings) -> dict[str, Any]:
         marks = Counter(verdict.mark for verdict in found.verdicts.values())
         counts = f"{marks['follow_up']:,} to follow up, {marks['dismissed']:,} dismissed"
-        n_pairs = len(self.review.about(found.course.members))
+        if n_changed := sum(verdict.is_changed for verdict in found.verdicts.values()):
+            counts += f". Changed since the review: {counted(n_changed, 'pair')}"
+        n_pairs = len(self._about(found.course))
         if (n_others := n_pairs - len(found.verdicts)) > 0:
             counts += f". Also kept: {counted(n_others, 'pair')} that this run does not have"
         own, warning = self._unsaved(found.course), ""
         if earlier := self.earlier(found.course):
             pairs = counted(len(self._unsaved(earlier) - own), "pair")
             warning = f"Your marks and notes on {pairs} of an earlier class are not saved."
-        unsaved = bool(earlier or own)
-        return {"counts": counts, "is_empty": not n_pairs, "unsaved": unsaved, "earlier": warning}
+        return {
+            "counts": counts,
+            "is_empty": not n_pairs and not self._courses[found.course].grouping.is_edited,
+            "unsaved": bool(earlier or own),
+            "earlier": warning,
+        }
+
+    def _about(self, course: Course) -> list[Pair]:
+        return self.review.about(self._courses[course].members)
 
     def _unsaved(self, course: Course) -> set[Pair]:
-        pairs = (pair for pair in self.review.unsaved if is_about(pair, course.members))
-        return set(pairs) if self.review.about(course.members) else set()
+        members = self._courses[course].members
+        pairs = {pair for pair in self.review.unsaved if self.review.is_about(pair, members)}
+        return pairs if pairs and self._about(course) else set()

@@ -12,9 +12,9 @@ from tilewave.app.table import Column, Table
 from tilewave.app.wording import percent
 from tilewave.core.plurals import counted
 from tilewave.similarity.measure.clusters import connect, suggest_threshold
-from tilewave.similarity.result import CompareResult
-from tilewave.similarity.review.marks import MARKS, Verdict
-from tilewave.similarity.review.names import Names
+from tilewave.similarity.result import CompareResult, is_own_past_work
+from tilewave.similarity.review.marks import Verdict
+from tilewave.similarity.review.names import OWN_PAST_WORK, Names, labelled
 
 RANKINGS = {"similarity": "Similarity", "joint_share": "Joint share"}
 LISTINGS = {
@@ -22,6 +22,7 @@ LISTINGS = {
     "above": "From the threshold up",
     "follow_up": "To follow up",
     "dismissed": "Dismissed",
+    "changed": "Changed since the review",
     "cluster": "In the chosen cluster",
 }
 _N_BINS = 100
@@ -47,6 +48,7 @@ class Ranking:
         self.order = np.argsort(-self.values, kind="stable")
         self.places = np.empty(len(result), np.int32)
         self.places[self.order] = np.arange(1, len(result) + 1)
+        self.is_own = is_own_past_work(result)
         has_tokens = result.n_tokens > 0
         self.suggested = suggest_threshold(self.values[has_tokens[result.a] & has_tokens[result.b]])
         counts = np.histogram(self.values, np.arange(_N_BINS + 1) / _N_BINS)[0]
@@ -75,16 +77,17 @@ class Ranking:
         note = "A line is a pair from the threshold up. Click one to see its code."
         if len(above) > len(drawn):
             note = f"Only the strongest {len(drawn):,} of {len(above):,} pairs are drawn."
+        labels = labelled(names, result.n_current)
         n_pairs = counted(len(above), "similar pair")
         return {
-            "graph": describe_graph(names.shown, result.n_current, edges, note),
+            "graph": describe_graph(labels, result.n_current, edges, note),
             "histogram": {
                 "bins": self._bins,
                 "threshold": self.threshold(view),
                 "suggestion": f"Suggested: {self.suggested:.0%}",
             },
             "counts": f"{n_pairs} in {counted(len(clusters), 'cluster')}",
-            "clusters": [_describe_cluster(members, names) for members in clusters],
+            "clusters": [_describe_cluster(members, labels) for members in clusters],
         }
 
     def listed(self, view: ViewSettings, verdicts: Mapping[int, Verdict]) -> NDArray[np.bool_]:
@@ -95,6 +98,8 @@ class Ranking:
         elif view.listing == "cluster":
             members = next((c for c in self.clusters(self.above(view)) if view.member in c), [])
             is_listed = np.isin(self.result.a, members) & np.isin(self.result.b, members)
+        elif view.listing == "changed":
+            is_listed[[pair for pair, v in verdicts.items() if v.is_changed]] = True
         else:
             is_listed[[pair for pair, v in verdicts.items() if v.mark == view.listing]] = True
         return is_listed
@@ -107,16 +112,21 @@ class PairTable(Table):
         self, ranking: Ranking, view: ViewSettings, names: Names, verdicts: Mapping[int, Verdict]
     ) -> None:
         result, self._listed = ranking.result, ranking.listed(view, verdicts)
-        self._sides = (result.a, result.b)
-        self._names = [name.casefold() for name in names.shown]
+        # Each name has a second spelling, for the rows in which it is A's own past work.
+        labels = labelled(names, result.n_current) + labelled(
+            names, result.n_current, OWN_PAST_WORK
+        )
+        self._sides = (result.a, np.where(ranking.is_own, result.b + len(names.shown), result.b))
+        self._names = [name.casefold() for name in labels]
         alphabetical = np.argsort(self._names).argsort()
-        words = [f"{mark} ✎".strip() if x else mark for mark in MARKS.values() for x in (0, 1)]
+        spelled = {pair: f"{x.label}{' ✎' * bool(x.note)}".strip() for pair, x in verdicts.items()}
+        words = sorted({"", *spelled.values()}, key=lambda each: (each.strip("✎ "), each))
         reviews = np.zeros(len(result), np.int8)
-        for pair, verdict in verdicts.items():
-            reviews[pair] = 2 * list(MARKS).index(verdict.mark) + bool(verdict.note)
+        for pair, each in spelled.items():
+            reviews[pair] = words.index(each)
 
         def name(key: str, members: NDArray[Any]) -> Column:
-            spell = names.shown.__getitem__
+            spell = labels.__getitem__
             return Column(key, key.upper(), members, spell, "name", sort_by=alphabetical[members])
 
         def share(key: str, values: NDArray[Any], one: str, other: str) -> Column:
@@ -128,7 +138,7 @@ class PairTable(Table):
             name("a", result.a),
             share("share_a", result.share_a, "A", "B"),
             share("share_b", result.share_b, "B", "A"),
-            name("b", result.b),
+            name("b", self._sides[1]),
             Column("figure", ranking.title, ranking.values, percent, largest_first=True),
             Column("review", "Review", reviews, words.__getitem__, largest_first=True),
         ]
@@ -142,7 +152,7 @@ class PairTable(Table):
         return found & self._listed
 
 
-def _describe_cluster(members: list[int], names: Names) -> dict[str, Any]:
-    listed = sorted(names.shown[member] for member in members)[:_MAX_CLUSTER_NAMES]
+def _describe_cluster(members: list[int], labels: list[str]) -> dict[str, Any]:
+    listed = sorted(labels[member] for member in members)[:_MAX_CLUSTER_NAMES]
     words = ", ".join(listed) + ", …" * (len(members) > len(listed))
     return {"size": f"{len(members):,}", "names": words, "member": members[0]}

@@ -10,8 +10,10 @@ from pygments.lexer import Lexer
 
 from tilewave.core.errors import InputError
 from tilewave.core.submissions import Submission
+from tilewave.similarity.review.identity import PAST_ENDING
 from tilewave.similarity.review.roster import CLASS, PAST, Roster
 
+OWN_PAST_WORK = "own past work"
 _MOST_TITLED = 3
 _QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
@@ -86,7 +88,7 @@ class HiddenNames(Names):
         self._aliases: dict[str, str] = {}
         for submission, alias in zip(submissions, self.shown, strict=True):
             self._aliases.setdefault(submission.name, alias)
-            self._quoted.setdefault(repr(f"{submission.name} (archive)"), alias)
+            self._quoted.setdefault(repr(submission.name + PAST_ENDING), alias)
         self._quoted |= {repr(name): alias for name, alias in self._aliases.items()}
 
     def path(self, path: str, place: int) -> str:
@@ -104,6 +106,12 @@ class HiddenNames(Names):
 
     def source(self, text: str, lexer: Lexer | None) -> str:
         return self._roster.blotter.mask(text, lexer, keeps_comments=self.shows_comments)
+
+
+def labelled(names: Names, n_current: int, label: str = "past year") -> list[str]:
+    """Return the names for a view, in which past years' students are labelled as such."""
+    past = (f"{name.removesuffix(PAST_ENDING)} ({label})" for name in names.shown[n_current:])
+    return [*names.shown[:n_current], *past]
 
 
 def names_of(

@@ -11,7 +11,7 @@ from tilewave.alignment.scoring.scores import CLASSIC_LABEL
 from tilewave.core.version import __version__
 from tilewave.similarity.options import GAP, MATCH, MISMATCH, preset_of
 from tilewave.similarity.result import CompareResult
-from tilewave.similarity.review.marks import MARKS, Verdict
+from tilewave.similarity.review.marks import CHANGED, MARKS, Verdict
 from tilewave.similarity.review.names import InputTitles, Names
 from tilewave.similarity.review.side_by_side import Line, ListedSubmission, PairListing, list_pair
 
@@ -39,8 +39,9 @@ async def report_chunks(
         a, b = (escape(side.name) for side in listing.sides)
         shares = (result.similarity[pair], result.share_a[pair], result.share_b[pair])
         cells = [f'<a href="#pair-{number}">{number}</a>', a, b, *(f"{x:.1%}" for x in shares)]
-        rows.append(_row([*cells, MARKS[verdict.mark]]))
+        rows.append(_row([*cells, verdict.label]))
         remark = ": ".join(filter(None, [MARKS[verdict.mark], names.note(verdict.note)]))
+        remark = "\n".join(filter(None, [remark, CHANGED * verdict.is_changed]))
         sections.append(
             f'<section id="pair-{number}"><h2>{number}. {a} and {b}</h2>'
             f"{''.join(_pair(listing, remark))}</section>\n"

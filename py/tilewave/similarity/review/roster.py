@@ -11,6 +11,7 @@ from tilewave.core.submissions import Submission
 from tilewave.formats.tables.csv_writer import csv_chunks
 from tilewave.similarity.intake.own_files import KEY_COLUMNS
 from tilewave.similarity.review.blotting import Blotter
+from tilewave.similarity.review.identity import PAST_ENDING
 
 CLASS, PAST = "class", "past years"
 _DIGITS = 4
@@ -76,7 +77,7 @@ class Roster:
 def key_chunks(aliases: Sequence[str], names: Sequence[str], n_current: int) -> Iterator[str]:
     """Yield the CSV that says who is who. The first `n_current` are the class."""
     rows = sorted(
-        (alias, name, CLASS) if n < n_current else (alias, name.removesuffix(" (archive)"), PAST)
+        (alias, name, CLASS) if n < n_current else (alias, name.removesuffix(PAST_ENDING), PAST)
         for n, (alias, name) in enumerate(zip(aliases, names, strict=True))
     )
     return csv_chunks([dict(zip(KEY_COLUMNS, np.array(rows, object).T, strict=True))])

@@ -7,9 +7,9 @@ from pygments.lexer import Lexer
 
 from tilewave.core.submissions import SourceFile
 from tilewave.similarity.reading.languages import PROSE, lexer_for, lexer_named
-from tilewave.similarity.result import CompareResult, Span
+from tilewave.similarity.result import CompareResult, Span, is_own_past_work
 from tilewave.similarity.review.blotting import LEFT_OUT, leave_out, unmask
-from tilewave.similarity.review.names import Names
+from tilewave.similarity.review.names import OWN_PAST_WORK, Names, labelled
 
 MAX_LINES = 4000
 
@@ -41,6 +41,9 @@ class PairListing:
 async def list_pair(result: CompareResult, pair: int, names: Names) -> PairListing:
     passages = await result.passages(pair)
     members = [int(result.a[pair]), int(result.b[pair])]
+    labels = labelled(names, result.n_current)
+    if members[1] >= result.n_current and is_own_past_work(result)[pair]:
+        labels = labelled(names, result.n_current, OWN_PAST_WORK)
     unnamed = lexer_named(result.options.language or PROSE)
 
     def side(member: int, other: int, share: float, spans: Sequence[Span]) -> ListedSubmission:
@@ -54,8 +57,8 @@ async def list_pair(result: CompareResult, pair: int, names: Names) -> PairListi
         files, cut = _shortened(files)
         left_out = "Comments and prose are" if any(lexers) else "What does not match is"
         note = cut if names.shows_comments else f"{left_out} left out. {cut}".strip()
-        words = f"{share:.1%} is found in {names.shown[other]}"
-        return ListedSubmission(names.shown[member], words, files, note)
+        words = f"{share:.1%} is found in {labels[other]}"
+        return ListedSubmission(labels[member], words, files, note)
 
     sides = [
         side(members[0], members[1], result.share_a[pair], [each.a for each in passages]),
