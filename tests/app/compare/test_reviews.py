@@ -42,7 +42,13 @@ class Tab:
         return self.call("open_files", files, role=role, paths=list(texts), answer=answer)
 
     def run(self):
-        settings = {"preset": "default", "scheme": "exact", "backend": "cpu", "shown": None}
+        settings = {
+            "preset": "default",
+            "scheme": "exact",
+            "language": "",
+            "backend": "cpu",
+            "shown": None,
+        }
         self.result = self.call("run", **settings)["id"]
         return self.marks()
 
@@ -169,3 +175,19 @@ def test_past_students_are_labelled_everywhere(tab, hidden):
         assert len(pairs) == groups.count(group) == count
         assert label in tab.ask("describe_pair", pair=pairs[0])["sides"][1]["name"]
         assert f"({label})" in report
+
+
+def test_a_past_year_gets_its_grouping_back_whenever_it_is_dropped(tab):
+    past = {"old/fay/a.py": program(4), "old/gus/a.py": program(8)}
+    tab.drop(past, "archive")
+    tab.call("edit_submission", index=0, name="Fay Wu", year=0)
+    tab.call("edit_submission", index=1, included=False, year=0)
+    tab.run()
+    tab.mark("Fay Wu (past year) & dee", mark="follow_up")
+    review = tab.download("save_review")
+    tab.restart()
+    tab.drop({"review.json": review})
+    tab.drop(CLASS)
+    tab.drop(past, "archive")
+    assert tab.run() == {"ann & bob": "Dismissed", "Fay Wu (past year) & dee": "Follow up"}
+    assert len(tab.rows()) == 15

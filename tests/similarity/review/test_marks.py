@@ -7,6 +7,7 @@ from tilewave.core.errors import InputError
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity.intake.grouping import Grouping
 from tilewave.similarity.review.class_list import ClassList
+from tilewave.similarity.review.identity import identify
 from tilewave.similarity.review.marks import Review, Verdict
 from tilewave.similarity.review.review_file import read_review, review_json
 from tilewave.similarity.review.saved_grouping import SavedGrouping, saved_grouping
@@ -38,7 +39,7 @@ def opened(data=VERSION_1):
 
 def saved(review, *works, with_names=True):
     grouping = Grouping("children", list(works))
-    grouping = saved_grouping(grouping, "children", ClassList(grouping))
+    grouping = saved_grouping(grouping, "children", identify)
     return review_json(review, review, grouping, with_names=with_names).encode()
 
 
@@ -67,6 +68,11 @@ def test_version_1_follows_a_typed_name_unless_the_content_is_ambiguous():
     assert opened().attach(listed(renamed, twin, B)) == {}
     assert opened().attach(listed(twin, A, B)) == {(1, 2): FOLLOWED}
     assert opened().attach(listed(B, twin, past=[A])) == {(0, 2): FOLLOWED}
+
+
+def test_version_1_knows_r_markdown_by_name():
+    chunks = [Submission(x.name, (SourceFile("hw.Rmd", x.name),)) for x in (A, B)]
+    assert opened().attach(listed(*chunks)) == {(0, 1): CHANGED}
 
 
 def test_version_1_from_when_cp1252_was_misread_still_applies():

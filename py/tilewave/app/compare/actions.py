@@ -110,7 +110,7 @@ async def open_files(
         opened = TitledUpload(upload, title)
         if question := take_files(_tab.inputs, role, opened, answer, layout):
             return {"question": question}
-    said = [] if _tab.inputs.course is course else _tab.reviews.greet(_tab.inputs, before)
+    said = _tab.reviews.regroup(_tab.inputs, None if _tab.inputs.course is course else before)
     said += (_tab.reviews.take(*review, _tab.inputs) for review in reviews.values())
     for found in _tab.results.values():
         found.attach_review()
@@ -170,7 +170,8 @@ async def run(
     call: Call, *, preset: str, scheme: str, backend: str, shown: int | None, language: str = ""
 ) -> dict[str, Any]:
     """Compare. The result `shown` is kept too: a late Cancel leaves the page showing it."""
-    snapshot, members = _tab.inputs.snapshot(), _tab.reviews.remember(_tab.inputs)
+    snapshot = _tab.inputs.snapshot()
+    members = _tab.reviews.remember(_tab.inputs, snapshot.current)
     current, everyone, names = snapshot.current, snapshot.submissions, cache(snapshot.names)
     archive = everyone[len(current) :]
 

@@ -1,58 +1,87 @@
 """Joins the Compare tab's class to a review: who is in it, and how the teacher grouped it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from tilewave.app.compare.inputs import CompareInputs
+from tilewave.app.compare.inputs import CompareInputs, TitledUpload
 from tilewave.core.plurals import counted
-from tilewave.core.submissions import SourceFile
+from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity.intake.grouping import Grouping
-from tilewave.similarity.intake.layouts import LAYOUTS
+from tilewave.similarity.intake.layout_names import LAYOUTS
 from tilewave.similarity.review.class_list import ClassList
 from tilewave.similarity.review.saved_grouping import SavedGrouping, saved_grouping
 
 
-def class_list(inputs: CompareInputs, grouping: Grouping | None = None) -> ClassList:
-    grouping = grouping or inputs.grouping
-    if grouping is None:
+def class_list(inputs: CompareInputs, current: Sequence[Submission] = ()) -> ClassList:
+    """`current` is the class as a run takes it, if there is to be one."""
+    if inputs.grouping is None:
         return ClassList(Grouping("", []))
-    readings = _readings(inputs, "submissions"), _readings(inputs, "archive")
-    return ClassList(grouping, inputs.archive(), *readings, inputs.course.members)
+    names_found = {
+        each: year.found[places[0]].name
+        for year in inputs.years
+        for each, places in zip(year.submissions(), year.members().values(), strict=True)
+        if each.name != year.found[places[0]].name
+    }
+    past = [replace(each, name=names_found.get(each, each.name)) for each in inputs.archive()]
+    own, old = (_files(inputs.opened.get(role, [])) for role in ("submissions", "archive"))
+    unowned = current[len(inputs.grouping.members()) :]
+    return ClassList(inputs.grouping, past, own, old, inputs.course.members, unowned)
 
 
-def grouping_of(inputs: CompareInputs, members: ClassList | None = None) -> SavedGrouping:
-    if inputs.grouping is None or not (members or _is_edited(inputs)):
+def grouping_of(inputs: CompareInputs) -> SavedGrouping:
+    if inputs.grouping is None:
         return SavedGrouping()
-    return saved_grouping(inputs.grouping, _recognised(inputs), members or class_list(inputs))
+
+    def saved(year: int | None) -> SavedGrouping:
+        grouping, opened = _part(inputs, year)
+        return saved_grouping(grouping, opened[0].upload.layout, inputs.identify)
+
+    years = [each for each in map(saved, range(len(inputs.years))) if each.is_edited]
+    return replace(saved(None), set_aside=dict(inputs.aside_choices), past_years=years)
 
 
-def restore_grouping(inputs: CompareInputs, saved: SavedGrouping) -> str | None:
-    """Say what was restored, or return None for another class. The page's own changes stay."""
-    if not saved.is_edited or not class_list(inputs).is_same_class(saved.classmates):
-        return None
+def restore_grouping(inputs: CompareInputs, saved: SavedGrouping, *, is_past: bool) -> str | None:
+    """Say what was restored, or return None if its class is not open. The page's changes stay."""
+    years = range(len(inputs.years)) if is_past else [None] * (inputs.grouping is not None)
+    for year in years:
+        if _as_found(inputs, year).is_same_class(saved.classmates):
+            restored = _restore(inputs, saved, year)
+            return f"Restored {' and '.join(restored)}{' of a past year' * is_past}." * bool(
+                restored
+            )
+    return None
+
+
+def _restore(inputs: CompareInputs, saved: SavedGrouping, year: int | None) -> list[str]:
     restored = []
-    if saved.layout in LAYOUTS and saved.layout != _recognised(inputs) and not _is_edited(inputs):
-        inputs.choose_layout(saved.layout)
+    grouping, opened = _part(inputs, year)
+    is_edited = grouping.renamed or grouping.left_out or grouping.layout != opened[0].upload.layout
+    if saved.layout in LAYOUTS and saved.layout != grouping.layout and not is_edited:
+        inputs.choose_layout(saved.layout, year)
         restored.append("the layout")
-    grouping = inputs.grouping
-    assert grouping
-    unedited = class_list(inputs, Grouping(grouping.layout, grouping.found))
-    if n_edited := saved.apply(grouping, unedited):
+    if n_edited := saved.apply(_part(inputs, year)[0], _as_found(inputs, year)):
         restored.append(f"your changes to {counted(n_edited, 'submission')}")
-    return f"Restored {' and '.join(restored)}." if restored else ""
+    if saved.set_aside.keys() - inputs.aside_choices.keys():
+        inputs.aside_choices = {**saved.set_aside, **inputs.aside_choices}
+        restored.append("what is set aside")
+    return restored
 
 
-def _recognised(inputs: CompareInputs) -> str:
-    return inputs.opened["submissions"][0].upload.layout
+def _part(inputs: CompareInputs, year: int | None) -> tuple[Grouping, list[TitledUpload]]:
+    """Return the grouping and the files of a past year, or else of the class."""
+    if year is not None:
+        return inputs.years[year], [inputs.opened["archive"][year]]
+    assert inputs.grouping
+    return inputs.grouping, inputs.opened["submissions"]
 
 
-def _is_edited(inputs: CompareInputs) -> bool:
-    grouping = inputs.grouping
-    assert grouping
-    return bool(grouping.renamed or grouping.left_out) or grouping.layout != _recognised(inputs)
+def _as_found(inputs: CompareInputs, year: int | None) -> ClassList:
+    grouping, opened = _part(inputs, year)
+    return ClassList(Grouping(grouping.layout, grouping.found), uploads=_files(opened))
 
 
-def _readings(inputs: CompareInputs, role: str) -> list[list[SourceFile]]:
+def _files(opened: Sequence[TitledUpload]) -> list[list[SourceFile]]:
     return [
-        [replace(x.source, path="/".join(x.parts)) for x in opened.upload.items if x.source]
-        for opened in inputs.opened.get(role, [])
+        [replace(x.source, path="/".join(x.parts)) for x in each.upload.items if x.source]
+        for each in opened
     ]

@@ -1,6 +1,7 @@
 """The marks and notes on every class that the Compare tab has had, and which are not saved yet."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from tilewave.app.compare.inputs import CompareInputs, Course
 from tilewave.app.compare.regrouping import class_list, grouping_of, restore_grouping
 from tilewave.core.errors import InputError
 from tilewave.core.plurals import counted
+from tilewave.core.submissions import Submission
 from tilewave.host.files import UserFile, naming_file
 from tilewave.similarity.review.class_list import ClassList
 from tilewave.similarity.review.marks import Pair, Review
@@ -35,20 +37,20 @@ class ClassReviews:
     def __init__(self) -> None:
         self.review = Review()
         self._courses: dict[Course, _ReviewedClass] = {}
-        # The groupings of reviews that were opened before their class.
-        self._waiting: list[SavedGrouping] = []
+        # The groupings of reviews that were opened before their files, and if they are past years'.
+        self._waiting: list[tuple[SavedGrouping, bool]] = []
 
-    def remember(self, inputs: CompareInputs) -> ClassList:
+    def remember(self, inputs: CompareInputs, current: Sequence[Submission] = ()) -> ClassList:
         """Take note of the class as it is now."""
-        members = class_list(inputs)
-        self._courses[inputs.course] = _ReviewedClass(members, grouping_of(inputs, members))
+        members = class_list(inputs, current)
+        self._courses[inputs.course] = _ReviewedClass(members, grouping_of(inputs))
         return members
 
     def take(self, review: Review, grouping: SavedGrouping, inputs: CompareInputs) -> str:
         """Merge a file's review, and say what came of it."""
-        restored = restore_grouping(inputs, grouping)
-        if restored is None and grouping.is_edited:
-            self._waiting.append(grouping)
+        parts = [*((year, True) for year in grouping.past_years), (grouping, False)]
+        self._waiting += (part for part in parts if part[0].is_edited)
+        restored = " ".join(self.regroup(inputs))
         members = class_list(inputs)
         # Both must know a student by one name before their marks are weighed.
         self.review.attach(members)
@@ -58,7 +60,7 @@ class ClassReviews:
         words = {
             f"Opened a review of {counted(len(review), 'pair')}.": True,
             "Now drop its submissions.": not inputs.grouping,
-            f"{restored}": restored,
+            restored: restored,
             f"Changed since then: {counted(n_changed, 'pair')}.": n_changed,
             f"Kept {counted(n_kept, 'mark')} of the page's, where the file's is no newer.": n_kept,
             f"Replaced {counted(n_replaced, 'mark')} by the file's newer one.": n_replaced,
@@ -66,13 +68,15 @@ class ClassReviews:
         }
         return " ".join(sentence for sentence, applies in words.items() if applies)
 
-    def greet(self, inputs: CompareInputs, replaced: SavedGrouping) -> list[str]:
-        """Group a newly opened class as its review, or the download that it replaces, had it."""
-        said = [restore_grouping(inputs, replaced)]
-        for grouping in self._waiting[::-1]:
-            said.append(restore_grouping(inputs, grouping))
+    def regroup(self, inputs: CompareInputs, replaced: SavedGrouping | None = None) -> list[str]:
+        """Group what was just opened as its review, or the download that it `replaced`, had it."""
+        said = []
+        if replaced and replaced.is_edited:
+            said.append(restore_grouping(inputs, replaced, is_past=False))
+        for grouping, is_past in self._waiting[::-1]:
+            said.append(restore_grouping(inputs, grouping, is_past=is_past))
             if said[-1] is not None:
-                self._waiting.remove(grouping)
+                self._waiting.remove((grouping, is_past))
         return [words for words in said if words]
 
     def back_up(self) -> list[str]:

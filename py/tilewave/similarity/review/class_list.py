@@ -46,10 +46,10 @@ class ClassList:
     Args:
         grouping: The class.
         past: The past years' submissions.
-        readings: Lists of files under their whole paths, from which an earlier grouping of the
-            class may have been made: with what is now set aside, and without.
-        past_readings: The same for the past years.
+        uploads: The files of each of the class's uploads, under their whole paths.
+        past_uploads: The same for the past years.
         earlier: Whoever is known to have been in this class.
+        unowned: What is compared after the class, though it is no student's.
 
     Attributes:
         compared: The submissions of a run, in its order. Renaming one does not change it.
@@ -60,9 +60,10 @@ class ClassList:
         self,
         grouping: Grouping,
         past: Sequence[Submission] = (),
-        readings: Sequence[Sequence[SourceFile]] = (),
-        past_readings: Sequence[Sequence[SourceFile]] = (),
+        uploads: Sequence[Sequence[SourceFile]] = (),
+        past_uploads: Sequence[Sequence[SourceFile]] = (),
         earlier: Iterable[Identity] = (),
+        unowned: Iterable[Submission] = (),
     ) -> None:
         found, known = grouping.found, cache(identify)
 
@@ -74,20 +75,27 @@ class ClassList:
 
         parts = ([found[n].name for n in places] for places in grouping.members().values())
         compared = [*map(member, grouping.submissions(), parts)]
+        compared += (member(each, [each.name]) for each in unowned)
         compared += (member(each, [each.name + PAST_ENDING], True) for each in past)
         left_out = [member(found[n], [found[n].name]) for n in sorted(grouping.left_out)]
         self.compared = [each.identity for each in compared]
         self.people = [known(each) for each in found]
         self.classmates: Classmates = frozenset(self.people)
         self._members = [*compared, *left_out]
-        self._readings = {False: readings, True: past_readings}
+        self._uploads = {False: uploads, True: past_uploads}
         own = [*earlier, *self.people, *(x.identity for x in compared if not x.is_past)]
         self._works = {digest for x in own for digest in (x.content_digest, x.utf8_digest)}
+        paths = (file.path.lower() for each in found for file in each.files)
+        self._has_r_markdown = any(path.endswith((".rmd", ".qmd")) for path in paths)
         self.find, self.is_same_class = cache(self._find), cache(self._is_same_class)
 
     def _is_same_class(self, classmates: Classmates) -> bool:
         works = {each.content_digest for each in classmates} - {_NOTHING}
         enough = max(1, _LEAST_SHARE_OF_WORK * min(len(works), len(self.people)))
+        # Version 1 has digests of whole R Markdown documents, of which only the code is read now.
+        has_only_names = self._has_r_markdown and all(x.may_be_renamed for x in classmates)
+        if has_only_names and 2 * sum(bool(self._named(x)) for x in classmates) > len(classmates):
+            return True
         return len(works & self._works) >= enough or (
             sum(x in self._works or (x, False) in self._folders for x in works) >= enough
         )
@@ -169,8 +177,8 @@ class ClassList:
         Whatever the layout was, a submission's files were such a set.
         """
         folders, digest = defaultdict(list), cache(sha256)
-        for is_past, readings in self._readings.items():
-            for group in {group for files in readings for group in _by_beginning(files)}:
+        for is_past, uploads in self._uploads.items():
+            for group in {group for files in uploads for group in _by_beginning(files)}:
                 key = content_digest({digest(file.text) for file in group})
                 folders[key, is_past].append(list(group))
         return dict(folders)

@@ -42,21 +42,28 @@ def review_json(
         when = _given(marked=verdict.marked and verdict.marked.isoformat())
         return {"a": a, "b": b, "mark": verdict.mark, "note": verdict.note, **when}
 
-    def person(each: Person) -> dict[str, Any]:
-        merged_with = None if each.merged_with is None else places[each.merged_with]
-        renamed = each.renamed if with_names else None
-        edits = _given(left_out=each.left_out or None, renamed=renamed, merged_with=merged_with)
-        return side(each.who) | edits
+    def grouped(saved: SavedGrouping) -> dict[str, Any]:
+        # In the order of the names, the list would tell who is who.
+        order = sorted(range(len(saved.people)), key=lambda n: saved.people[n].who)
+        places: dict[int | None, int] = {old: new for new, old in enumerate(order)}
+        people = [
+            side(each.who)
+            | _given(
+                left_out=each.left_out or None,
+                renamed=each.renamed if with_names else None,
+                merged_with=places.get(each.merged_with),
+            )
+            for each in map(saved.people.__getitem__, order)
+        ]
+        return {"layout": saved.layout, "people": people}
 
-    # In the order of the names, the list would tell who is who.
-    order = sorted(range(len(grouping.people)), key=lambda n: grouping.people[n].who)
-    places = {old: new for new, old in enumerate(order)}
     content = {
         "format": FORMAT,
         "version": VERSION,
         "pairs": [*map(entry, pairs)],
-        "layout": grouping.layout,
-        "people": [person(grouping.people[n]) for n in order],
+        **grouped(grouping),
+        "set_aside": grouping.set_aside,
+        "past_years": [*map(grouped, grouping.past_years)],
     }
     return json.dumps(content, indent=indent) + "\n"
 
@@ -83,7 +90,7 @@ def read_review(data: bytes) -> tuple[Review, SavedGrouping]:
             (_read_side(x["a"], version == 1), _read_side(x["b"], version == 1), _read_verdict(x))
             for x in content["pairs"]
         ]
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
         raise InputError("This review is damaged. Open another copy of it.") from error
     # Of its class, version 1 knows only those who are in a pair.
     classmates = grouping.classmates or frozenset(who for a, b, _ in entries for who in (a, b))
@@ -110,7 +117,10 @@ def _read_grouping(content: Any) -> SavedGrouping:
         _require(isinstance(each.left_out, bool) and isinstance(each.renamed, str | None))
         _require(isinstance(each.merged_with, int | None))
         _require(0 <= (each.merged_with or 0) < len(people))
-    return SavedGrouping(content["layout"], people)
+    set_aside = content.get("set_aside", {})
+    _require(isinstance(set_aside, dict) and all(isinstance(x, bool) for x in set_aside.values()))
+    years = [*map(_read_grouping, content.get("past_years", ()))]
+    return SavedGrouping(content["layout"], people, set_aside, years)
 
 
 def _read_side(side: Any, is_version_1: bool = False) -> Identity:

@@ -1,8 +1,9 @@
 """The teacher's changes to a class's grouping, as a review keeps them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
+from tilewave.core.submissions import Submission
 from tilewave.similarity.intake.grouping import Grouping
 from tilewave.similarity.review.class_list import ClassList, Classmates
 from tilewave.similarity.review.identity import Identity
@@ -24,14 +25,20 @@ class Person:
 
 @dataclass(frozen=True)
 class SavedGrouping:
-    """There is a `layout` only if the teacher chose another than the one recognised."""
+    """There is a `layout` only if the teacher chose another than the one recognised.
+
+    `set_aside` has the teacher's choices on files that may be nobody's work, by their keys.
+    """
 
     layout: str | None = None
     people: Sequence[Person] = ()
+    set_aside: Mapping[str, bool] = field(default_factory=dict)
+    past_years: Sequence["SavedGrouping"] = ()
 
     @property
     def is_edited(self) -> bool:
-        return self.layout is not None or any(each.is_edited for each in self.people)
+        parts: list[Person | SavedGrouping] = [*self.people, *self.past_years]
+        return bool(self.layout or self.set_aside) or any(each.is_edited for each in parts)
 
     @property
     def classmates(self) -> Classmates:
@@ -59,11 +66,13 @@ class SavedGrouping:
         return len({*grouping.renamed, *grouping.left_out} - before)
 
 
-def saved_grouping(grouping: Grouping, recognised: str, members: ClassList) -> SavedGrouping:
+def saved_grouping(
+    grouping: Grouping, recognised: str, identify: Callable[[Submission], Identity]
+) -> SavedGrouping:
     merges = {n: first for first, *others in grouping.members().values() for n in others}
     renames = {n: name for n, name in grouping.renamed.items() if name != grouping.found[n].name}
     people = [
         Person(who, n in grouping.left_out, renames.get(n), merges.get(n))
-        for n, who in enumerate(members.people)
+        for n, who in enumerate(map(identify, grouping.found))
     ]
     return SavedGrouping(None if grouping.layout == recognised else grouping.layout, people)
