@@ -88,6 +88,7 @@ class ClassList:
         paths = (file.path.lower() for each in found for file in each.files)
         self._has_r_markdown = any(path.endswith((".rmd", ".qmd")) for path in paths)
         self.find, self.is_same_class = cache(self._find), cache(self._is_same_class)
+        self._named = cache(self._find_named)
 
     def _is_same_class(self, classmates: Classmates) -> bool:
         works = {each.content_digest for each in classmates} - {_NOTHING}
@@ -115,7 +116,7 @@ class ClassList:
             found = self._renamed(who, classmates)
         return found[0].identity if len(found) == 1 else None
 
-    def _named(self, who: Identity) -> list[_Member]:
+    def _find_named(self, who: Identity) -> list[_Member]:
         by_files = [x for x in self._members if any(map(who.is_called, x.names))]
         typed = [
             x
