@@ -106,15 +106,15 @@ def test_a_review_is_saved_and_reopened_and_names_can_be_hidden(tab, tmp_path):
 
 
 def test_the_grouping_is_changed_and_names_stay_text(tab, tmp_path):
-    files = {f"{MARKUP}/a.py": CODE, f"{FORMULA}/a.py": CODE, "late/b.py": OTHER}
+    files = {f"{MARKUP}/a.py": CODE, f"{FORMULA}/a.py": CODE, "more/b.py": OTHER}
     files |= {"tutor/a.py": CODE, "tutor/photo.png": b"\x89PNG\0\0"}
     tab.drop(write_zip(tmp_path / "class.zip", files))
     tab.says("4 submissions")
     tab.unfold("Skipped")
     tab.says("photo.png")
     tab.field("Include tutor").uncheck()
-    tab.field("Name of late").fill(FORMULA)
-    tab.field("Name of late").blur()
+    tab.field("Name of more").fill(FORMULA)
+    tab.field("Name of more").blur()
     tab.says("Merged")
     past = write_zip(tmp_path / "past.zip", {"old-1/a.py": OTHER, "old-2/a.py": "pass\n"})
     tab.drop(past, tab.field("Choose or drop past years"))
@@ -179,6 +179,7 @@ def test_long_names_are_whole_and_a_long_passage_prints_from_its_first_page(
     assert tab.pairs() == [set(names)]
     fits = "x => x.map(y => y.scrollWidth <= y.clientWidth && y.scrollHeight <= y.clientHeight + 1)"
     assert tab.table.locator("td.name").evaluate_all(fits) == [True, True]
+    assert tab.table.locator("tbody tr").bounding_box()["height"] == 34
 
     page = new_page()
     page.set_content(tab.report("This pair"))

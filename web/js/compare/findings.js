@@ -116,6 +116,7 @@ export function findings({ onHeading, onError }) {
     readView,
     refresh,
     commitNote: typing.commit,
+    saveButton: review.save,
     backUpReview: review.backUp,
     chosenPair: () => chosen,
     clearGraph: summary.reset,

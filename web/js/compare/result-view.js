@@ -80,7 +80,6 @@ export function resultView({ grouping, onHide, onOpenReview, onError }) {
       {},
       el("div.grow", {}, title, swap, origin),
       el("label.check", {}, hide, "Hide names"),
-      openReview,
       csv,
       report,
     ),
@@ -121,6 +120,8 @@ export function resultView({ grouping, onHide, onOpenReview, onError }) {
     const [advised, text] = running ? RUNNING : NO_DATA;
     advice.replaceChildren(el("div.compare-sketch"), el("h3", {}, advised), el("p", {}, text));
     advice.hidden = isGrouping || isFinished || growing;
+    const neighbour = isFinished ? found.saveButton : csv;
+    if (openReview.nextSibling !== neighbour) neighbour.before(openReview);
     openReview.hidden = running;
     grouping.hidden = !isGrouping;
     found.element.hidden = !isFinished && !growing;

@@ -68,6 +68,7 @@ export function reviewBar({ resultId, typing, onError }) {
   return {
     element: el("div.row.review-bar", {}, el("h3", {}, "Review"), counts, save),
     earlier,
+    save,
     describe,
     backUp,
     /** Say that there is something to save, of which Python has yet to hear. */
