@@ -16,15 +16,18 @@ from tilewave.core.run import Progress, RunOptions
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.runtime.session import Session
 from tilewave.similarity import limits
-from tilewave.similarity.measure.corpus import read_corpus
+from tilewave.similarity.measure.corpus import Corpus, read_corpus
 from tilewave.similarity.measure.figures import PairFigures
-from tilewave.similarity.measure.matching import Matcher
-from tilewave.similarity.options import MATCH, CompareOptions, preset_of
 from tilewave.similarity.reading.class_languages import with_languages
+from tilewave.similarity.measure.matching import Matcher, in_all
+from tilewave.similarity.options import CompareOptions
+from tilewave.similarity.measure.screening import rows_to_align
+from functools import partial
 from tilewave.similarity.result import CompareResult
 
-_LEXING_SHARE = 0.2
-_LIVE_BATCH_SECONDS = 0.5
+_LEXING_SHARE = 0.4
+# Nobody knows how many stages of alignment are to come, so each gets this share of what is left.
+_STAGE_SHARE = 0.85
 
 
 async def compare_submissions(
@@ -48,26 +51,33 @@ async def compare_submissions(
         everyone, starter, options, lambda share: lexing.report("Lexing", share * _LEXING_SHARE)
     )
     lexing_seconds = time.perf_counter() - started
-    figures = PairFigures(corpus, len(submissions), preset_of(options))
+    figures = PairFigures(corpus, len(submissions))
+    matcher = Matcher(corpus.codes, corpus.weights, options.scheme, corpus.method.least)
+    is_announced, infos, done = np.zeros(len(figures.pairs), bool), [], _LEXING_SHARE
 
-    def announce(rows: NDArray[Any]) -> None:
-        if on_pairs is not None:
+    def announce(is_ready: NDArray[np.bool_]) -> None:
+        if on_pairs is not None and len(rows := np.flatnonzero(is_ready & ~is_announced)):
+            is_announced[rows] = True
             on_pairs(figures.pairs[rows], figures.similarity(rows))
 
-    def take(batch: range, passages: Passages) -> None:
-        figures.add(batch, passages)
-        announce(figures.to_align[batch.start : batch.stop])
+    def take(rows: NDArray[np.intp], batch: range, passages: Passages) -> None:
+        figures.add(rows, batch, passages)
+        announce(figures.is_aligned)
 
     def show(progress: Progress) -> None:
         if run.progress is not None:
-            left = (1 - _LEXING_SHARE) * (1 - progress.fraction)
-            run.progress(replace(progress, fraction=1 - left))
+            fraction = done + (1 - done) * _STAGE_SHARE * progress.fraction
+            run.progress(replace(progress, fraction=fraction))
 
-    announce(figures.settled)
-    matcher, pairs = Matcher(corpus.codes, corpus.weights, options), figures.pairs[figures.to_align]
-    batch_seconds = _LIVE_BATCH_SECONDS if on_pairs else None
-    info = await matcher.match(pairs, replace(run, progress=show), take, batch_seconds)
-    warnings = [*_warnings(everyone, corpus.n_tokens, options, bool(starter)), *info.recoveries]
+    pause = partial(lexing.report, "Indexing", _LEXING_SHARE)
+    async for rows in rows_to_align(corpus, figures, options.scheme == "classic", pause):
+        stage = replace(run, progress=show)
+        infos.append(await matcher.match(figures.pairs[rows], stage, partial(take, rows)))
+        done += (1 - done) * _STAGE_SHARE
+    announce(~is_announced)
+    await lexing.report("Finished", 1)
+    info = replace(in_all(infos), seconds=time.perf_counter() - started - lexing_seconds)
+    warnings = [*_warnings(everyone, corpus, bool(starter)), *info.recoveries]
     return CompareResult(
         everyone, len(submissions), corpus, figures, options, warnings, lexing_seconds, info
     )
@@ -102,14 +112,12 @@ def _require_comparable(
 
 def _warnings(
     everyone: Sequence[Submission],
-    n_tokens: NDArray[Any],
-    options: CompareOptions,
-    has_starter: bool,
+    corpus: Corpus, has_starter: bool
 ) -> list[str]:
     def names(is_meant: NDArray[np.bool_]) -> list[str]:
         return [everyone[number].name for number in np.flatnonzero(is_meant).tolist()]
 
-    warnings = []
+    warnings, n_tokens = [], corpus.n_tokens
     has_files = np.array([bool(submission.files) for submission in everyone])
     if unread := names(~has_files):
         warnings.append(
@@ -124,9 +132,9 @@ def _warnings(
     if empty := names(has_files & (n_tokens == 0)):
         what = "starter code, comments and space" if has_starter else "comments and space"
         warnings.append(f"Nothing but {what} in {list_names(empty)}: similar to nobody.")
-    fewest = preset_of(options).min_score // MATCH
+    fewest = corpus.method.least
     if tiny := names((n_tokens > 0) & (n_tokens < fewest)):
-        advice = " The short preset suits small exercises." if options.preset == "default" else ""
+        advice = " The short preset suits small exercises." if corpus.method.ngram > 1 else ""
         warnings.append(
             f"Fewer than {fewest} tokens in {list_names(tiny)}: too few for a passage, so only an "
             f"identical submission is found similar.{advice}"

@@ -1,29 +1,38 @@
 """What a Compare run can be asked, and what each preset means."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from tilewave.alignment.options import SCHEMES
 from tilewave.core.errors import require_choice
 
 MATCH, MISMATCH, GAP = 2, -4, 4
+# What a passage must score within a window.
+MIN_SCORE = 8
+
+PRESETS = ("default", "short")
+# The median tokens of a class up to which its programs are short, and from which they are long.
+_SHORT, _LONG = 150, 300
+# Short runs are told from idioms only by their rarity, which a few submissions do not show.
+_FEWEST_FOR_SHORT_RUNS = 10
 
 
 @dataclass(frozen=True)
-class ComparePreset:
-    """A passage scores `min_score` or more. Rarity is that of runs of `ngram` tokens."""
+class Method:
+    """What the length of a class's programs decides.
 
-    min_score: int
+    Attributes:
+        least: The shared tokens that a chain of seeds, or a classic chain, must be worth.
+        ngram: A token's weight is the rarity of the runs of this size over it.
+        index_ngram: The size of the runs that estimate a pair's shares.
+        keeps_members: Whether the names of a library's members stay apart from other names.
+    """
+
+    least: int
     ngram: int
+    index_ngram: int
     keeps_members: bool
-    ranks_by_joint_share: bool
-
-
-PRESETS = {
-    "default": ComparePreset(
-        min_score=32, ngram=4, keeps_members=False, ranks_by_joint_share=False
-    ),
-    "short": ComparePreset(min_score=8, ngram=1, keeps_members=True, ranks_by_joint_share=True),
-}
 
 
 @dataclass(frozen=True)
@@ -39,5 +48,12 @@ class CompareOptions:
         require_choice("scheme", self.scheme, SCHEMES)
 
 
-def preset_of(options: CompareOptions) -> ComparePreset:
-    return PRESETS[options.preset]
+def method_for(options: CompareOptions, n_tokens: Sequence[int]) -> Method:
+    """Short programs share few long runs even when copied, so single tokens must speak for them."""
+    sizes = [size for size in n_tokens if size]
+    length = median(sizes) if len(sizes) >= _FEWEST_FOR_SHORT_RUNS else _LONG
+    if options.preset == "short" or length <= _SHORT:
+        return Method(least=4, ngram=1, index_ngram=1, keeps_members=True)
+    if length < _LONG:
+        return Method(least=8, ngram=2, index_ngram=3, keeps_members=True)
+    return Method(least=16, ngram=4, index_ngram=6, keeps_members=False)

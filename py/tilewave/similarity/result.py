@@ -57,11 +57,13 @@ class CompareResult:
         n_tokens: How many tokens each submission has, starter code apart.
         a: The index in `names` of each pair's first side.
         b: That of its second side. A submission from the archive is always this side.
-        similarity: The larger share, or with the short preset the joint share.
+        similarity: How much unusual code the two share, from 0 to 1.
         share_a: How much of `a` is found in `b`, from 0 to 1, rare code counting more.
         share_b: How much of `b` is found in `a`.
         joint_share: How much of both together is found in the other.
         longest: The tokens in the pair's longest passage.
+        aligned: Whether the pair was aligned. If not, it lies below the suggested threshold, its
+            shares are estimates, and `longest` is 0.
         threshold: A suggested similarity from which a pair stands out from this class.
         options: The `preset`, `scheme` and `language` used.
         warnings: What deserves a look, a sentence or two each.
@@ -87,7 +89,7 @@ class CompareResult:
         self._corpus, self.n_tokens = corpus, corpus.n_tokens
         self.key: dict[str, str] = {}
         self.similarity, self.joint_share = figures.similarity(), figures.joint_shares()
-        self.longest = figures.longest
+        self.longest, self.aligned = figures.longest, figures.is_aligned
         self._arrange(figures.pairs, figures.shares())
         has_tokens = corpus.n_tokens > 0
         self.threshold = suggest_threshold(self.similarity[has_tokens[self.a] & has_tokens[self.b]])
@@ -109,14 +111,25 @@ class CompareResult:
         sides = [int(self.a[pair]), int(self.b[pair])]
         sequences = [self._corpus.sequences[side] for side in sides]
         first, second = self._corpus.ranks[sides]
-        if self.similarity[pair] == 0:
+        if self.aligned[pair] and self.joint_share[pair] == 0:
             return []
         if first == second:
             spans = [(piece, piece) for piece in sequences[0].pieces().tolist()]
         else:
-            spans = await self._align(sides, 1 if first < second else -1)
+            starts, lengths, _ = await self._align(sides)
+            spans = list(np.stack([starts, starts + lengths], axis=2))
         found = (_passage(sequences, both) for both in spans)
         return sorted(filter(None, found), key=lambda passage: -passage.tokens)
+
+    async def shares(self, pair: int) -> tuple[float, float, float]:
+        """Return `share_a`, `share_b` and `joint_share` of the pair in this row, never estimates."""
+        if self.aligned[pair]:
+            return self.share_a.item(pair), self.share_b.item(pair), self.joint_share.item(pair)
+        sides = [int(self.a[pair]), int(self.b[pair])]
+        *_, weights = await self._align(sides)
+        matched, wholes = weights.sum(axis=0), self._corpus.whole_weights[sides]
+        share_a, share_b = (matched / wholes).tolist()
+        return share_a, share_b, float(matched.sum() / wholes.sum())
 
     def to_pandas(self) -> pd.DataFrame:
         """Return a row for each pair, with the columns of the CSV."""
@@ -146,18 +159,18 @@ class CompareResult:
             np.where(is_turned, both[:, ::-1], both)[order].T for both in (pairs, shares)
         )
         self.similarity, self.joint_share = self.similarity[order], self.joint_share[order]
-        self.longest = self.longest[order]
+        self.longest, self.aligned = self.longest[order], self.aligned[order]
 
-    async def _align(self, sides: Sequence[int], step: int) -> list[Any]:
-        """Return each passage's start and stop on both sides. A `step` of -1 swaps their roles."""
+    async def _align(self, sides: Sequence[int]) -> list[NDArray[np.int32]]:
+        """Return the passages' starts, lengths and weights, each with a column for each side."""
         corpus, batches = self._corpus, []
         codes, weights = [corpus.codes[x] for x in sides], [corpus.weights[x] for x in sides]
         run = RunOptions(self.run.backend, self.run.max_memory_mb)
-        await Matcher(codes, weights, self.options).match(
+        step = 1 if corpus.ranks[sides[0]] < corpus.ranks[sides[1]] else -1
+        await Matcher(codes, weights, self.options.scheme, corpus.method.least).match(
             np.array([[0, 1][::step]]), run, lambda _, passages: batches.append(passages)
         )
-        starts, lengths = batches[0]["start"], batches[0]["length"]
-        return list(np.stack([starts, starts + lengths], axis=2)[:, ::step])
+        return [batches[0][field][:, ::step] for field in ("start", "length", "weight")]
 
     def _table(self) -> dict[str, NDArray[Any]]:
         names = np.array(self.names, object)

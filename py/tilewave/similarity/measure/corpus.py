@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from tilewave.alignment.exact.records import WALL
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity import limits
-from tilewave.similarity.measure.ngrams import rarity_weights
+from tilewave.similarity.measure.ngrams import rarities, rarity_weights
+from tilewave.similarity.measure.names import with_members, without_unused
 from tilewave.similarity.measure.starter import Starter
-from tilewave.similarity.options import CompareOptions, preset_of
+from tilewave.similarity.options import CompareOptions, Method, method_for
 from tilewave.similarity.reading.languages import PROSE, lexer_for, lexer_named
 from tilewave.similarity.reading.tokens import Tokens, tokenize
 
@@ -53,10 +54,12 @@ class Corpus:
     """`ranks` orders the submissions by content, and is equal for equal ones.
 
     `own_before` counts the students' own tokens along all submissions end to end, in which each
-    begins at its `offsets`.
+    begins at its `offsets`. `greatest_weights` is what each would weigh if all that it holds, starter
+    code included, were as rare as can be.
     """
 
-    def __init__(self, sequences: Sequence[TokenSequence], ngram: int) -> None:
+    def __init__(self, sequences: Sequence[TokenSequence], n_written: Sequence[int], method: Method) -> None:
+        self.method = method
         contents = [sequence.content for sequence in sequences]
         rank_of = {content: rank for rank, content in enumerate(sorted(set(contents)))}
         self.ranks = np.array([rank_of[content] for content in contents], np.int32)
@@ -67,9 +70,10 @@ class Corpus:
         ]
         self.codes = [sequence.codes for sequence in self.sequences]
         is_own = np.concatenate([sequence.is_own for sequence in sequences])
-        rarities = zip(rarity_weights(self.codes, ngram), sequences, strict=True)
-        self.weights = [(rarity * each.is_own).astype(np.int32) for rarity, each in rarities]
+        weighed = zip(rarity_weights(self.codes, method.ngram), sequences, strict=True)
+        self.weights = [(rarity * each.is_own).astype(np.int32) for rarity, each in weighed]
         self.whole_weights = np.array([own.sum() for own in self.weights], np.int64)
+        self.greatest_weights = np.array(n_written, np.int64) * rarities(len(sequences))[0]
         self.offsets = np.cumsum([0, *map(len, self.codes)], dtype=np.intp)
         self.own_before = np.pad(is_own.cumsum(dtype=np.int32), (1, 0))
         self.has_starter_lines = any((~s.is_own & (s.codes != WALL)).any() for s in sequences)
@@ -89,29 +93,37 @@ async def read_corpus(
     tokenize_once = lru_cache(_FILES_REMEMBERED)(tokenize)
 
     def lex(file: SourceFile) -> tuple[str, Tokens]:
-        return file.text, tokenize_once(
-            file.text, lexer_for(file, unnamed), preset_of(options).keeps_members
-        )
+        return file.text, tokenize_once(file.text, lexer_for(file, unnamed))
 
     starter = Starter([lex(file) for file in starter_files])
-    sequences, n_tokens = [], 0
+    lexed, sequences, n_tokens = [], [], 0
     for done, submission in enumerate(submissions):
         await on_share(done / len(submissions))
-        files = [_file_tokens(n, *lex(file), starter) for n, file in enumerate(submission.files)]
-        sequences.append(_joined(sorted(files, key=lambda sequence: sequence.content)))
+        lexed.append(without_unused([lex(file) for file in submission.files]))
+        sequences.append(_sequence(lexed[-1], [each.codes for _, each in lexed[-1]], starter))
         size = len(sequences[-1].codes)
         n_tokens += size
         limits.require_submission_fits(submission, size, limits.MAX_TOKENS, "tokens")
         limits.require_run_fits(n_tokens, limits.MAX_RUN_TOKENS, "tokens")
-    return Corpus(sequences, preset_of(options).ngram)
+    method = method_for(options, [int(each.is_own.sum()) for each in sequences])
+    if method.keeps_members:
+        sequences = [_sequence(files, with_members(files), starter) for files in lexed]
+    return Corpus(sequences, [sum(len(each.codes) for _, each in own) for own in lexed], method)
 
 
-def _file_tokens(number: int, text: str, tokens: Tokens, starter: Starter) -> TokenSequence:
-    files, is_own = np.full(len(tokens.codes), number, np.int32), ~starter.lines(text, tokens)
+def _sequence(
+    files: Sequence[tuple[str, Tokens]], codes: Sequence[NDArray[np.int64]], starter: Starter
+) -> TokenSequence:
+    own = [_file_tokens(n, *file, codes[n], starter) for n, file in enumerate(files)]
+    return _joined(sorted(own, key=lambda sequence: sequence.content))
+
+
+def _file_tokens(
+    number: int, text: str, tokens: Tokens, codes: NDArray[np.int64], starter: Starter
+) -> TokenSequence:
+    files, is_own = np.full(len(codes), number, np.int32), ~starter.lines(text, tokens)
     kept = (slice(*run) for run in _runs(~starter.stretches(tokens)))
-    return _joined(
-        [TokenSequence(tokens.codes[k], files[k], tokens.spans[k], is_own[k]) for k in kept]
-    )
+    return _joined([TokenSequence(codes[k], files[k], tokens.spans[k], is_own[k]) for k in kept])
 
 
 def _joined(sequences: Sequence[TokenSequence]) -> TokenSequence:

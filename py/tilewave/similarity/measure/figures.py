@@ -12,23 +12,26 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.passages.job import Passages
 from tilewave.similarity.measure.corpus import Corpus
-from tilewave.similarity.options import ComparePreset
+
+# A pair must share this part of a typical submission's weight for its shares to count in full.
+_ENOUGH = 1 / 4
 
 
 class PairFigures:
     """`pairs` has two submissions a row, in the order of their content.
 
-    Only the rows `to_align` need the engine: the rest are identical, or have an empty side.
+    A row `is_aligned` if its figures are exact, and otherwise has the index's estimates. Rows that
+    hold the same two contents share their figures, and only one of them is ever worked on.
     """
 
-    def __init__(self, corpus: Corpus, n_current: int, preset: ComparePreset) -> None:
-        self._corpus, self._preset = corpus, preset
+    def __init__(self, corpus: Corpus, n_current: int) -> None:
+        self._corpus = corpus
         # Each submission meets all before it, so a graph of finished pairs grows node by node.
         later, earlier = np.nonzero(np.tri(len(corpus.ranks), n_current, -1, bool))
         self.pairs = _in_content_order(corpus, np.stack([earlier, later], axis=1).astype(np.int32))
         self._wholes = corpus.whole_weights[self.pairs]
         self._matched = np.zeros_like(self._wholes)
-        self.longest = np.zeros(len(self.pairs), np.int32)
+        self._longest = np.zeros(len(self.pairs), np.int32)
         is_identical = corpus.ranks[earlier] == corpus.ranks[later]
         self._matched[is_identical] = self._wholes[is_identical]
         longest_pieces = np.array(
@@ -37,35 +40,63 @@ class PairFigures:
                 for offset, sequence in zip(corpus.offsets, corpus.sequences, strict=False)
             ]
         )
-        self.longest[is_identical] = longest_pieces[later[is_identical]]
-        is_settled = is_identical | (self._wholes == 0).any(axis=1)
-        self.settled, self.to_align = np.flatnonzero(is_settled), np.flatnonzero(~is_settled)
+        self._longest[is_identical] = longest_pieces[later[is_identical]]
+        self._is_aligned = is_identical | (self._wholes == 0).any(axis=1)
+        contents = corpus.ranks[self.pairs].astype(np.int64) @ [len(corpus.ranks), 1]
+        _, self._distinct, kinds = np.unique(contents, return_index=True, return_inverse=True)
+        self._twins = self._distinct[kinds]
+        weights = corpus.whole_weights[corpus.whole_weights > 0]
+        self._typical = np.quantile(weights, 0.75) if len(weights) else 0
 
-    def add(self, batch: range, passages: Passages) -> None:
-        """Take the passages of a run of `to_align`."""
-        corpus = self._corpus
+    @property
+    def is_aligned(self) -> NDArray[np.bool_]:
+        return self._is_aligned[self._twins]
+
+    @property
+    def longest(self) -> NDArray[np.int32]:
+        return self._longest[self._twins]
+
+    def open_rows(self) -> NDArray[np.intp]:
+        """Return the rows that are still to be aligned or estimated, in the order of content."""
+        return self._distinct[~self._is_aligned[self._distinct]]
+
+    def estimate(self, rows: NDArray[np.intp], shares: NDArray[np.float64]) -> None:
+        self._matched[rows] = shares * self._wholes[rows]
+
+    def add(self, rows: NDArray[np.intp], batch: range, passages: Passages) -> None:
+        """Take the passages of a batch of these rows."""
+        corpus, rows = self._corpus, rows[batch.start : batch.stop]
+        self._is_aligned[rows], self._matched[rows] = True, 0
         bounds = passages["pair"].searchsorted(np.arange(batch.start, batch.stop + 1, dtype="i4"))
         counts = np.diff(bounds)
-        rows = self.to_align[batch.start : batch.stop][counts > 0]
+        rows = rows[counts > 0]
         firsts, counts = bounds[:-1][counts > 0], counts[counts > 0]
         self._matched[rows] = np.add.reduceat(passages["weight"], firsts, dtype=np.int32)
         sizes = passages["length"]
         if corpus.has_starter_lines:
             starts = corpus.offsets[self.pairs[rows]].repeat(counts, axis=0) + passages["start"]
             sizes = corpus.own_before[starts + sizes] - corpus.own_before[starts]
-        self.longest[rows] = np.maximum.reduceat(np.minimum(*sizes.T), firsts)
+        self._longest[rows] = np.maximum.reduceat(np.minimum(*sizes.T), firsts)
 
     def shares(self, rows: Any = slice(None)) -> NDArray[np.float64]:
-        return _ratio(self._matched[rows], self._wholes[rows])
+        return _ratio(self._matched[self._twins[rows]], self._wholes[rows])
 
     def joint_shares(self, rows: Any = slice(None)) -> NDArray[np.float64]:
-        return _ratio(np.add(*self._matched[rows].T), np.add(*self._wholes[rows].T))
+        return _ratio(np.add(*self._matched[self._twins[rows]].T), np.add(*self._wholes[rows].T))
 
     def similarity(self, rows: Any = slice(None)) -> NDArray[np.float64]:
-        if self._preset.ranks_by_joint_share:
-            return self.joint_shares(rows)
-        larger: NDArray[np.float64] = np.maximum(*self.shares(rows).T)
-        return larger
+        """The shared weight, over the geometric mean of both sides' whole weights.
+
+        The heavier side counts as no more than a typical submission, so padding hides little.
+        Where little is shared the figure shrinks, unless that little is all that both hold.
+        """
+        matched, wholes = self._matched[self._twins[rows]], self._wholes[rows]
+        is_first_lighter = wholes[:, 0] <= wholes[:, 1]
+        shared = np.where(is_first_lighter, *matched.T)
+        lighter, heavier = np.minimum(*wholes.T), np.maximum(*wholes.T)
+        whole = np.sqrt(lighter * np.clip(self._typical, lighter, heavier).astype(np.float64))
+        greatest = np.maximum(*self._corpus.greatest_weights[self.pairs[rows]].T)
+        return _ratio(shared, np.maximum(whole, _ENOUGH * np.minimum(greatest, self._typical)))
 
 
 def _in_content_order(corpus: Corpus, pairs: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -74,6 +105,6 @@ def _in_content_order(corpus: Corpus, pairs: NDArray[np.int32]) -> NDArray[np.in
     return np.where(ranks[:, :1] > ranks[:, 1:], pairs[:, ::-1], pairs)
 
 
-def _ratio(parts: NDArray[np.int64], wholes: NDArray[np.int64]) -> NDArray[np.float64]:
+def _ratio(parts: NDArray[np.int64], wholes: NDArray[Any]) -> NDArray[np.float64]:
     ratios: NDArray[np.float64] = parts / np.maximum(wholes, 1)
     return ratios

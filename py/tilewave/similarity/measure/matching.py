@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,18 @@ from tilewave.alignment.exact.records import Costs
 from tilewave.core.run import Progress, RunInfo, RunOptions
 from tilewave.runtime.cluster import PARTS_PER_WORKER, cut, open_cluster
 from tilewave.runtime.runner import run_job
-from tilewave.similarity.options import GAP, MATCH, MISMATCH, CompareOptions, preset_of
+from tilewave.similarity.options import GAP, MATCH, MIN_SCORE, MISMATCH
+from tilewave.similarity.measure.seeds import SeedIndex, find_windows
+from tilewave.alignment.exact.records import WALL
+from functools import lru_cache
+import asyncio
 
 _COSTS = Costs(GAP, GAP, match=MATCH, mismatch=MISMATCH)
 _CLASSIC = ClassicSettings(MATCH, MISMATCH, skip=GAP)
 # A part's passages come back in one piece, so this bounds their memory.
 _PAIRS_PER_PART = 1 << 17
+_TOKENS_PER_BATCH = 1 << 18
+_INDEXES_REMEMBERED = 256
 
 _OnBatch = Callable[[range, Passages], None]
 
@@ -28,20 +35,16 @@ _OnBatch = Callable[[range, Passages], None]
 class Matcher:
     sequences: Sequence[NDArray[np.int32]]
     weights: Sequence[NDArray[np.int32]]
-    options: CompareOptions
+    scheme: str
+    least: int
 
-    async def match(
-        self, pairs: NDArray[Any], run: RunOptions, on_batch: _OnBatch, seconds: float | None = None
-    ) -> RunInfo:
-        """As `find_passages`, by the options' scheme and preset. `seconds` paces batches."""
+    async def match(self, pairs: NDArray[Any], run: RunOptions, on_batch: _OnBatch) -> RunInfo:
+        """As `find_passages`, by the scheme. The exact one aligns only around chains of seeds."""
         if run.client is not None:
             return await self._match_on_cluster(pairs, run, on_batch)
-        sequences, weights = self.sequences, self.weights
-        min_score = preset_of(self.options).min_score
-        if self.options.scheme == "exact":
-            return await find_passages(
-                sequences, weights, pairs, _COSTS, min_score, run, on_batch, seconds
-            )
+        if self.scheme == "exact":
+            return await self._match_windows(pairs, run, on_batch)
+        sequences, weights, min_score = self.sequences, self.weights, self.least * MATCH
         grids = [(sequences[first], sequences[second]) for first, second in pairs.tolist()]
         search = ChainSearch(grids, _CLASSIC, min_score=min_score)
         n_done = 0
@@ -52,13 +55,75 @@ class Matcher:
                 n_done, rows = batch.stop, []
                 for pair in batch:
                     own = [weights[side] for side in pairs[pair]]
-                    passages = _disjoint(search.chains[pair], grids[pair], own, min_score // MATCH)
+                    passages = _disjoint(search.chains[pair], grids[pair], own, self.least)
                     rows += [(pair, *passage) for passage in passages]
                 on_batch(batch, np.array(rows, PASSAGE))
             if run.progress is not None:
                 run.progress(progress)
 
         return await run_job(search, replace(run, progress=hand_over), finds_chains)
+
+    async def _match_windows(
+        self, pairs: NDArray[Any], run: RunOptions, on_batch: _OnBatch
+    ) -> RunInfo:
+        index = lru_cache(_INDEXES_REMEMBERED)(lambda side: SeedIndex(self.sequences[side]))
+        tokens = np.array(list(map(len, self.sequences)), np.int64)[pairs].min(axis=1).cumsum()
+        stops = np.flatnonzero(np.diff(tokens // _TOKENS_PER_BATCH)) + 1
+        infos = []
+        for start, stop in pairwise([0, *stops.tolist(), len(pairs)]):
+            windows = []
+            for pair, (a, b) in enumerate(pairs[start:stop].tolist(), start):
+                windows += [[pair, *each] for each in find_windows(index(a), index(b), self.least)]
+                await asyncio.sleep(0)
+
+            def show(progress: Progress, start: int = start, stop: int = stop) -> None:
+                if run.progress is not None:
+                    done = (start + (stop - start) * progress.fraction) / max(len(pairs), 1)
+                    run.progress(replace(progress, stage="Aligning pairs", fraction=done))
+
+            passages, info = await self._align(pairs, windows, replace(run, progress=show))
+            on_batch(range(start, stop), self._rejoined(pairs, passages))
+            infos.append(info)
+        return in_all(infos)
+
+    async def _align(
+        self, pairs: NDArray[Any], windows: list[list[int]], run: RunOptions
+    ) -> tuple[Passages, RunInfo]:
+        """A window has its pair, and its start and its stop on both sides."""
+        table = np.array(windows, np.intp).reshape(-1, 5)
+        columns = pairs[table[:, 0]], table[:, 1:3], table[:, 3:]
+        cuts = np.stack(columns, axis=2).reshape(-1, 3).tolist()
+        codes, weights = (
+            [whole[side][start:stop] for side, start, stop in cuts]
+            for whole in (self.sequences, self.weights)
+        )
+        sides, found = np.arange(len(cuts)).reshape(-1, 2), [np.zeros(0, PASSAGE)]
+        info = await find_passages(
+            codes, weights, sides, _COSTS, MIN_SCORE, run, lambda _, each: found.append(each)
+        )
+        passages = np.concatenate(found)
+        passages["start"] += table[passages["pair"], 1:3]
+        passages["pair"] = table[passages["pair"], 0]
+        return passages, info
+
+    def _rejoined(self, pairs: NDArray[Any], passages: Passages) -> Passages:
+        """Join the passages between which no other could lie, as at the edge of a window."""
+        if not len(passages):
+            return passages
+        passages = passages[np.lexsort((passages["start"][:, 0], passages["pair"]))]
+        starts, stops = passages["start"], passages["start"] + passages["length"]
+        gaps = starts[1:] - stops[:-1]
+        goes_on = ((gaps >= 0) & (gaps < MIN_SCORE // MATCH)).all(axis=1)
+        goes_on &= np.diff(passages["pair"]) == 0
+        for at in np.flatnonzero(goes_on & gaps.any(axis=1)).tolist():
+            sides = zip(pairs[passages["pair"][at]], stops[at], starts[at + 1], strict=True)
+            goes_on[at] = not any(WALL in self.sequences[x][low:high] for x, low, high in sides)
+        firsts = np.flatnonzero(np.concatenate([[True], ~goes_on]))
+        joined = passages[firsts]
+        joined["length"] = np.maximum.reduceat(stops, firsts) - joined["start"]
+        for field in ("score", "weight"):
+            joined[field] = np.add.reduceat(passages[field], firsts)
+        return joined
 
     async def _match_on_cluster(
         self, pairs: NDArray[Any], run: RunOptions, on_batch: _OnBatch
@@ -84,6 +149,16 @@ class Matcher:
         batches: list[tuple[range, Passages]] = []
         info = await self.match(pairs, run, lambda *batch: batches.append(batch))
         return batches, info
+
+
+def in_all(runs: Sequence[RunInfo]) -> RunInfo:
+    """Tell of runs that followed each other as of one."""
+    return replace(
+        runs[-1],
+        seconds=sum(run.seconds for run in runs),
+        recoveries=tuple(dict.fromkeys(note for run in runs for note in run.recoveries)),
+        peak_gpu_mb=max(run.peak_gpu_mb for run in runs),
+    )
 
 
 def _disjoint(

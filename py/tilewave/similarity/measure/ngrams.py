@@ -23,6 +23,20 @@ def hash_ngrams(codes: NDArray[Any], size: int) -> NDArray[np.uint64]:
     return hashes
 
 
+def is_whole(codes: NDArray[Any], size: int) -> NDArray[np.bool_]:
+    """Mark the runs of `hash_ngrams` that hold no wall."""
+    walls = np.concatenate([[0], (codes == WALL).cumsum()])
+    marks: NDArray[np.bool_] = walls[size:] == walls[:-size]
+    return marks
+
+
+def rarities(n_submissions: int) -> NDArray[np.int64]:
+    """Return a run's weight for each number of submissions that may hold it."""
+    by_holders = np.log((n_submissions + 1) / np.maximum(np.arange(n_submissions + 1), 2))
+    weights: NDArray[np.int64] = np.maximum(np.rint(by_holders * _WEIGHT_STEPS), 1).astype(np.int64)
+    return weights
+
+
 def sum_per_token(per_ngram: NDArray[Any], size: int, n_tokens: int) -> NDArray[np.int64]:
     """Return for each token the sum over the runs that cover it."""
     sums = np.zeros(n_tokens, np.int64)
@@ -38,13 +52,10 @@ def rarity_weights(sequences: Sequence[NDArray[np.int32]], size: int) -> list[ND
     """
     ngrams = [np.unique(hash_ngrams(codes, size), return_inverse=True) for codes in sequences]
     known, holders = np.unique(np.concatenate([own for own, _ in ngrams]), return_counts=True)
-    by_holders = np.log((len(sequences) + 1) / np.maximum(np.arange(len(sequences) + 1), 2))
-    rarities = np.maximum(np.rint(by_holders * _WEIGHT_STEPS), 1).astype(np.int64)
-    weights = []
+    by_holders, weights = rarities(len(sequences)), []
     for codes, (own, places) in zip(sequences, ngrams, strict=True):
-        walls = np.concatenate([[0], (codes == WALL).cumsum()])
-        is_whole = walls[size:] == walls[:-size]
-        rarity = rarities[holders[known.searchsorted(own)]][places] * is_whole
-        sums, counts = (sum_per_token(each, size, len(codes)) for each in (rarity, is_whole))
-        weights.append(np.where(counts, sums // np.maximum(counts, 1), rarities[0]))
+        whole = is_whole(codes, size)
+        rarity = by_holders[holders[known.searchsorted(own)]][places] * whole
+        sums, counts = (sum_per_token(each, size, len(codes)) for each in (rarity, whole))
+        weights.append(np.where(counts, sums // np.maximum(counts, 1), by_holders[0]))
     return weights

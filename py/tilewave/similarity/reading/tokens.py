@@ -15,7 +15,7 @@ from pygments.token import Token
 
 from tilewave.similarity.reading.quick_python import QuickPythonLexer
 
-_NAME = "\0name"
+NAME = "\0name"
 # Scripts that put no spaces between words: Thai, Lao, kana and the CJK ideographs.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # Indic vowel signs and combining accents belong to their word, though they are not \w.
@@ -56,25 +56,34 @@ _ROLES = (
 
 @dataclass(frozen=True)
 class Tokens:
-    """Each token's code, which is its symbol's checksum, and the start and stop of its text."""
+    """Each token's code, which is its symbol's checksum, and the start and stop of its text.
+
+    `names` has the checksum of each name as it is spelt, and 0 for other tokens.
+    """
 
     codes: NDArray[np.int64]
     spans: NDArray[np.int32]
+    names: NDArray[np.int64]
 
 
-def tokenize(text: str, lexer: Lexer | None, keeps_members: bool) -> Tokens:
-    """Without a lexer the tokens are words. `keeps_members` keeps the names that follow a dot."""
+def tokenize(text: str, lexer: Lexer | None) -> Tokens:
+    """Without a lexer the tokens are words."""
     if lexer is None:
         symbols = [(word[0].casefold(), *word.span()) for word in _WORD.finditer(text)]
     else:
         lexer = QuickPythonLexer() if lexer.name == QuickPythonLexer.name else lexer
-        symbols = _code_symbols(text + "\n", lexer, keeps_members)
-    codes = np.array([crc32(each[0].encode(errors="replace")) for each in symbols], np.int64)
+        symbols = _code_symbols(text + "\n", lexer)
+    codes = np.array([code_of(each[0]) for each in symbols], np.int64)
     spans = np.array([each[1:] for each in symbols], np.int32).reshape(-1, 2)
-    return Tokens(codes, spans)
+    names = [code_of(text[start:stop]) if each == NAME else 0 for each, start, stop in symbols]
+    return Tokens(codes, spans, np.array(names, np.int64))
 
 
-def _code_symbols(text: str, lexer: Lexer, keeps_members: bool) -> list[_Symbol]:
+def code_of(symbol: str) -> int:
+    return crc32(symbol.encode(errors="replace"))
+
+
+def _code_symbols(text: str, lexer: Lexer) -> list[_Symbol]:
     symbols: list[_Symbol] = []
     for kind, value, start in lexemes(text, lexer):
         if (role := _role(kind)) is _Role.DROPPED:
@@ -82,12 +91,11 @@ def _code_symbols(text: str, lexer: Lexer, keeps_members: bool) -> list[_Symbol]
         stop = start + len(value)
         if role is _Role.NAME or (role is _Role.UNKNOWN and value.isalnum()):
             before = symbols[-1] if symbols else ("", 0, 0)
-            if before[0] == _NAME and before[2] == start:
+            if before[0] == NAME and before[2] == start:
                 # A lexer that knows only ASCII names hands over other letters one by one.
-                symbols[-1] = (_NAME, before[1], stop)
+                symbols[-1] = (NAME, before[1], stop)
             else:
-                is_member = keeps_members and before[0] == "."
-                symbols.append((value if is_member else _NAME, start, stop))
+                symbols.append((NAME, start, stop))
         elif role is _Role.KEYWORD:
             symbols.append((" ".join(value.lower().split()), start, stop))
         elif role is _Role.STRING:

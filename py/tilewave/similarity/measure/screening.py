@@ -1,0 +1,54 @@
+"""Chooses the pairs to align: the likeliest by the index, and all that then look similar."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewave.similarity.measure.clusters import suggest_threshold
+from tilewave.similarity.measure.corpus import Corpus
+from tilewave.similarity.measure.figures import PairFigures
+from tilewave.similarity.measure.index import estimate_shares
+
+# The likeliest pairs are aligned up to this many tokens, or as many as the class has.
+_TOKENS_TO_ALIGN = 400_000
+_PAIR_OVERHEAD = 100
+# Pairs from all along the index's ranking, which show what its estimates are worth.
+_SAMPLE = 64
+# An estimate that comes this near to the threshold is not trusted, unless more do than there are people.
+_NEAR = 0.9
+
+
+async def rows_to_align(
+    corpus: Corpus, figures: PairFigures, takes_all: bool, pause: Callable[[], Awaitable[None]]
+) -> AsyncIterator[NDArray[np.intp]]:
+    """Yield rows, which are to be aligned before the next are asked for. The rest get estimates."""
+    rows = figures.open_rows()
+    pairs = figures.pairs[rows]
+    costs = corpus.n_tokens[pairs].min(axis=1).astype(np.int64) + _PAIR_OVERHEAD
+    budget = max(_TOKENS_TO_ALIGN, int(corpus.n_tokens.sum()))
+    if takes_all or costs.sum() <= budget:
+        yield rows
+        return
+    estimates = await estimate_shares(corpus, pairs, pause)
+    figures.estimate(rows, estimates)
+    order = np.argsort(-figures.similarity(rows), kind="stable")
+    is_chosen = np.zeros(len(rows), bool)
+    is_chosen[order[costs[order].cumsum() <= budget]] = True
+    is_chosen[order[np.linspace(0, len(rows) - 1, _SAMPLE).astype(np.intp)]] = True
+    yield rows[is_chosen]
+    # An estimate becomes the share that has the same rank among those of the aligned pairs.
+    scale = np.sort(estimates[is_chosen], None), np.sort(figures.shares(rows[is_chosen]), None)
+    rows = rows[~is_chosen]
+    figures.estimate(rows, np.interp(estimates[~is_chosen], *scale))
+    has_tokens = (corpus.n_tokens[figures.pairs] > 0).all(axis=1)
+    while True:
+        is_chosen = np.zeros(len(rows), bool)
+        for values in (figures.similarity(), figures.joint_shares()):
+            threshold = suggest_threshold(values[has_tokens])
+            is_near = values[rows] >= _NEAR * threshold
+            is_chosen |= (values[rows] >= threshold) | is_near & (is_near.sum() <= len(corpus.codes))
+        if not is_chosen.any():
+            return
+        yield rows[is_chosen]
+        rows = rows[~is_chosen]
