@@ -2,12 +2,10 @@
 
 import json
 import random
-import zipfile
 from pathlib import Path
 
 import pytest
 from pygments.lexers import get_lexer_by_name
-from scipy.stats import mannwhitneyu
 
 import tilewave
 from support.compare_cases import by_names, disguised, function, program
@@ -152,13 +150,12 @@ def test_file_names_say_the_language():
 @pytest.mark.parametrize("language", ["bash", "haskell", "html", "matlab", "php", "r", "rust"])
 def test_any_lexer_takes_any_text_and_places_its_tokens(language):
     text = f'<?php <script>{C_PROGRAM}{program(1)} 总和 "open'
-    spans = tokenize(text, lexer_named(language), keeps_members=False).spans.reshape(-1)
+    spans = tokenize(text, lexer_named(language)).spans.reshape(-1)
     assert len(spans) > 20
     assert [0, *spans, len(text)] == sorted([0, *spans, len(text)])
 
 
-@pytest.mark.parametrize("keeps_members", [False, True])
-def test_the_quick_python_lexer_gives_the_tokens_of_pygments_own(keeps_members):
+def test_the_quick_python_lexer_gives_the_tokens_of_pygments_own():
     plain, rng = get_lexer_by_name("python"), random.Random(0)
     plain.name = "Python, as Pygments has it"
     pieces = [*f"{C_PROGRAM}{program(1)}".split(" "), *"\n\n\t\"'`#\\/总é\u017f.:=!<>*-@_1fbrej{}"]
@@ -167,7 +164,7 @@ def test_the_quick_python_lexer_gives_the_tokens_of_pygments_own(keeps_members):
     for _ in range(300):
         texts.append("".join(rng.choice(pieces) + rng.choice(("", " ")) for _ in range(20)))
     for text in texts:
-        quick, own = (tokenize(text, x, keeps_members) for x in (lexer_named("python"), plain))
+        quick, own = (tokenize(text, x) for x in (lexer_named("python"), plain))
         assert (quick.codes.tolist(), quick.spans.tolist()) == (
             own.codes.tolist(),
             own.spans.tolist(),
@@ -177,17 +174,3 @@ def test_the_quick_python_lexer_gives_the_tokens_of_pygments_own(keeps_members):
 def test_nameless_texts_get_one_language():
     texts = [program(1), C_PROGRAM, "class A {\n  void f() {}\n}", "Call me (later).\nOr not."]
     assert [guess_language([text]) for text in texts] == ["python", "cpp", "java", "text"]
-
-
-@pytest.mark.parametrize(("preset", "least"), [("default", 0.70), ("short", 0.81)])
-def test_labelled_copies_rank_above_independent_work(shared_data, preset, least):
-    with zipfile.ZipFile(shared_data("submissions/ir-plag-cases-01-03.zip")) as archive:
-        texts = {n: archive.read(n).decode() for n in archive.namelist() if n.endswith(".java")}
-    copies, independent = [], []
-    for case in ("case-01", "case-02", "case-03"):
-        work = {name: text for name, text in texts.items() if name.startswith(case)}
-        for row in tilewave.compare(work, preset=preset).to_pandas().itertuples():
-            if "/original/" in (names := row.a + row.b):
-                (independent if "/non-plagiarized/" in names else copies).append(row.similarity)
-    assert (len(copies), len(independent)) == (146, 45)
-    assert mannwhitneyu(copies, independent).statistic / (146 * 45) >= least

@@ -134,9 +134,9 @@ def _warnings(
         warnings.append(f"Nothing but {what} in {list_names(empty)}: similar to nobody.")
     fewest = corpus.method.least
     if tiny := names((n_tokens > 0) & (n_tokens < fewest)):
-        advice = " The short preset suits small exercises." if corpus.method.ngram > 1 else ""
+        advice = " The short preset suits small exercises." if not corpus.method.is_short else ""
         warnings.append(
-            f"Fewer than {fewest} tokens in {list_names(tiny)}: too few for a passage, so only an "
-            f"identical submission is found similar.{advice}"
+            f"Fewer than {fewest} tokens in {list_names(tiny)}: too few for a passage, so a "
+            f"likeness may be missed.{advice}"
         )
     return warnings

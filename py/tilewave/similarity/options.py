@@ -12,8 +12,8 @@ MATCH, MISMATCH, GAP = 2, -4, 4
 MIN_SCORE = 8
 
 PRESETS = ("default", "short")
-# The median tokens of a class up to which its programs are short, and from which they are long.
-_SHORT, _LONG = 150, 300
+# A class whose median submission has fewer tokens than this is one of short programs.
+_LONG = 250
 # Short runs are told from idioms only by their rarity, which a few submissions do not show.
 _FEWEST_FOR_SHORT_RUNS = 10
 
@@ -26,13 +26,14 @@ class Method:
         least: The shared tokens that a chain of seeds, or a classic chain, must be worth.
         ngram: A token's weight is the rarity of the runs of this size over it.
         index_ngram: The size of the runs that estimate a pair's shares.
-        keeps_members: Whether the names of a library's members stay apart from other names.
+        is_short: Whether a library's members keep their names, and the index's share, which is
+            then one of vocabulary, makes half of the similarity.
     """
 
     least: int
     ngram: int
     index_ngram: int
-    keeps_members: bool
+    is_short: bool
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,6 @@ def method_for(options: CompareOptions, n_tokens: Sequence[int]) -> Method:
     """Short programs share few long runs even when copied, so single tokens must speak for them."""
     sizes = [size for size in n_tokens if size]
     length = median(sizes) if len(sizes) >= _FEWEST_FOR_SHORT_RUNS else _LONG
-    if options.preset == "short" or length <= _SHORT:
-        return Method(least=4, ngram=1, index_ngram=1, keeps_members=True)
-    if length < _LONG:
-        return Method(least=8, ngram=2, index_ngram=3, keeps_members=True)
-    return Method(least=16, ngram=4, index_ngram=6, keeps_members=False)
+    if options.preset == "short" or length < _LONG:
+        return Method(least=8, ngram=1, index_ngram=1, is_short=True)
+    return Method(least=16, ngram=4, index_ngram=6, is_short=False)

@@ -16,7 +16,7 @@ from tilewave.core.submissions import Submission
 from tilewave.formats.tables.csv_writer import ColumnsByName, csv_chunks
 from tilewave.similarity.measure.clusters import connect, suggest_threshold
 from tilewave.similarity.measure.matching import Matcher
-from tilewave.similarity.options import CompareOptions
+from tilewave.similarity.options import CompareOptions, Method
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -182,6 +182,10 @@ class CompareResult:
             groups = np.array(["class", "past years", "own past work"], object)
             table["b_group"] = groups[1 * (self.b >= self.n_current) + is_own_past_work(self)]
         return table
+
+
+def method_of(result: CompareResult) -> Method:
+    return result._corpus.method
 
 
 def renamed(result: CompareResult, names: Sequence[str]) -> CompareResult:

@@ -106,7 +106,7 @@ async def read_corpus(
         limits.require_submission_fits(submission, size, limits.MAX_TOKENS, "tokens")
         limits.require_run_fits(n_tokens, limits.MAX_RUN_TOKENS, "tokens")
     method = method_for(options, [int(each.is_own.sum()) for each in sequences])
-    if method.keeps_members:
+    if method.is_short:
         sequences = [_sequence(files, with_members(files), starter) for files in lexed]
     return Corpus(sequences, [sum(len(each.codes) for _, each in own) for own in lexed], method)
 

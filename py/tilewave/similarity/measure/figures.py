@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from tilewave.alignment.exact.passages.job import Passages
 from tilewave.similarity.measure.corpus import Corpus
 
-# A pair must share this part of a typical submission's weight for its shares to count in full.
-_ENOUGH = 1 / 4
+# A pair must share this part of a typical submission's weight for its share to count in full.
+_ENOUGH = 1 / 3
 
 
 class PairFigures:
@@ -45,8 +45,10 @@ class PairFigures:
         contents = corpus.ranks[self.pairs].astype(np.int64) @ [len(corpus.ranks), 1]
         _, self._distinct, kinds = np.unique(contents, return_index=True, return_inverse=True)
         self._twins = self._distinct[kinds]
-        weights = corpus.whole_weights[corpus.whole_weights > 0]
-        self._typical = np.quantile(weights, 0.75) if len(weights) else 0
+        self._vocabulary = np.zeros(len(self.pairs))
+        self._vocabulary[is_identical] = 1
+        weights = corpus.whole_weights[np.unique(corpus.ranks, return_index=True)[1]]
+        self._typical = np.median(weights[weights > 0]) if weights.any() else 0
 
     @property
     def is_aligned(self) -> NDArray[np.bool_]:
@@ -62,6 +64,9 @@ class PairFigures:
 
     def estimate(self, rows: NDArray[np.intp], shares: NDArray[np.float64]) -> None:
         self._matched[rows] = shares * self._wholes[rows]
+
+    def note_vocabulary(self, rows: NDArray[np.intp], shares: NDArray[np.float64]) -> None:
+        self._vocabulary[rows] = shares.max(axis=1)
 
     def add(self, rows: NDArray[np.intp], batch: range, passages: Passages) -> None:
         """Take the passages of a batch of these rows."""
@@ -85,18 +90,17 @@ class PairFigures:
         return _ratio(np.add(*self._matched[self._twins[rows]].T), np.add(*self._wholes[rows].T))
 
     def similarity(self, rows: Any = slice(None)) -> NDArray[np.float64]:
-        """The shared weight, over the geometric mean of both sides' whole weights.
+        """The larger share, which padding does not lower. It shrinks where little is shared.
 
-        The heavier side counts as no more than a typical submission, so padding hides little.
-        Where little is shared the figure shrinks, unless that little is all that both hold.
+        Little is measured against a typical submission, or against all that the two hold.
         """
-        matched, wholes = self._matched[self._twins[rows]], self._wholes[rows]
-        is_first_lighter = wholes[:, 0] <= wholes[:, 1]
-        shared = np.where(is_first_lighter, *matched.T)
-        lighter, heavier = np.minimum(*wholes.T), np.maximum(*wholes.T)
-        whole = np.sqrt(lighter * np.clip(self._typical, lighter, heavier).astype(np.float64))
+        shares, wholes = np.maximum(*self.shares(rows).T), np.minimum(*self._wholes[rows].T)
+        if self._corpus.method.is_short:
+            shares = (shares + self._vocabulary[self._twins[rows]]) / 2
         greatest = np.maximum(*self._corpus.greatest_weights[self.pairs[rows]].T)
-        return _ratio(shared, np.maximum(whole, _ENOUGH * np.minimum(greatest, self._typical)))
+        enough = _ENOUGH * np.minimum(greatest, self._typical)
+        values: NDArray[np.float64] = shares * np.sqrt(_ratio(shares * wholes, enough).clip(max=1))
+        return values
 
 
 def _in_content_order(corpus: Corpus, pairs: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -105,6 +109,6 @@ def _in_content_order(corpus: Corpus, pairs: NDArray[np.int32]) -> NDArray[np.in
     return np.where(ranks[:, :1] > ranks[:, 1:], pairs[:, ::-1], pairs)
 
 
-def _ratio(parts: NDArray[np.int64], wholes: NDArray[Any]) -> NDArray[np.float64]:
+def _ratio(parts: NDArray[Any], wholes: NDArray[Any]) -> NDArray[np.float64]:
     ratios: NDArray[np.float64] = parts / np.maximum(wholes, 1)
     return ratios

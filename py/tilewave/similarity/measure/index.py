@@ -27,7 +27,7 @@ async def estimate_shares(
     n_pairs = np.bincount(pairs.reshape(-1), minlength=n)[pairs]
     askers, others = np.where(n_pairs[:, :1] >= n_pairs[:, 1:], pairs, pairs[:, ::-1]).T
     order, shared = askers.argsort(), np.zeros(len(pairs))
-    for rows in np.split(order, np.flatnonzero(np.diff(askers[order])) + 1):
+    for rows in np.split(order, np.flatnonzero(np.diff(askers[order], prepend=-1)))[1:]:
         await pause()
         own = known.searchsorted(held[askers[rows[0]]])
         sizes = counts[own]

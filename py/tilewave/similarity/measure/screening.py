@@ -11,7 +11,7 @@ from tilewave.similarity.measure.figures import PairFigures
 from tilewave.similarity.measure.index import estimate_shares
 
 # The likeliest pairs are aligned up to this many tokens, or as many as the class has.
-_TOKENS_TO_ALIGN = 400_000
+_TOKENS_TO_ALIGN = 250_000
 _PAIR_OVERHEAD = 100
 # Pairs from all along the index's ranking, which show what its estimates are worth.
 _SAMPLE = 64
@@ -27,10 +27,11 @@ async def rows_to_align(
     pairs = figures.pairs[rows]
     costs = corpus.n_tokens[pairs].min(axis=1).astype(np.int64) + _PAIR_OVERHEAD
     budget = max(_TOKENS_TO_ALIGN, int(corpus.n_tokens.sum()))
+    estimates = await estimate_shares(corpus, pairs, pause)
+    figures.note_vocabulary(rows, estimates)
     if takes_all or costs.sum() <= budget:
         yield rows
         return
-    estimates = await estimate_shares(corpus, pairs, pause)
     figures.estimate(rows, estimates)
     order = np.argsort(-figures.similarity(rows), kind="stable")
     is_chosen = np.zeros(len(rows), bool)

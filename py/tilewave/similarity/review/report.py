@@ -9,8 +9,8 @@ from string import Template
 
 from tilewave.alignment.scoring.scores import CLASSIC_LABEL
 from tilewave.core.version import __version__
-from tilewave.similarity.options import GAP, MATCH, MISMATCH, preset_of
-from tilewave.similarity.result import CompareResult
+from tilewave.similarity.options import GAP, MATCH, MIN_SCORE, MISMATCH
+from tilewave.similarity.result import CompareResult, method_of
 from tilewave.similarity.review.marks import CHANGED, MARKS, Verdict
 from tilewave.similarity.review.names import InputTitles, Names
 from tilewave.similarity.review.side_by_side import Line, ListedSubmission, PairListing, list_pair
@@ -48,7 +48,7 @@ async def report_chunks(
         )
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     opening, closing = template.split("$sections")
-    preset = preset_of(result.options)
+    is_short = method_of(result).is_short
     filled = Template(opening).substitute(
         title=escape(": ".join(filter(None, ["Similarity report", titles.submissions]))),
         origin=_facts(_inputs(result, titles, names)),
@@ -56,8 +56,8 @@ async def report_chunks(
         rows="".join(rows) or '<tr><td colspan="7">No pair was chosen.</td></tr>',
         settings=_facts(_settings(result)),
         warnings="".join(f"<p>{escape(names.prose(each))}</p>" for each in result.warnings),
-        names="but those after a dot " if preset.keeps_members else "",
-        similarity="the joint share" if preset.ranks_by_joint_share else "the larger share",
+        names="but a library's members " if is_short else "",
+        similarity="the larger share" + ", averaged with that of the vocabulary" * is_short,
     )
     return [filled, *sections, closing]
 
@@ -81,7 +81,7 @@ def _settings(result: CompareResult) -> list[tuple[str, str]]:
         ("Submissions", f"{result.n_current:,}{past}"),
         ("Alignment", CLASSIC_LABEL if options.scheme == "classic" else "exact Smith-Waterman"),
         ("Scores", f"match +{MATCH}, mismatch −{-MISMATCH}, gap −{GAP}"),
-        ("Least score of a passage", str(preset_of(options).min_score)),
+        ("Least score of a passage", str(MIN_SCORE)),
         ("Suggested threshold", f"{result.threshold:.0%}"),
         ("Median similarity", f"{result.similarity[len(result) // 2]:.1%}"),
         *([("Language", options.language)] if options.language else []),

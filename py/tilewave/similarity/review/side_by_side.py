@@ -40,6 +40,7 @@ class PairListing:
 
 async def list_pair(result: CompareResult, pair: int, names: Names) -> PairListing:
     passages = await result.passages(pair)
+    share_a, share_b, joint_share = await result.shares(pair)
     members = [int(result.a[pair]), int(result.b[pair])]
     labels = labelled(names, result.n_current)
     if members[1] >= result.n_current and is_own_past_work(result)[pair]:
@@ -61,14 +62,14 @@ async def list_pair(result: CompareResult, pair: int, names: Names) -> PairListi
         return ListedSubmission(labels[member], words, files, note)
 
     sides = [
-        side(members[0], members[1], result.share_a[pair], [each.a for each in passages]),
-        side(members[1], members[0], result.share_b[pair], [each.b for each in passages]),
+        side(members[0], members[1], share_a, [each.a for each in passages]),
+        side(members[1], members[0], share_b, [each.b for each in passages]),
     ]
     facts = [
-        ("Similarity", f"{result.similarity[pair]:.1%}"),
-        ("Joint share", f"{result.joint_share[pair]:.1%}"),
+        ("Similarity" if result.aligned[pair] else "Estimated similarity", f"{result.similarity[pair]:.1%}"),
+        ("Joint share", f"{joint_share:.1%}"),
         ("Passages", f"{len(passages):,}"),
-        ("Longest", f"{result.longest[pair]:,} tokens"),
+        ("Longest", f"{max((each.tokens for each in passages), default=0):,} tokens"),
     ]
     return PairListing(sides, [each.tokens for each in passages], facts)
 
