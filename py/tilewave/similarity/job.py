@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,10 @@ from tilewave.runtime.session import Session
 from tilewave.similarity import limits
 from tilewave.similarity.measure.corpus import Corpus, read_corpus
 from tilewave.similarity.measure.figures import PairFigures
-from tilewave.similarity.reading.class_languages import with_languages
 from tilewave.similarity.measure.matching import Matcher, in_all
-from tilewave.similarity.options import CompareOptions
 from tilewave.similarity.measure.screening import rows_to_align
-from functools import partial
+from tilewave.similarity.options import CompareOptions
+from tilewave.similarity.reading.class_languages import with_languages
 from tilewave.similarity.result import CompareResult
 
 _LEXING_SHARE = 0.4
@@ -110,10 +109,7 @@ def _require_comparable(
         )
 
 
-def _warnings(
-    everyone: Sequence[Submission],
-    corpus: Corpus, has_starter: bool
-) -> list[str]:
+def _warnings(everyone: Sequence[Submission], corpus: Corpus, has_starter: bool) -> list[str]:
     def names(is_meant: NDArray[np.bool_]) -> list[str]:
         return [everyone[number].name for number in np.flatnonzero(is_meant).tolist()]
 

@@ -122,7 +122,7 @@ class CompareResult:
         return sorted(filter(None, found), key=lambda passage: -passage.tokens)
 
     async def shares(self, pair: int) -> tuple[float, float, float]:
-        """Return `share_a`, `share_b` and `joint_share` of the pair in this row, never estimates."""
+        """Return `share_a`, `share_b` and `joint_share` of this row's pair, never estimates."""
         if self.aligned[pair]:
             return self.share_a.item(pair), self.share_b.item(pair), self.joint_share.item(pair)
         sides = [int(self.a[pair]), int(self.b[pair])]

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from tilewave.alignment.exact.records import WALL
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity import limits
-from tilewave.similarity.measure.ngrams import rarities, rarity_weights
 from tilewave.similarity.measure.names import with_members, without_unused
+from tilewave.similarity.measure.ngrams import rarities, rarity_weights
 from tilewave.similarity.measure.starter import Starter
 from tilewave.similarity.options import CompareOptions, Method, method_for
 from tilewave.similarity.reading.languages import PROSE, lexer_for, lexer_named
@@ -58,7 +58,9 @@ class Corpus:
     code included, were as rare as can be.
     """
 
-    def __init__(self, sequences: Sequence[TokenSequence], n_written: Sequence[int], method: Method) -> None:
+    def __init__(
+        self, sequences: Sequence[TokenSequence], n_written: Sequence[int], method: Method
+    ) -> None:
         self.method = method
         contents = [sequence.content for sequence in sequences]
         rank_of = {content: rank for rank, content in enumerate(sorted(set(contents)))}

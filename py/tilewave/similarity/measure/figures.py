@@ -52,7 +52,7 @@ class PairFigures:
 
     @property
     def is_aligned(self) -> NDArray[np.bool_]:
-        return self._is_aligned[self._twins]
+        return np.asarray(self._is_aligned[self._twins], bool)
 
     @property
     def longest(self) -> NDArray[np.int32]:
@@ -60,7 +60,7 @@ class PairFigures:
 
     def open_rows(self) -> NDArray[np.intp]:
         """Return the rows that are still to be aligned or estimated, in the order of content."""
-        return self._distinct[~self._is_aligned[self._distinct]]
+        return np.extract(~self._is_aligned[self._distinct], self._distinct)
 
     def estimate(self, rows: NDArray[np.intp], shares: NDArray[np.float64]) -> None:
         self._matched[rows] = shares * self._wholes[rows]

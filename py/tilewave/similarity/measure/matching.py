@@ -1,7 +1,9 @@
 """Finds the passages of pairs with either recurrence. No token is in two passages of one pair."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -11,15 +13,12 @@ from numpy.typing import NDArray
 from tilewave.alignment.classic.records import Chain, ClassicSettings
 from tilewave.alignment.classic.search import ChainSearch, finds_chains
 from tilewave.alignment.exact.passages.job import PASSAGE, Passages, find_passages
-from tilewave.alignment.exact.records import Costs
+from tilewave.alignment.exact.records import WALL, Costs
 from tilewave.core.run import Progress, RunInfo, RunOptions
 from tilewave.runtime.cluster import PARTS_PER_WORKER, cut, open_cluster
 from tilewave.runtime.runner import run_job
-from tilewave.similarity.options import GAP, MATCH, MIN_SCORE, MISMATCH
 from tilewave.similarity.measure.seeds import SeedIndex, find_windows
-from tilewave.alignment.exact.records import WALL
-from functools import lru_cache
-import asyncio
+from tilewave.similarity.options import GAP, MATCH, MIN_SCORE, MISMATCH
 
 _COSTS = Costs(GAP, GAP, match=MATCH, mismatch=MISMATCH)
 _CLASSIC = ClassicSettings(MATCH, MISMATCH, skip=GAP)

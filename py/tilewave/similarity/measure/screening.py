@@ -15,7 +15,7 @@ _TOKENS_TO_ALIGN = 250_000
 _PAIR_OVERHEAD = 100
 # Pairs from all along the index's ranking, which show what its estimates are worth.
 _SAMPLE = 64
-# An estimate that comes this near to the threshold is not trusted, unless more do than there are people.
+# An estimate this near to the threshold is checked, if no more do than there are people.
 _NEAR = 0.9
 
 
@@ -48,7 +48,9 @@ async def rows_to_align(
         for values in (figures.similarity(), figures.joint_shares()):
             threshold = suggest_threshold(values[has_tokens])
             is_near = values[rows] >= _NEAR * threshold
-            is_chosen |= (values[rows] >= threshold) | is_near & (is_near.sum() <= len(corpus.codes))
+            is_chosen |= (values[rows] >= threshold) | is_near & (
+                is_near.sum() <= len(corpus.codes)
+            )
         if not is_chosen.any():
             return
         yield rows[is_chosen]

@@ -53,8 +53,8 @@ def find_windows(a: SeedIndex, b: SeedIndex, least: int) -> list[list[int]]:
         for part in _free_parts(chain, *taken):
             if sum(size for _, _, size in part) >= least:
                 kept.append(corners := _corners(part))
-                for side, start, stop in zip(taken, corners[0], corners[-1], strict=True):
-                    side[start:stop] = b"\1" * (stop - start)
+                for marks, start, stop in zip(taken, corners[0], corners[-1], strict=True):
+                    marks[start:stop] = b"\1" * (stop - start)
     for corners in kept:
         for side, is_taken in enumerate(taken):
             start, stop = corners[0][side], corners[-1][side]
@@ -70,7 +70,10 @@ def _seeds(a: SeedIndex, b: SeedIndex) -> NDArray[np.intp]:
     """Return the seeds by their start in `a`. Those that overlap on a diagonal are joined."""
     found = []
     for size, own, other in zip(_SEED_SIZES, a.runs, b.runs, strict=True):
-        (places_a, hashes_a, firsts_a, counts_a), (places_b, hashes_b, firsts_b, counts_b) = own, other
+        (places_a, hashes_a, firsts_a, counts_a), (places_b, hashes_b, firsts_b, counts_b) = (
+            own,
+            other,
+        )
         if not len(hashes_b):
             break
         in_b = hashes_b.searchsorted(hashes_a).clip(max=len(hashes_b) - 1)
@@ -94,7 +97,7 @@ def _seeds(a: SeedIndex, b: SeedIndex) -> NDArray[np.intp]:
     starts, stops = starts[is_first], stops[np.roll(is_first, -1)]
     rows = starts & 0xFFFFFFFF
     seeds = np.stack([rows, rows + (starts >> 32), stops - starts], axis=1).astype(np.intp)
-    return seeds[rows.argsort(kind="stable")]
+    return seeds.take(rows.argsort(kind="stable"), 0)
 
 
 def _chains(seeds: NDArray[np.intp], a: SeedIndex, b: SeedIndex, least: int) -> list[list[_Seed]]:
@@ -141,15 +144,23 @@ def _free_parts(chain: Sequence[_Seed], rows: bytearray, columns: bytearray) -> 
     for row, column, size in chain:
         first = max(row_stop - row, column_stop - column, 0)
         while first < size:
-            free = rows.find(0, row + first, row + size), columns.find(0, column + first, column + size)
+            free = (
+                rows.find(0, row + first, row + size),
+                columns.find(0, column + first, column + size),
+            )
             if min(free) < 0:
                 break
             if (skip := max(free[0] - row, free[1] - column)) > first:
                 first = skip
                 continue
-            ends = rows.find(1, row + first, row + size) - row, columns.find(1, column + first, column + size) - column
+            ends = (
+                rows.find(1, row + first, row + size) - row,
+                columns.find(1, column + first, column + size) - column,
+            )
             stop = min((end for end in ends if end >= 0), default=size)
-            if part and (1 in rows[row_stop : row + first] or 1 in columns[column_stop : column + first]):
+            if part and (
+                1 in rows[row_stop : row + first] or 1 in columns[column_stop : column + first]
+            ):
                 yield part
                 part = []
             part.append((row + first, column + first, stop - first))

@@ -66,7 +66,10 @@ async def list_pair(result: CompareResult, pair: int, names: Names) -> PairListi
         side(members[1], members[0], share_b, [each.b for each in passages]),
     ]
     facts = [
-        ("Similarity" if result.aligned[pair] else "Estimated similarity", f"{result.similarity[pair]:.1%}"),
+        (
+            "Similarity" if result.aligned[pair] else "Estimated similarity",
+            f"{result.similarity[pair]:.1%}",
+        ),
         ("Joint share", f"{joint_share:.1%}"),
         ("Passages", f"{len(passages):,}"),
         ("Longest", f"{max((each.tokens for each in passages), default=0):,} tokens"),
