@@ -50,9 +50,10 @@ def find_windows(a: SeedIndex, b: SeedIndex, least: int) -> list[list[int]]:
     taken = bytearray(len(a.pieces)), bytearray(len(b.pieces))
     kept = []
     for chain in _chains(_seeds(a, b), a, b, least):
-        for part in _free_parts(chain, *taken):
-            if sum(size for _, _, size in part) >= least:
-                kept.append(corners := _corners(part))
+        parts = [part for part in _free_parts(chain, *taken) if part]
+        if sum(size for part in parts for _, _, size in part) >= least:
+            for corners in map(_corners, parts):
+                kept.append(corners)
                 for marks, start, stop in zip(taken, corners[0], corners[-1], strict=True):
                     marks[start:stop] = b"\1" * (stop - start)
     for corners in kept:
@@ -138,7 +139,10 @@ def _chains(seeds: NDArray[np.intp], a: SeedIndex, b: SeedIndex, least: int) -> 
 
 
 def _free_parts(chain: Sequence[_Seed], rows: bytearray, columns: bytearray) -> Iterator[Any]:
-    """Yield the stretches of a chain that no better one has taken on either side."""
+    """Yield the stretches of a chain that no better one has taken on either side.
+
+    A long gap ends a stretch too: what lies in it may have been moved there, and match elsewhere.
+    """
     part: list[_Seed] = []
     row_stop = column_stop = 0
     for row, column, size in chain:
@@ -158,9 +162,8 @@ def _free_parts(chain: Sequence[_Seed], rows: bytearray, columns: bytearray) -> 
                 columns.find(1, column + first, column + size) - column,
             )
             stop = min((end for end in ends if end >= 0), default=size)
-            if part and (
-                1 in rows[row_stop : row + first] or 1 in columns[column_stop : column + first]
-            ):
+            gaps = rows[row_stop : row + first], columns[column_stop : column + first]
+            if part and any(len(gap) > _MARGIN or 1 in gap for gap in gaps):
                 yield part
                 part = []
             part.append((row + first, column + first, stop - first))
