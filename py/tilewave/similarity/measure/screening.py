@@ -11,7 +11,7 @@ from tilewave.similarity.measure.figures import PairFigures
 from tilewave.similarity.measure.index import estimate_shares
 
 # The likeliest pairs are aligned up to this many tokens, or as many as the class has.
-_TOKENS_TO_ALIGN = 250_000
+_TOKENS_TO_ALIGN = 500_000
 _PAIR_OVERHEAD = 100
 # Pairs from all along the index's ranking, which show what its estimates are worth.
 _SAMPLE = 64

@@ -21,6 +21,7 @@ _SEED_SIZES = (4, 8, 16, 48)
 _MOST_REPEATS = 4
 # About two statements.
 _LONGEST_GAP = 32
+_ROOMY_GAP = 16
 _LOOK_BACK = 16
 # A link in a chain costs this many tokens, and more for each that is changed or inserted. Where one
 # side goes straight on, as past an inserted statement, the insertion costs no more than `_DETOUR`.
@@ -163,7 +164,7 @@ def _free_parts(chain: Sequence[_Seed], rows: bytearray, columns: bytearray) -> 
             )
             stop = min((end for end in ends if end >= 0), default=size)
             gaps = rows[row_stop : row + first], columns[column_stop : column + first]
-            if part and any(len(gap) > _MARGIN or 1 in gap for gap in gaps):
+            if part and any(len(gap) >= _ROOMY_GAP or 1 in gap for gap in gaps):
                 yield part
                 part = []
             part.append((row + first, column + first, stop - first))
