@@ -55,4 +55,4 @@ def method_for(options: CompareOptions, n_tokens: Sequence[int]) -> Method:
     length = median(sizes) if len(sizes) >= _FEWEST_FOR_SHORT_RUNS else _LONG
     if options.preset == "short" or length < _LONG:
         return Method(least=8, ngram=1, index_ngram=1, is_short=True)
-    return Method(least=16, ngram=4, index_ngram=6, is_short=False)
+    return Method(least=16, ngram=4, index_ngram=10, is_short=False)

@@ -179,7 +179,7 @@ def test_someone_who_repeats_the_course_is_recognised(packed):
 def test_downloads_that_broke_other_tools(shared_case, name):
     result = compare(shared_case(f"compare/layouts/{name}.zip"))
     assert len(result.names) == 5
-    assert result.similarity[0] > 0.5 > result.similarity[1]
+    assert result.similarity[0] > 0.4 > result.similarity[1]
 
 
 @pytest.mark.parametrize("name", ["code-as-txt", "rmd-renamed", "arm-comments", "matlab-signature"])

@@ -54,8 +54,8 @@ class Corpus:
     """`ranks` orders the submissions by content, and is equal for equal ones.
 
     `own_before` counts the students' own tokens along all submissions end to end, in which each
-    begins at its `offsets`. `greatest_weights` is what each would weigh if all that it holds, starter
-    code included, were as rare as can be.
+    begins at its `offsets`. `greatest_weights` is what each would weigh if all that it holds,
+    starter code included, were as rare as can be.
     """
 
     def __init__(

@@ -34,8 +34,14 @@ async def rows_to_align(
         return
     figures.estimate(rows, estimates)
     order = np.argsort(-figures.similarity(rows), kind="stable")
+    # A copy that is buried in other code has a small share, but is still its source's best match.
+    turns = np.minimum(
+        order.argsort(),
+        len(corpus.codes) // 2 * _places(corpus.ranks[pairs], figures.joint_shares(rows)),
+    )
+    queue = turns.argsort(kind="stable")
     is_chosen = np.zeros(len(rows), bool)
-    is_chosen[order[costs[order].cumsum() <= budget]] = True
+    is_chosen[queue[costs[queue].cumsum() <= budget]] = True
     is_chosen[order[np.linspace(0, len(rows) - 1, _SAMPLE).astype(np.intp)]] = True
     yield rows[is_chosen]
     # An estimate becomes the share that has the same rank among those of the aligned pairs.
@@ -55,3 +61,12 @@ async def rows_to_align(
             return
         yield rows[is_chosen]
         rows = rows[~is_chosen]
+
+
+def _places(pairs: NDArray[np.int32], values: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Return each pair's better place, from 0, among the pairs of either of its sides."""
+    sides = pairs.reshape(-1)
+    order = np.lexsort((-values.repeat(2), sides))
+    places = np.empty(len(sides), np.intp)
+    places[order] = np.arange(len(sides)) - sides[order].searchsorted(sides[order])
+    return np.asarray(places.reshape(-1, 2).min(axis=1), np.intp)

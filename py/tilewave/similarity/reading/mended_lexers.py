@@ -30,7 +30,12 @@ class _AnyGasLexer(GasLexer):  # type: ignore[misc]
                 comments.append((match.start(), Token.Comment, match[0]))
             return re.sub(".", " ", match[0]) if match.lastgroup else match[0]
 
-        code = super().get_tokens_unprocessed(_STRING_OR_COMMENT.sub(blank, text), stack)
+        # After space at the end of a line, Pygments takes the next opcode for an operand.
+        lines = (
+            x.rstrip() + "\n".ljust(len(x) + 1 - len(x.rstrip()))
+            for x in _STRING_OR_COMMENT.sub(blank, text).split("\n")
+        )
+        code = super().get_tokens_unprocessed("".join(lines), stack)
         yield from sorted([*(x for x in code if x[2].strip()), *comments], key=lambda x: x[0])
 
 
