@@ -57,8 +57,11 @@ def _restore(inputs: CompareInputs, saved: SavedGrouping, year: int | None) -> l
     grouping, opened = _part(inputs, year)
     is_edited = grouping.renamed or grouping.left_out or grouping.layout != opened[0].upload.layout
     if saved.layout in LAYOUTS and saved.layout != grouping.layout and not is_edited:
-        inputs.choose_layout(saved.layout, year)
-        restored.append("the layout")
+        # Another download of the same work may be laid out otherwise.
+        names = [each.name for each in opened[0].upload.group(saved.layout)]
+        if any(each.who.is_called(name) for each in saved.people for name in names):
+            inputs.choose_layout(saved.layout, year)
+            restored.append("the layout")
     if n_edited := saved.apply(_part(inputs, year)[0], _as_found(inputs, year)):
         restored.append(f"your changes to {counted(n_edited, 'submission')}")
     if saved.set_aside.keys() - inputs.aside_choices.keys():
