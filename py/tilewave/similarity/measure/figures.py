@@ -14,7 +14,7 @@ from tilewave.alignment.exact.passages.job import Passages
 from tilewave.similarity.measure.corpus import Corpus
 
 # A pair must share this part of a typical submission's weight for its share to count in full.
-_ENOUGH = 1 / 3
+_ENOUGH = 1 / 4
 
 
 class PairFigures:
