@@ -40,6 +40,7 @@ def test_a_crash_costs_results_but_no_file_setting_or_review(open_app, faults, t
     markers = MarkersTab(page)
     markers.run()
     assert markers.genes()[0] == "secret3"
+    before[2] = before[2].replace(",,,\n", ",follow_up,,\n", 1)
     assert tour.run_jobs(page) == before
     expect(tour.show(page, "Compare").table).to_contain_text("Follow up")
     assert doomed.isdisjoint(page.workers)
