@@ -25,14 +25,14 @@ class Method:
     Attributes:
         least: The shared tokens that a chain of seeds, or a classic chain, must be worth.
         ngram: A token's weight is the rarity of the runs of this size over it.
-        index_ngram: The size of the runs that estimate a pair's shares.
+        index_ngrams: The sizes of the runs that estimate a pair's shares.
         is_short: Whether a library's members keep their names, and the index's share, which is
             then one of vocabulary, makes half of the similarity.
     """
 
     least: int
     ngram: int
-    index_ngram: int
+    index_ngrams: tuple[int, ...]
     is_short: bool
 
 
@@ -54,5 +54,5 @@ def method_for(options: CompareOptions, n_tokens: Sequence[int]) -> Method:
     sizes = [size for size in n_tokens if size]
     length = median(sizes) if len(sizes) >= _FEWEST_FOR_SHORT_RUNS else _LONG
     if options.preset == "short" or length < _LONG:
-        return Method(least=8, ngram=1, index_ngram=1, is_short=True)
-    return Method(least=16, ngram=4, index_ngram=10, is_short=False)
+        return Method(least=8, ngram=1, index_ngrams=(1,), is_short=True)
+    return Method(least=16, ngram=4, index_ngrams=(5, 12), is_short=False)

@@ -10,10 +10,10 @@ from tilewave.similarity.measure.ngrams import hash_ngrams, is_whole, rarities
 
 
 async def estimate_shares(
-    corpus: Corpus, pairs: NDArray[np.int32], pause: Callable[[], Awaitable[None]]
+    corpus: Corpus, pairs: NDArray[np.int32], size: int, pause: Callable[[], Awaitable[None]]
 ) -> NDArray[np.float64]:
     """Return for each side of each pair the share of its runs, by rarity, that the other holds."""
-    size, n = corpus.method.index_ngram, len(corpus.codes)
+    n = len(corpus.codes)
     held = []
     for each in corpus.sequences:
         hashes = hash_ngrams(each.codes, size)

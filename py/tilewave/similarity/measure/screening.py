@@ -27,18 +27,19 @@ async def rows_to_align(
     pairs = figures.pairs[rows]
     costs = corpus.n_tokens[pairs].min(axis=1).astype(np.int64) + _PAIR_OVERHEAD
     budget = max(_TOKENS_TO_ALIGN, int(corpus.n_tokens.sum()))
-    estimates = await estimate_shares(corpus, pairs, pause)
+    by_size = [await estimate_shares(corpus, pairs, n, pause) for n in corpus.method.index_ngrams]
+    estimates = np.mean(by_size, axis=0)
     figures.note_vocabulary(rows, estimates)
     if takes_all or costs.sum() <= budget:
         yield rows
         return
-    figures.estimate(rows, estimates)
-    order = np.argsort(-figures.similarity(rows), kind="stable")
-    # A copy that is buried in other code has a small share, but is still its source's best match.
-    turns = np.minimum(
-        order.argsort(),
-        len(corpus.codes) // 2 * _places(corpus.ranks[pairs], figures.joint_shares(rows)),
-    )
+    turns = np.full(len(rows), len(rows))
+    for shares in (*by_size, estimates):
+        figures.estimate(rows, shares)
+        order = np.argsort(-figures.similarity(rows), kind="stable")
+        # A copy buried in other code has a small share, but is still its source's best match.
+        places = _places(corpus.ranks[pairs], figures.joint_shares(rows))
+        turns = np.minimum(turns, np.minimum(order.argsort(), len(corpus.codes) // 2 * places))
     queue = turns.argsort(kind="stable")
     is_chosen = np.zeros(len(rows), bool)
     is_chosen[queue[costs[queue].cumsum() <= budget]] = True

@@ -98,8 +98,8 @@ def _seeds(a: SeedIndex, b: SeedIndex) -> NDArray[np.intp]:
     is_first = np.concatenate([[True], starts[1:] > stops[:-1]])
     starts, stops = starts[is_first], stops[np.roll(is_first, -1)]
     rows = starts & 0xFFFFFFFF
-    seeds = np.stack([rows, rows + (starts >> 32), stops - starts], axis=1)
-    return np.asarray(seeds.take(rows.argsort(kind="stable"), 0), np.intp)
+    seeds = np.stack([rows, rows + (starts >> 32), stops - starts], axis=1).astype(np.intp)
+    return np.asarray(seeds[rows.argsort(kind="stable")], np.intp)
 
 
 def _chains(seeds: NDArray[np.intp], a: SeedIndex, b: SeedIndex, least: int) -> list[list[_Seed]]:
