@@ -1,14 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-native test-worker test-page lint format peers test-tools
+.PHONY: run test test-native test-worker test-page test-site lint format peers test-tools
 
 run: .venv/installed
 	$(BIN)/tilewave serve
 
 test: lint
 	$(BIN)/python scripts/install_test_drivers.py
-	$(MAKE) --jobs 3 --keep-going --no-print-directory test-native test-worker test-page
+	$(MAKE) --jobs 3 --keep-going --no-print-directory test-native test-worker test-page test-site
 
 # No part keeps two cores busy, so they run side by side.
 test-native:
@@ -18,7 +18,10 @@ test-worker:
 	$(BIN)/pytest --quiet tests/browser -m worker
 
 test-page:
-	$(BIN)/pytest --quiet tests/browser -m "not worker"
+	$(BIN)/pytest --quiet tests/browser -m "not worker" --ignore tests/browser/site
+
+test-site:
+	$(BIN)/pytest --quiet tests/browser/site -m "not worker"
 
 lint: test-tools
 	$(BIN)/ruff check
