@@ -128,7 +128,8 @@ def _warnings(everyone: Sequence[Submission], corpus: Corpus, has_starter: bool)
     if empty := names(has_files & (n_tokens == 0)):
         what = "starter code, comments and space" if has_starter else "comments and space"
         warnings.append(f"Nothing but {what} in {list_names(empty)}: similar to nobody.")
-    fewest = corpus.method.least
+    # Short programs are also compared by their vocabulary, which takes fewer tokens.
+    fewest = corpus.method.least // 2 if corpus.method.is_short else corpus.method.least
     if tiny := names((n_tokens > 0) & (n_tokens < fewest)):
         advice = " The short preset suits small exercises." if not corpus.method.is_short else ""
         warnings.append(
