@@ -15,6 +15,7 @@ RNG = np.random.default_rng(0)
 GROUPS = np.arange(120) % 2
 # One group is sequenced deeper, so that counts as they are give other signs.
 COUNTS = RNG.poisson(RNG.lognormal(0, 0.7, (2, 30))[GROUPS] * (1 + 3 * GROUPS[:, None]))
+EVEN_COUNTS = np.rint(COUNTS / COUNTS.sum(axis=1, keepdims=True) * 100)
 LOGGED = log_normalised(COUNTS)
 VALUES = {
     "counts": COUNTS.astype(np.float32),
@@ -25,6 +26,7 @@ VALUES = {
     "uncentred": LOGGED / LOGGED.std(axis=0, ddof=1),
     "zeros": 0 * LOGGED,
     "log of counts": np.log1p(COUNTS),
+    "log of even counts": np.log1p(EVEN_COUNTS),
     "0 to 1": LOGGED / LOGGED.max(axis=0),
     "ambient": (COUNTS > 12).astype(np.float32),
     "counts and a score": np.column_stack([COUNTS, np.linspace(-3, 3, 120)]),
@@ -87,7 +89,7 @@ def assert_is_test_of(table, values, own=GROUPS == 0, other=GROUPS == 1, folds=T
         ({"X": "log", "umi": "counts"}, ["--normalize"], "layer umi", "Counts were normalised"),
         ({"X": "log", "raw": "log of counts"}, [], "X", "Log-normalised"),
         ({"X": "log of counts", "n": "counts"}, [], "layer n", "Counts were normalised"),
-        ({"X": "log of counts"}, ["--normalize"], "X", "turned back into counts"),
+        ({"X": "log of counts"}, [], "X", "turned back into counts"),
         ({"X": "counts", "scvi_normalized": "noise"}, [], "X", "Counts were normalised"),
         ({"X": "0 to 1", "raw": "counts"}, [], "raw", "Counts were normalised"),
         ({"X": "scaled", "a_counts": "ambient", "counts": "counts"}, [], "layer counts", "Counts"),
@@ -113,10 +115,19 @@ def test_logarithms_are_not_normalised_again(markers, h5ad):
     assert_is_test_of(table, LOGGED)
 
 
-def test_logarithms_of_counts_alone_are_called_that(markers, h5ad):
-    table, messages = markers(*h5ad("log of counts"))
+@pytest.mark.parametrize(
+    ("values", "flags"), [("log of even counts", []), ("log of counts", ["--no-normalize"])]
+)
+def test_logarithms_of_counts_stay_if_of_one_depth_or_if_asked(markers, h5ad, values, flags):
+    table, messages = markers(*h5ad(values), *flags)
     assert "Logarithms of whole numbers (natural log) were tested as they are" in messages
-    assert_is_test_of(table, VALUES["log of counts"].astype(np.float32))
+    assert ("Warning" in messages) == bool(flags)
+    assert_is_test_of(table, VALUES[values].astype(np.float32))
+
+
+def test_logarithms_of_even_counts_are_normalised_if_asked(markers, h5ad):
+    table, _ = markers(*h5ad("log of even counts"), "--normalize")
+    assert_is_test_of(table, log_normalised(EVEN_COUNTS))
 
 
 def test_counts_beside_a_signed_column_are_refused_by_its_name(markers, h5ad):

@@ -12,6 +12,7 @@ class Conventions:
     # Without this, the file's first matrix is tested, whatever its values.
     chooses_matrix: bool = True
     normalizes_counts: bool = True
+    normalizes_logged_counts: bool = True
     infers_log_base: bool = True
     # Scaled values have no shares of cells and no fold changes that mean anything.
     blanks_scaled_effects: bool = True
@@ -40,6 +41,7 @@ PRESETS = {
         "scanpy",
         chooses_matrix=False,
         normalizes_counts=False,
+        normalizes_logged_counts=False,
         infers_log_base=False,
         blanks_scaled_effects=False,
         keep_unlabelled=True,
@@ -48,6 +50,7 @@ PRESETS = {
     ),
     "seurat": Conventions(
         "Seurat",
+        normalizes_logged_counts=False,
         continuity_correct=True,
         corr_method="bonferroni",
         mean_in_log_space=False,

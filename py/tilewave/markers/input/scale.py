@@ -27,14 +27,16 @@ class Scale:
 
     `log_base` is None for the natural logarithm. `is_proven` says that the values bear the marks
     of their kind, and that it is not just the likeliest for their size. `is_of_counts` marks
-    logarithms of whole numbers, which were not normalised. `negative_gene` is a stray gene with
-    negative values, and `largest` is the largest value seen.
+    logarithms of whole numbers, and `has_uneven_depth` those whose cells were not brought to one
+    depth, as SCTransform brings them. `negative_gene` is a stray gene with negative values, and
+    `largest` is the largest value seen.
     """
 
     kind: Literal["counts", "linear", "log", "scaled", "empty"]
     log_base: float | None = None
     is_proven: bool = True
     is_of_counts: bool = False
+    has_uneven_depth: bool = False
     negative_gene: int | None = None
     largest: float = field(default=math.inf, compare=False)
 
@@ -73,7 +75,10 @@ async def _judge(matrix: Matrix, sample: ValueSample) -> Scale:
     may_be_logs = largest <= _LARGEST_LOGARITHM
     if is_whole:
         return Scale("counts")
-    if may_be_logs and (found := _by_whole_numbers(values) or _by_whole_ratios(sample)):
+    if may_be_logs and (found := _by_whole_numbers(values)):
+        cells = sample if sample.has_whole_cells else await sample_across(matrix, sample)
+        return replace(found, has_uneven_depth=_has_uneven_depth(cells, found))
+    if may_be_logs and (found := _by_whole_ratios(sample)):
         return found
     if await _has_unit_variance(matrix, sample):
         return Scale("scaled")
@@ -95,6 +100,13 @@ def _by_whole_numbers(values: Floats) -> Scale | None:
         if is_whole and 0.5 < scale.undo(telling).item() < _FEWEST:
             return replace(scale, is_of_counts=True)
     return None
+
+
+def _has_uneven_depth(sample: ValueSample, scale: Scale) -> bool:
+    """Whether cells' totals differ by half, and by about four times what counting alone gives."""
+    totals = np.bincount(_numbered(sample.cells), scale.undo(sample.values))
+    low, median, high = np.quantile(totals, [0.1, 0.5, 0.9])
+    return bool(high > 1.5 * low and high - low > 10 * median**0.5)
 
 
 def _by_whole_ratios(sample: ValueSample) -> Scale | None:

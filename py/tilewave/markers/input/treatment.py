@@ -17,6 +17,10 @@ _AS_COUNTS = (
     "depth as well as its genes, and can have the wrong sign, and fold changes are meaningless. "
     "{how}"
 )
+_AS_LOGGED_COUNTS = (
+    "The values are logarithms of counts that were not normalised, so scores follow each cell's "
+    "depth as well as its genes. Use --normalize (normalize=True)."
+)
 _NORMALISED = "were normalised to 10,000 per cell and log1p-transformed."
 _SCALED = "The values are scaled or negative, not log-normalised, so "
 _GET_UNSCALED = "Use counts or log-normalised values to get them."
@@ -75,7 +79,8 @@ def treat(expression: Expression, scale: Scale, options: MarkerOptions) -> Treat
         return Treatment("The matrix holds only zeros.")
     if scale.is_linear:
         return _of_counts(expression, scale, options)
-    if options.normalize and scale.is_of_counts:
+    is_unnormalised = scale.has_uneven_depth and options.conventions.normalizes_logged_counts
+    if scale.is_of_counts and (is_unnormalised if options.normalize is None else options.normalize):
         summary = f"Logarithms were turned back into counts, which {_NORMALISED}"
         return Treatment(summary, normalizes=True, undone=scale)
     if options.normalize and not scale.is_proven:
@@ -116,6 +121,8 @@ def _of_counts(expression: Expression, scale: Scale, options: MarkerOptions) -> 
 def _of_logarithms(expression: Expression, scale: Scale, options: MarkerOptions) -> Treatment:
     warnings = ["The values are on log scale already, so they were not normalised again."]
     warnings *= bool(options.normalize)
+    if scale.has_uneven_depth:
+        warnings.append(_AS_LOGGED_COUNTS)
     if options.log_base is not None:
         base, origin = options.log_base, ", as given"
     elif expression.log_base is not None:
