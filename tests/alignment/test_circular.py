@@ -231,3 +231,15 @@ def test_a_concatemer_gives_its_best_turn():
     query = ring[29:] + "G" + ring[:13] + "ACT" + ring[14:] + ring[:13]
     [whole] = wholes(align(query, ring))
     assert whole.score == best_of_rotations(query, ring, (False, True))
+
+
+@pytest.mark.parametrize("clean", [0, 4, 8])
+def test_every_turn_of_a_long_concatemer_is_tried(clean):
+    """The one exact copy lies between copies that are worse than any three others."""
+    ring = RING[:60]
+    turns = [changed(ring, 30)] * 9
+    for beside in {clean - 1, clean + 1} & {*range(9)}:
+        turns[beside] = changed(changed(changed(ring, 5), 30), 54)
+    turns[clean] = ring
+    [whole] = wholes(align("".join(turns), ring))
+    assert whole.score == 120

@@ -200,15 +200,20 @@ class CircularSearch:
         return _RankedPath(merit, kind, found) if merit > 0 else None
 
     async def _turn_of_longer_path(self, found: PairPath) -> Path:
-        """A path round an unrolled circle may have run out of it before its best turn was whole."""
+        """Unroll a circle until the best path has a turn to spare, and return its best turn."""
         inputs, lengths = self._inputs, self._inputs.lengths(found)
         query, target = inputs.queries[found.variant][found.query], inputs.targets[found.target]
-        spans = len(found.path.query_span), len(found.path.target_span)
-        flags = self._circles.queries[found.query], self._circles.targets[found.target]
-        turns = [1 + int(flags[side]) + (spans[side] > lengths[side]) for side in (0, 1)]
-        given = _one_pair(query * turns[0], target * turns[1], inputs.costs)
-        [longer] = await self._search(given, self._options)
-        return paths.best_turn(longer, given, lengths)
+        flags = np.array([self._circles.queries[found.query], self._circles.targets[found.target]])
+        turns, given = 1 + flags, None
+        while True:
+            spans = np.array([len(found.path.query_span), len(found.path.target_span)])
+            needs_more = flags & (spans > (turns - 1) * lengths)
+            # Two circles may match for ever.
+            if given and (flags.all() or not needs_more.any()):
+                return paths.best_turn(found, given, lengths)
+            turns += needs_more * (turns - 1)
+            given = _one_pair(query * turns[0], target * turns[1], inputs.costs)
+            [found] = await self._search(given, self._options)
 
     async def _global(self, local: PairPath) -> _RankedPath | None:
         """Align end to end, with the circles opened where the local path puts the start."""
