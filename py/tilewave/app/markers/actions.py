@@ -89,6 +89,7 @@ async def open_files(
             orientation=orientation,
             barcodes=[barcode for table in tables for barcode in table.barcodes],
             label_names=[name for table in tables for name in table.columns],
+            progress=call.progress,
         )
     except AmbiguousOrientationError as doubt:
         return {"question": views.describe_doubt(call.files[0].name, doubt)}

@@ -1,12 +1,11 @@
 """A simulated single-cell experiment with planted markers, for trying the page."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import SparseMatrix
-from tilewave.formats.expression.file import ExpressionFile, LabelColumn, MatrixInfo
+from tilewave.formats.expression.file import ExpressionFile
+from tilewave.formats.expression.gene_list import GeneList
 
 _TYPE_SIZES = {"Amber": 720, "Birch": 540, "Coral": 420, "Dune": 330, "Ember": 240, "Fern": 150}
 _N_GENES = 240
@@ -18,20 +17,15 @@ _SEED = 0
 class Example(ExpressionFile):
     """The markers planted in "Amber cells" are AMBER-1 to AMBER-12."""
 
-    name = "Simulated example"
-    n_cells = sum(_TYPE_SIZES.values())
-    embeddings = ("X_umap",)
-    label_columns = (LabelColumn("cell_type", len(_TYPE_SIZES)), LabelColumn("batch", 2))
-
     def __init__(self) -> None:
+        numbers = range(1, sum(_TYPE_SIZES.values()) + 1)
+        super().__init__("Simulated example", [f"cell-{number}" for number in numbers])
         random = np.random.default_rng(_SEED)
         types = np.repeat(np.arange(len(_TYPE_SIZES), dtype=np.int32), list(_TYPE_SIZES.values()))
         random.shuffle(types)
         batches = random.integers(2, size=self.n_cells, dtype=np.int32)
-        self._labels = {
-            "cell_type": Labels(types, tuple(f"{name} cells" for name in _TYPE_SIZES)),
-            "batch": Labels(batches, ("Batch 1", "Batch 2")),
-        }
+        self.add_labels("cell_type", Labels(types, tuple(f"{name} cells" for name in _TYPE_SIZES)))
+        self.add_labels("batch", Labels(batches, ("Batch 1", "Batch 2")))
 
         means = np.tile(random.lognormal(-2.4, 0.9, _N_GENES), (len(_TYPE_SIZES), 1))
         gene_names = [f"SIM-{number}" for number in range(1, _N_GENES + 1)]
@@ -47,9 +41,7 @@ class Example(ExpressionFile):
         values = np.log1p(counts[cells, genes] / depths[cells, 0]).astype(np.float32)
         pointers = np.searchsorted(cells, np.arange(self.n_cells + 1))
         matrix = SparseMatrix(values, genes.astype(np.int32), pointers, (self.n_cells, _N_GENES))
-        cell_names = [f"cell-{number}" for number in range(1, self.n_cells + 1)]
-        self._expression = Expression(matrix, gene_names, cell_names)
-        self.matrices = (MatrixInfo("X", None, False, _N_GENES, "CSR", len(values)),)
+        self.add_sparse(matrix, GeneList({"index": gene_names}))
 
         # Each type is a bent, turned cloud, as clusters look in a UMAP.
         along, across = random.uniform(-1, 1, self.n_cells), random.normal(0, 0.3, self.n_cells)
@@ -57,16 +49,4 @@ class Example(ExpressionFile):
         radii = np.sqrt(np.bincount(types))[types] / 14
         offsets = (along + 1j * (across + 0.4 * along**2)) * radii * np.exp(2.2j * types)
         places = _CENTRES[types] + np.column_stack([offsets.real, offsets.imag])
-        self._map: NDArray[np.float32] = places.astype(np.float32)
-
-    def embedding(self, name: str) -> NDArray[np.float32]:
-        return self._map
-
-    def labels(self, column: str) -> Labels:
-        return self._labels[column]
-
-    def expression(self, info: MatrixInfo, gene_names: str | None = None) -> Expression:
-        return self._expression
-
-    def close(self) -> None:
-        """Nothing is open."""
+        self.add_embedding("X_umap", lambda: places.astype(np.float32))

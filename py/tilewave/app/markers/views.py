@@ -45,7 +45,7 @@ def describe_source(source: ExpressionFile) -> dict[str, Any]:
         "warnings": [note.removeprefix(_WARNING) for note in source.notes if note not in notes],
         "matrices": [{"value": info.name, "label": info.name} for info in source.matrices],
         "columns": column_options(source.label_columns),
-        "likely_column": likely_column(source.label_columns),
+        "likely_column": source.default_grouping or likely_column(source.label_columns),
         "presets": {name: asdict(each) for name, each in {"": Conventions(), **PRESETS}.items()},
         "choices": {
             "corr_method": choices(CORRECTIONS),

@@ -1,9 +1,7 @@
 """What every file of expression data offers, whatever its format."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -12,6 +10,10 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
+from tilewave.core.matrix import Matrix
+from tilewave.formats.expression.gene_list import GeneList
+from tilewave.formats.expression.gene_names import default_first, name_genes
+from tilewave.host.files import naming_file
 
 Storage = Literal["dense", "CSR", "CSC"]
 GENES_IN_ROWS, CELLS_IN_ROWS = ORIENTATIONS = ("genes-in-rows", "cells-in-rows")
@@ -49,51 +51,101 @@ class LabelColumn:
     n_groups: int
 
 
-class ExpressionFile(ABC):
-    """An open file, which its matrices read from until it is closed.
+class ExpressionFile:
+    """An open file, which its matrices read from until it is closed. Every reader fills one in.
 
-    `matrices` starts with the one that scanpy would test: raw when the file has it. `notes` are
-    sentences for the user on what was decided or left out while reading.
+    `matrices` starts with the one that the file's own program would test: for scanpy, raw. `notes`
+    are sentences for the user on what was decided or left out while reading. `default_grouping` is
+    the label column to use when the user names none, if the file says which that is.
     """
 
-    name: str
-    n_cells: int
-    matrices: tuple[MatrixInfo, ...]
-    notes: tuple[str, ...] = ()
+    def __init__(
+        self,
+        name: str,
+        cell_names: Sequence[str],
+        notes: Sequence[str] = (),
+        on_close: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.name, self.cell_names, self.n_cells = name, cell_names, len(cell_names)
+        self.notes, self.close = tuple(notes), on_close
+        self.matrices: tuple[MatrixInfo, ...] = ()
+        self.default_grouping: str | None = None
+        self._contents: dict[MatrixInfo, tuple[Callable[[], Matrix], GeneList]] = {}
+        self._labels: dict[str, Labels] = {}
+        self._embeddings: dict[str, Callable[[], NDArray[np.float32]]] = {}
 
-    @cached_property
-    def cell_names(self) -> Sequence[str]:
-        return self.expression(self.matrices[0]).cell_names or ()
+    def add(self, info: MatrixInfo, open_matrix: Callable[[], Matrix], genes: GeneList) -> None:
+        """Offer a matrix's genes, and each other type of feature as a layer, once."""
+        if genes.n_genes or not genes.other_types:
+            self._contents[info] = open_matrix, genes
+        self.matrices = tuple(self._contents)
+        self.notes = tuple(dict.fromkeys([*self.notes, *genes.notes]))
+        for name, features in genes.other_types.items():
+            if all(other.layer != name for other in self.matrices):
+                layer = replace(info, name=name, layer=name, is_raw=False, n_genes=features.n_genes)
+                self.add(layer, open_matrix, features)
+
+    def add_sparse(self, matrix: Matrix, genes: GeneList, layer: str | None = None) -> None:
+        """Offer a sparse matrix that is open already, as X or as a layer."""
+        storage: Storage = "CSC" if matrix.by_gene else "CSR"
+        n_stored = int(matrix.line_starts()[-1])
+        info = MatrixInfo(layer or "X", layer, False, genes.n_genes, storage, n_stored)
+        self.add(info, lambda: matrix, genes)
+
+    def add_labels(self, column: str, labels: Labels) -> None:
+        """Offer a label for each cell, unless no two cells share one."""
+        if (labels.sizes() > 1).any():
+            self._labels[column] = labels
+
+    def add_embedding(self, name: str, read: Callable[[], NDArray[np.float32]]) -> None:
+        """Offer a map of the cells. `read` returns cells x 2, with NaN for a cell not on it."""
+        self._embeddings[name] = read
 
     @property
     def embeddings(self) -> tuple[str, ...]:
         """The names of the stored maps of the cells, UMAP first."""
-        return ()
+        return tuple(sorted(self._embeddings, key=_umap_first))
 
     def embedding(self, name: str) -> NDArray[np.float32]:
         """Return the first two coordinates of each cell in one of `embeddings`."""
-        raise InputError(f"{self.name}: There is no embedding {name!r}.")
+        if name not in self._embeddings:
+            raise InputError(f"{self.name}: There is no embedding {name!r}.")
+        return self._embeddings[name]()
+
+    @property
+    def label_columns(self) -> tuple[LabelColumn, ...]:
+        """The columns that can serve as groups, plain integers last."""
+        return tuple(
+            LabelColumn(name, int(np.count_nonzero(labels.sizes())))
+            for name, labels in self._labels.items()
+        )
+
+    def labels(self, column: str) -> Labels:
+        """Return each cell's label in this column."""
+        if column in self._labels:
+            return self._labels[column]
+        problem = f"{self.name}: There is no label column {column!r}"
+        if self._labels:
+            choices = list_names(self._labels, MOST_COLUMNS_LISTED)
+            raise InputError(f"{problem}. Choose from {choices}.")
+        raise InputError(
+            f"{problem}, since the file holds no labels. Add a table of barcodes and labels "
+            "(--labels on the command line)."
+        )
 
     def gene_name_columns(self, info: MatrixInfo) -> tuple[str, ...]:
         """Return the columns that can name this matrix's genes, the default first."""
-        return ()
+        return default_first(self._contents[info][1].columns)
 
-    @property
-    @abstractmethod
-    def label_columns(self) -> tuple[LabelColumn, ...]:
-        """The columns that can serve as groups, plain integers last."""
-
-    @abstractmethod
-    def labels(self, column: str) -> Labels:
-        """Return each cell's label in this column."""
-
-    @abstractmethod
     def expression(self, info: MatrixInfo, gene_names: str | None = None) -> Expression:
         """Return one of `matrices` with its names. Its values are read on demand."""
+        open_matrix, genes = self._contents[info]
+        with naming_file(self.name):
+            matrix, names = genes.narrow(open_matrix()), name_genes(genes.columns, gene_names)
+            return Expression(matrix, names, self.cell_names, self._log_base())
 
-    @abstractmethod
-    def close(self) -> None:
-        """Release the file."""
+    def _log_base(self) -> float | None:
+        return None
 
     def matrix_info(self, layer: str | None = None, use_raw: bool = True) -> MatrixInfo:
         """Return the named layer, or else raw if it is wanted and there, or else X.
@@ -120,3 +172,7 @@ class ExpressionFile(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _umap_first(name: str) -> tuple[bool, bool, int, str]:
+    return "umap" not in name.lower(), "sne" not in name.lower(), len(name), name

@@ -4,6 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
 
 from tilewave.core.errors import InputError, require_choice
+from tilewave.core.run import Progress
 from tilewave.formats.expression.file import ORIENTATIONS, ExpressionFile
 from tilewave.formats.expression.hdf5.detection import SAVE_AS_H5AD, open_hdf5_matrix
 from tilewave.formats.expression.tenx.folder import files_at, open_tenx_archive, open_tenx_files
@@ -29,6 +30,7 @@ async def open_expression(
     orientation: str | None = None,
     barcodes: Sequence[str] = (),
     label_names: Collection[str] = (),
+    progress: Callable[[Progress], None] | None = None,
 ) -> ExpressionFile:
     """Open one file, or the files of a 10x folder. The caller closes the result.
 

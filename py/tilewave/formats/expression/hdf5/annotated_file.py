@@ -2,9 +2,8 @@
 
 import math
 import re
-from abc import abstractmethod
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -13,11 +12,10 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import SparseMatrix, as_float32
-from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, LabelColumn
+from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ExpressionFile, LabelColumn
 from tilewave.formats.expression.gene_list import name_feature_types
 from tilewave.formats.expression.gene_names import are_mostly_distinct
 from tilewave.formats.expression.hdf5.h5ad_frame import StoredColumn
-from tilewave.formats.expression.matrix_file import MatrixFile
 from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 
 # A column whose first cells all differ is taken for an identifier, and read no further.
@@ -33,7 +31,7 @@ class AnnotationTable(Protocol):
     def column(self, name: str) -> StoredColumn | None: ...
 
 
-class AnnotatedFile(MatrixFile):
+class AnnotatedFile(ExpressionFile):
     def __init__(self, file: Hdf5File, obs: AnnotationTable, cell_names: Sequence[str]) -> None:
         super().__init__(file.name, cell_names, on_close=file.close)
         self._file, self._obs = file, obs
@@ -71,24 +69,12 @@ class AnnotatedFile(MatrixFile):
         )
         raise InputError(f"{self.name}: {problem} {remedy}")
 
-    @cached_property
-    def embeddings(self) -> tuple[str, ...]:
-        names = (
-            name
-            for name, parts in self._coordinates().items()
-            if all(part.shape[:1] == (self.n_cells,) and part.dtype.kind in "iuf" for part in parts)
-            and sum(math.prod(part.shape[1:]) for part in parts) > 1
-        )
-        return tuple(sorted(names, key=_umap_first))
-
-    def embedding(self, name: str) -> NDArray[np.float32]:
-        if name not in self.embeddings:
-            return super().embedding(name)
-        return np.hstack([_first_columns(part) for part in self._coordinates()[name]])
-
-    @abstractmethod
-    def _coordinates(self) -> dict[str, list[Hdf5Array]]:
-        """Return what may be embeddings, each as one array or as one for each axis."""
+    def _add_embeddings(self, candidates: Mapping[str, list[Hdf5Array]]) -> None:
+        """Offer those that are maps of the cells. Each is one array, or one for each axis."""
+        for name, parts in candidates.items():
+            fits = all(p.shape[:1] == (self.n_cells,) and p.dtype.kind in "iuf" for p in parts)
+            if fits and sum(math.prod(part.shape[1:]) for part in parts) > 1:
+                self.add_embedding(name, partial(_coordinates, parts))
 
 
 def sparse_matrix(
@@ -123,8 +109,8 @@ def feature_types(genes: AnnotationTable) -> list[str]:
     return next(filter(name_feature_types, (column.text() for column in columns if column)), [])
 
 
-def _umap_first(name: str) -> tuple[bool, bool, int, str]:
-    return "umap" not in name.lower(), "sne" not in name.lower(), len(name), name
+def _coordinates(parts: list[Hdf5Array]) -> NDArray[np.float32]:
+    return np.hstack([_first_columns(part) for part in parts])
 
 
 def _first_columns(dataset: Hdf5Array) -> NDArray[np.float32]:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from tilewave.core.errors import InputError
+from tilewave.formats.expression.file import ExpressionFile
 from tilewave.formats.expression.hdf5.h5ad import H5adFile
 from tilewave.formats.expression.hdf5.loom import LoomFile
-from tilewave.formats.expression.matrix_file import MatrixFile
 from tilewave.formats.expression.tenx.h5 import matrix_groups, open_tenx_h5
 from tilewave.host.files import UserFile, naming_file
 from tilewave.host.hdf5 import SIGNATURE, open_hdf5
@@ -14,12 +14,12 @@ from tilewave.host.hdf5 import SIGNATURE, open_hdf5
 SAVE_AS_H5AD = "Load the data in scanpy and save it with adata.write_h5ad()."
 
 
-async def open_hdf5_matrix(files: Sequence[UserFile]) -> MatrixFile | None:
+async def open_hdf5_matrix(files: Sequence[UserFile]) -> ExpressionFile | None:
     [file] = files
     if file.read(0, len(SIGNATURE)) != SIGNATURE:
         return None
     hdf5 = await open_hdf5(file)
-    opened: MatrixFile
+    opened: ExpressionFile
     with ExitStack() as on_failure, naming_file(file.name):
         on_failure.callback(hdf5.close)
         contents = hdf5.children("")

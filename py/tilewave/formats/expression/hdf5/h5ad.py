@@ -31,6 +31,7 @@ class H5adFile(AnnotatedFile):
         self._add("X", "X", var, genes)
         for layer in file.children("layers"):
             self._add(f"layer {layer}", f"layers/{layer}", var, genes, layer)
+        self._add_embeddings(self._coordinates())
         if not self.matrices:
             raise InputError(
                 f"{self.name}: The file holds no expression matrix. "

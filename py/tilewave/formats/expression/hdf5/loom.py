@@ -73,6 +73,7 @@ class LoomFile(AnnotatedFile):
             name, path = (f"layer {layer}", f"layers/{layer}") if layer else ("X", "matrix")
             info = MatrixInfo(name, layer, False, genes.n_genes, "dense", n_genes * n_cells)
             self.add(info, partial(self._matrix, path, shape), genes)
+        self._add_embeddings(self._coordinates())
 
     def labels(self, column: str) -> Labels:
         labels = super().labels(column)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.formats.archives import list_members, refuse_bomb, slices_of
-from tilewave.formats.expression.matrix_file import MatrixFile
+from tilewave.formats.expression.file import ExpressionFile
 from tilewave.formats.expression.tenx.mtx import PART, open_tenx_mtx
 from tilewave.formats.streams import ReadableFile, UnpackedFile, read_start
 from tilewave.host.files import UserFile, from_path, naming_file
@@ -16,7 +16,7 @@ _ARCHIVE_START = re.compile(rb"PK\x03\x04|Rar!|7z\xbc\xaf|.{257}ustar", re.DOTAL
 _HIDDEN = re.compile(r"(^|[/\\])\.[^/\\]*$")
 
 
-async def open_tenx_files(files: Sequence[UserFile]) -> MatrixFile | None:
+async def open_tenx_files(files: Sequence[UserFile]) -> ExpressionFile | None:
     name = files[0].name
     part = None if _HIDDEN.search(name) else PART.fullmatch(Path(name).name)
     # A lone table whose name merely ends in genes.tsv is a matrix in its own right.
@@ -24,7 +24,7 @@ async def open_tenx_files(files: Sequence[UserFile]) -> MatrixFile | None:
     return await _open_parts(name, files) if len(files) > 1 or is_part else None
 
 
-async def open_tenx_archive(files: Sequence[UserFile]) -> MatrixFile | None:
+async def open_tenx_archive(files: Sequence[UserFile]) -> ExpressionFile | None:
     [archive] = files
     if not _ARCHIVE_START.match(read_start(archive)):
         return None
@@ -52,7 +52,7 @@ def files_at(paths: Sequence[str]) -> list[UserFile]:
     return files
 
 
-async def _open_parts(name: str, sources: Sequence[ReadableFile]) -> MatrixFile:
+async def _open_parts(name: str, sources: Sequence[ReadableFile]) -> ExpressionFile:
     parts = [
         part for part in sources if PART.fullmatch(part.name) and not _HIDDEN.search(part.name)
     ]

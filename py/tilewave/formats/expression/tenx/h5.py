@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.matrix import SparseMatrix
+from tilewave.formats.expression.file import ExpressionFile
 from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.gene_names import GeneColumns
 from tilewave.formats.expression.hdf5.annotated_file import sparse_matrix
 from tilewave.formats.expression.hdf5.h5ad_frame import RowNames, StoredColumn
-from tilewave.formats.expression.matrix_file import MatrixFile
 from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 
 
@@ -16,12 +16,12 @@ def matrix_groups(file: Hdf5File) -> list[str]:
     return [group for group in file.children("") if file.kind(f"{group}/barcodes") == "dataset"]
 
 
-def open_tenx_h5(file: Hdf5File, groups: Sequence[str]) -> MatrixFile:
+def open_tenx_h5(file: Hdf5File, groups: Sequence[str]) -> ExpressionFile:
     cells, *others = (
         RowNames(StoredColumn(_vector(file, f"{group}/barcodes"))) for group in groups
     )
     notes = [f"Each genome is a layer: {list_names(groups)}."] if others else []
-    opened = MatrixFile(file.name, cells, notes, file.close)
+    opened = ExpressionFile(file.name, cells, notes, file.close)
     if file.kind("matrix/features") == "group":
         matrix, genes = _read_group(file, "matrix", len(cells), "features/name", "features/id")
         kinds = _text(file, "matrix/features/feature_type")

@@ -10,8 +10,8 @@ import numpy as np
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.matrix import SparseMatrix, as_float32
+from tilewave.formats.expression.file import ExpressionFile
 from tilewave.formats.expression.gene_list import GeneList
-from tilewave.formats.expression.matrix_file import MatrixFile
 from tilewave.formats.streams import ReadableFile, open_source, require_room, whole_lines
 from tilewave.formats.tables.sheets import read_table_bytes, table_text
 from tilewave.host.files import naming_file
@@ -29,7 +29,7 @@ _LONGEST_COMMENT = 1 << 16
 _AGAIN = "Download, copy or export it again."
 
 
-async def open_tenx_mtx(sources: Sequence[ReadableFile]) -> MatrixFile:
+async def open_tenx_mtx(sources: Sequence[ReadableFile]) -> ExpressionFile:
     """Open the one matrix among these files, and pass over the others."""
     entries, barcodes, features = _three_parts(sources)
     cells = [line.partition("\t")[0] for line in _lines(barcodes)]
@@ -44,7 +44,7 @@ async def open_tenx_mtx(sources: Sequence[ReadableFile]) -> MatrixFile:
                 "files of one sample, without header lines."
             )
         matrix = await _read_entries(stream, n_genes, n_cells, n_entries)
-    file = MatrixFile(entries.name, cells)
+    file = ExpressionFile(entries.name, cells)
     file.add_sparse(matrix, GeneList(genes, ["".join(row[2:3]) for row in rows]))
     return file
 

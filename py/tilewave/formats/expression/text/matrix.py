@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from tilewave.core.errors import InputError, list_names
-from tilewave.formats.expression.file import GENES_IN_ROWS
+from tilewave.formats.expression.file import GENES_IN_ROWS, ExpressionFile
 from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.gene_names import default_first, mostly
-from tilewave.formats.expression.matrix_file import MatrixFile
 from tilewave.formats.expression.non_genes import is_label_heading, is_neither_gene_nor_cell
 from tilewave.formats.expression.text.layout import (
     NOT_A_MATRIX,
@@ -52,7 +51,7 @@ async def open_text_matrix(
     orientation: str | None,
     barcodes: Sequence[str],
     label_names: Collection[str],
-) -> MatrixFile:
+) -> ExpressionFile:
     known_cells = set(barcodes)
     with open_source(source) as stream:
         lines = filled_lines(stream)
@@ -81,7 +80,9 @@ async def open_text_matrix(
     grouping = [column.name for column in labels.label_columns]
     used = {next(iter(of_cells)), next(iter(of_genes)), default_first(genes)[0]}
     aside = [name for name in (*rows, *columns) if name not in used]
-    file = MatrixFile(source.name, _names(of_cells), notes, labels=labels)
+    file = ExpressionFile(source.name, _names(of_cells), notes)
+    for column in labels.label_columns:
+        file.add_labels(column.name, labels.labels(column.name))
     file.add_sparse(matrix, GeneList(genes, non_genes=[*as_labels, *measures], left_out=aside))
     if grouping:
         file.notes += (f"{list_names(grouping)} can group the cells.",)
