@@ -154,6 +154,7 @@ def run(arguments: argparse.Namespace) -> None:
         f"Lexed in {result.lexing_seconds:.2f} s. {describe_run(result.run)}"
     )
     if "report" in outputs:
+        result.warnings += (*gathering.warnings,)
         outputs["report"].write(_report_page(result, n_similar, names, arguments))
     if "key" in outputs:
         outputs["key"].write(key_chunks(names.shown, real_names, result.n_current))

@@ -8,12 +8,14 @@ class SourceFile:
     """`path` has forward slashes, and lines in `text` end in a bare line feed.
 
     `language` is set where the path does not tell it: a notebook's kernel language in lower case,
-    such as "python" or "c++", or "text" for the prose of a Word document.
+    such as "python" or "c++", or "text" for the prose of a Word document. `origin` is its
+    whole path in what the teacher gave, where `path` is that within a submission.
     """
 
     path: str
     text: str = field(repr=False)
     language: str | None = None
+    origin: str = field(default="", compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

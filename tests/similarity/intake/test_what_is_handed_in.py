@@ -110,8 +110,9 @@ def test_an_unclear_layout_is_refused_until_it_is_named(packed, capsys):
 def test_a_handout_is_set_aside_and_a_solution_that_all_copied_is_not():
     given = program("given")
     work = {f"s{n}": {"a.py": program(n), "given.py": given} for n in range(10)}
-    assert files_of(compare(work))["s0"] == ["a.py"]
-    assert files_of(compare(work, keep="given.py"))["s0"] == ["a.py", "given.py"]
+    plain, kept = compare(work), compare(work, keep="given.py")
+    assert [files_of(x)["s0"] for x in (plain, kept)] == [["a.py"], ["a.py", "given.py"]]
+    assert ["may have copied" in "".join(x.warnings) for x in (plain, kept)] == [True, False]
     copied = {f"s{n}": {"a.py": given, "notes.txt": f"I am number {n}"} for n in range(10)}
     assert files_of(compare(copied))["s0"] == ["a.py", "notes.txt"]
 
@@ -179,7 +180,9 @@ def test_someone_who_repeats_the_course_is_recognised(packed):
 def test_downloads_that_broke_other_tools(shared_case, name):
     result = compare(shared_case(f"compare/layouts/{name}.zip"))
     assert len(result.names) == 5
-    assert result.similarity[0] > 0.4 > result.similarity[1]
+    # Brightspace's two share one of their two files, and wrote the other themselves.
+    assert result.similarity[0] == pytest.approx(0.5 if name == "brightspace" else 1, abs=0.02)
+    assert result.similarity[1] < 0.1
 
 
 @pytest.mark.parametrize("name", ["code-as-txt", "rmd-renamed", "arm-comments", "matlab-signature"])

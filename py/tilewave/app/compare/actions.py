@@ -26,6 +26,7 @@ from tilewave.core.plurals import counted
 from tilewave.core.run import RunOptions
 from tilewave.core.submissions import Submission
 from tilewave.similarity import limits
+from tilewave.similarity.intake.asides import handout_warnings
 from tilewave.similarity.intake.upload import read_upload
 from tilewave.similarity.job import compare_submissions
 from tilewave.similarity.options import CompareOptions
@@ -188,6 +189,7 @@ async def run(
     except InputError as error:
         # Names may have been hidden since the run began.
         raise InputError(names(_tab.privacy).prose(str(error))) from error
+    result.warnings += (*handout_warnings(snapshot.asides, _tab.inputs.aside_choices),)
     number = next(_result_numbers)
     _tab.results = {n: each for n, each in _tab.results.items() if n == shown}
     _tab.results[number] = Findings(result, _tab.reviews.review, snapshot, members)

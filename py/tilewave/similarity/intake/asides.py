@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
@@ -134,6 +134,17 @@ def _shared(own: Sequence[Sequence[SourceFile]], given: Collection[str]) -> Iter
         )
         key = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
         yield Aside(key, reason, tuple(held.items()), is_handout)
+
+
+def handout_warnings(asides: Iterable[Aside], choices: Mapping[str, bool]) -> list[str]:
+    """Only the teacher knows code that was handed out from code that a whole class copied."""
+    unconfirmed = (x for x in asides if x.is_one_text and x.by_default and x.key not in choices)
+    if not (count := sum(not is_prose(x.held[0][1]) for x in unconfirmed)):
+        return []
+    return [
+        f"Not compared: {counted(count, 'file')} of code that nearly everyone holds unchanged. "
+        "If you did not hand that out, the class may have copied it: see what was set aside."
+    ]
 
 
 def apply_asides(

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from tilewave.similarity.intake.entries import Parts, UploadEntry
 
@@ -24,7 +23,7 @@ PATTERNS = {
     "canvas": [
         r"(late_)?(?P<name>anon_[a-z0-9]{5})_(?P<upload>\d+)_(?P<rest>.+)",
         r"(?P<name>.+?)(?P<id>\d+)_question_\d+_(?P<upload>\d+)_(?P<rest>.+)",
-        r"(?P<name>.+?)(_late)?_(?P<id>[1-9]\d*)_"
+        r"(?P<name>.*?)(_late)?_(?P<id>[1-9]\d*)_"
         r"((?P<upload>[1-9]\d*)_|(?=(text|link)\.html))(?P<rest>.+)",
     ],
 }
@@ -72,7 +71,7 @@ def _is_consistent(
     if len(students) < len({item.parts[: name.index] for item, name in found}):
         return False
     if site == "blackboard":
-        return len({name.fields["word"] for _, name in found}) == 1
+        return len({name.fields["word"] for _, name in found}) <= max(1, len(students) // 3)
     # A number stands for one student, and an upload's for one file.
     numbers = [number for _, number in students if number]
     uploads = {(x.fields["upload"], item.parts[x.index]) for item, x in found if x.fields["upload"]}
@@ -129,9 +128,11 @@ def _moodle_names(items: Sequence[UploadEntry]) -> dict[str, tuple[str, str]]:
 def _blackboard_names(items: Sequence[UploadEntry]) -> dict[str, tuple[str, str]]:
     found = [(x, name.fields) for x in items if (name := site_name("blackboard", x.parts))]
     fields = {each["name"] for _, each in found}
-    shared = commonprefix([*fields])  # noqa: RUF071 (these are names, not paths)
-    assignment = shared[: shared.rfind("_") + 1]
-    names = {field: (field.removeprefix(assignment) or field,) * 2 for field in fields}
+    # Titles and logins may both hold underscores, but titles are few.
+    ends = range(1 + min((field.count("_") for field in fields), default=0))
+    most_titles = max(1, len(fields) // 3)
+    end = max(n for n in ends if len({(*x.split("_")[:n],) for x in fields}) <= most_titles)
+    names = {field: (field.split("_", end)[-1] or field,) * 2 for field in fields}
     for item, each in found:
         head = each["receipt"] and item.source and _RECEIPT_HEAD.match(item.source.text)
         if head and each["name"].endswith(f"_{head[2]}"):

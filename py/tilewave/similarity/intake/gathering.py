@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.submissions import SourceFile, Submission
-from tilewave.similarity.intake.asides import Aside, apply_asides, find_asides
+from tilewave.similarity.intake.asides import Aside, apply_asides, find_asides, handout_warnings
 from tilewave.similarity.intake.repeaters import repeaters
 from tilewave.similarity.intake.upload import Upload, read_paths
 
@@ -58,7 +58,7 @@ class Gathering:
     ) -> tuple[list[Submission], list[Submission], list[SourceFile]]:
         """Set aside what is nobody's work. `wishes` has the names to "keep" and to "set_aside"."""
         found = find_asides([*current, *past], len(current), self.indexes, starter)
-        choices = {aside.key: aside.by_default for aside in found}
+        choices: dict[str, bool] = {}
         for option, patterns in wishes.items():
             for pattern in patterns:
                 if not (meant := [aside for aside in found if _is_meant(aside, pattern)]):
@@ -67,7 +67,8 @@ class Gathering:
                         "that several students hold unchanged. Run without it to see those."
                     )
                 choices |= {aside.key: option == "set_aside" for aside in meant}
-        self.asides = [(aside, choices[aside.key]) for aside in found]
+        self.asides = [(aside, choices.get(aside.key, aside.by_default)) for aside in found]
+        self.warnings += handout_warnings(found, choices)
         kept, shared, lists = apply_asides([*current, *past], found, choices)
         return [*kept[: len(current)], *lists], kept[len(current) :], [*starter, *shared]
 

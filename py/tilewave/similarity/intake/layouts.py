@@ -11,14 +11,17 @@ from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity.intake import course_sites
 from tilewave.similarity.intake.asides import is_knitted
 from tilewave.similarity.intake.entries import Parts, UploadEntry, unpacked, wrapper_depth
+from tilewave.similarity.intake.file_names import doubt_of_file_names, students_named
 from tilewave.similarity.intake.nesting import (
-    LATE,
     Doubt,
     doubt_of_mixed_folder,
+    is_late,
+    is_section,
     outer_folders,
     person_key,
     recognise_nesting,
     stem_of,
+    without_folder,
 )
 from tilewave.similarity.intake.screening import may_be_work
 
@@ -47,7 +50,8 @@ def recognise(items: Sequence[UploadEntry], otherwise: str) -> tuple[str, Doubt 
     layout, doubt = recognise_nesting(items, otherwise)
     if layout != "children":
         return layout, doubt
-    doubt = doubt or doubt_of_mixed_folder(items)
+    names = _stems(_children(items)).values()
+    doubt = doubt or doubt_of_mixed_folder(items) or doubt_of_file_names({*names})
     if any(_ATTEMPT.fullmatch(owner.name) for _, owner, _ in _children(items)):
         return "attempts", doubt
     return "classroom" if assignment_prefix(items) else layout, doubt
@@ -77,7 +81,8 @@ def _submissions(claims: _Claims) -> list[Submission]:
         own = texts[owner]
         if item.source:
             path = "/".join(filter(None, inner)) or item.parts[-1]
-            own.setdefault(item.source.text, replace(item.source, path=path))
+            file = replace(item.source, path=path, origin="/".join(item.parts))
+            own.setdefault(file.text, file)
         elif may_be_work(item.parts[-1]):
             unread[owner].append("/".join(filter(None, inner)) or item.parts[-1])
     uses = Counter(owner.name for owner in texts)
@@ -108,13 +113,36 @@ def _at_depth(items: Sequence[UploadEntry], depth: int, prefix: str = "") -> _Cl
     """A folder of late work holds students, who may be outside it too."""
     for item in items:
         parts = item.parts[depth:]
-        if len(parts) > 1 and LATE.fullmatch(unpacked(parts[0])):
-            # late.zip may hold late/.
-            parts = parts[1 + (len(parts) > 2 and parts[1] == unpacked(parts[0])) :]
+        # late.zip may hold late/.
+        while len(parts) > 1 and is_late(parts[0]):
+            parts = parts[1:]
         if parts and parts[0]:
             name = unpacked(parts[0])
-            owner = _Owner(name.removeprefix(prefix), "/".join((*item.parts[:depth], name)))
-            yield item, owner, parts[1:]
+            folders = (folder for folder in item.parts[:depth] if not is_late(folder))
+            yield item, _Owner(name.removeprefix(prefix), "/".join((*folders, name))), parts[1:]
+
+
+def _came_late(item: UploadEntry) -> bool:
+    return any(map(is_late, item.parts[:-1]))
+
+
+def _with_late_work(
+    claims: _Claims, is_extra: Callable[[UploadEntry], bool] = _came_late
+) -> _Claims:
+    """Give late work to the one student of its name, in its section if it is in one."""
+    late = []
+    owners = defaultdict(set)
+    for item, owner, inner in claims:
+        key = person_key(owner.name, is_file=not inner)
+        if is_extra(item):
+            late.append((key, item, owner, inner))
+        else:
+            owners[key].add(owner)
+            yield item, owner, inner
+    for key, item, owner, inner in late:
+        folder = "".join(owner.full_name.rpartition("/")[:2])
+        known = [x for x in owners[key] if x.full_name.startswith(folder) or "/" not in x.full_name]
+        yield item, known[0] if len(known) == 1 else owner, inner
 
 
 def _by_stem(claims: _Claims) -> _Claims:
@@ -133,36 +161,48 @@ def _stem_owner(owner: _Owner, inner: Parts) -> _Owner:
 
 
 def _children(items: Sequence[UploadEntry], prefix: str = "") -> _Claims:
-    return _by_stem(_at_depth(items, wrapper_depth(items), prefix))
+    return _with_late_work(_by_stem(_at_depth(items, wrapper_depth(items), prefix)))
+
+
+def _stems(claims: _Claims) -> dict[_Owner, str]:
+    return {
+        owner: stem_of(owner.name, is_file=not inner)
+        for item, owner, inner in claims
+        if item.source
+    }
+
+
+def _by_file_name(items: Sequence[UploadEntry]) -> _Claims:
+    claims = list(_children(items))
+    stems = _stems(iter(claims))
+    students = students_named({*stems.values()})
+    for item, owner, inner in claims:
+        name = students[stems[owner]] if owner in stems else owner.name
+        yield item, _Owner(name, name), (owner.name, *inner)
 
 
 def _sections(items: Sequence[UploadEntry]) -> _Claims:
-    late = []
-    owners = defaultdict(set)
-    for inside, outer, inner in outer_folders(items):
-        for claim in _by_stem(_at_depth(inside, inner)):
-            if inner > outer and LATE.fullmatch(unpacked(inside[0].parts[outer])):
-                late.append(claim)
-            else:
-                owners[person_key(claim[1].name, is_file=not claim[2])].add(claim[1])
-                yield claim
-    for item, owner, path in late:
-        known = owners[person_key(owner.name, is_file=not path)]
-        yield item, next(iter(known)) if len(known) == 1 else owner, path
+    for inside, _, inner in outer_folders(items):
+        yield from _by_stem(_at_depth(inside, inner))
 
 
 def _exercises(items: Sequence[UploadEntry]) -> _Claims:
     owners: dict[str, _Owner] = {}
-    for inside, outer, inner in outer_folders(items):
-        exercise = inside[0].parts[outer] * (inner > outer)
+    for inside, folders, inner in outer_folders(items):
         for item, owner, path in _at_depth(inside, inner):
-            key = person_key(owner.name, is_file=not path)
-            name = stem_of(owner.name, is_file=not path)
-            yield (
-                item,
-                owners.setdefault(key, _Owner(name, key)),
-                (exercise, *(path or [owner.name])),
-            )
+            own = without_folder(owner.name, "".join(folders[-1:]))
+            key = "/".join([*filter(is_section, folders), person_key(own, is_file=not path)])
+            student = owners.setdefault(key, _Owner(stem_of(own, is_file=not path), key))
+            yield item, student, (*folders, *(path or [owner.name]))
+
+
+def _site(site: str, items: Sequence[UploadEntry]) -> _Claims:
+    def is_extra(item: UploadEntry) -> bool:
+        """Moodle numbers people anew for a late assignment. Elsewhere the numbers decide."""
+        is_stray = not course_sites.site_name(site, item.parts)
+        return is_stray or (site == "moodle" and _came_late(item))
+
+    return _with_late_work(_by_site(site, items), is_extra)
 
 
 def _by_site(site: str, items: Sequence[UploadEntry]) -> _Claims:
@@ -173,7 +213,7 @@ def _by_site(site: str, items: Sequence[UploadEntry]) -> _Claims:
         if found := course_sites.site_name(site, item.parts):
             fields = found.fields
             name, account = real_names.get(fields["name"], (fields["name"], fields["id"]))
-            owner = _Owner(name, f"{name} ({account})" if account else name)
+            owner = _Owner(name or account, f"{name} ({account})" if account else name)
             site_folders.update(item.parts[:end] for end in range(1, found.index + 1))
             when = fields["when"] + fields["receipt"]
             yield item, owner, (when, fields["rest"], *item.parts[found.index + 1 :])
@@ -207,12 +247,13 @@ def _by_path(end: int | None, items: Sequence[UploadEntry]) -> _Claims:
 
 
 _CLAIMS: dict[str, Callable[[Sequence[UploadEntry]], _Claims]] = {
-    **{site: partial(_by_site, site) for site in course_sites.PATTERNS},
+    **{site: partial(_site, site) for site in course_sites.PATTERNS},
     "classroom": lambda items: _children(items, assignment_prefix(items)),
-    "attempts": lambda items: _by_stem(_attempts(items)),
+    "attempts": lambda items: _with_late_work(_by_stem(_attempts(items))),
     "children": _children,
-    "sections": _sections,
-    "exercises": _exercises,
+    "sections": lambda items: _with_late_work(_sections(items)),
+    "exercises": lambda items: _with_late_work(_exercises(items)),
+    "names": _by_file_name,
     "innermost": partial(_by_path, -1),
     "files": partial(_by_path, None),
 }

@@ -6,20 +6,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from os.path import commonprefix
 from statistics import fmean
 
 from tilewave.formats.archives import ARCHIVE_SUFFIX
-from tilewave.similarity.intake.entries import UploadEntry, unpacked, wrapper_depth
+from tilewave.similarity.intake.entries import Parts, UploadEntry, unpacked, wrapper_depth
 from tilewave.similarity.intake.repeaters import without_suffix
 
-LATE = re.compile(
-    r"(late|resubmissions?|resubmitted|extensions|on[ _-]?time)([ _-]?(work|submissions?|\d+))?",
-    re.IGNORECASE,
-)
 _NUMBER = r"[ _.-]*\d+[a-z]?([ _.-].*)?|[ _-][a-z]"
 _TASK = (
     "(ex|exercises?|exercice|ejercicio|aufgabe|task|problem|prob|question|q|part|lab|hw|homework"
-    "|assignment|pset|project|week)"
+    "|assignment|pset|project|week|[üu]e?bung|blatt|tp|exerc[ií]cio|esercizio|pr[aá]ctica|opdracht)"
+)
+_LATE = re.compile(
+    rf"[\W_]*({_TASK}[ _-]?\d+[ _-]+)?(lates?|resubmi(t|tted|ssions?)|regrades?|overdue|extensions"
+    r"|on[ _-]?time|versp[äa]e?tet|nachgereicht|(en[ _-])?retards?|atrasad[oa]s)"
+    r"([ _-]?(work|submissions?|\d+|\(.*\)))?",
+    re.IGNORECASE,
 )
 _EXERCISE = re.compile(f"{_TASK}({_NUMBER})")
 _WITH_EXERCISE = re.compile(rf"^{_TASK}[_-]?\d+[ _-]+|[ _-]+{_TASK}[_-]?\d+$", re.IGNORECASE)
@@ -38,7 +41,7 @@ _SAMPLE = 12
 _STUDENT_OR_SECTION = "Each outer folder may be one student, or a section with several."
 
 # By outer folder and by what lies in it, the items.
-_Tree = dict[str, dict[str, list[UploadEntry]]]
+_Tree = dict[Parts, dict[str, list[UploadEntry]]]
 
 
 @dataclass(frozen=True)
@@ -63,41 +66,75 @@ def person_key(name: str, *, is_file: bool) -> str:
     return unicodedata.normalize("NFC", stem_of(name, is_file=is_file)).casefold()
 
 
-def outer_folders(items: Sequence[UploadEntry]) -> Iterator[tuple[list[UploadEntry], int, int]]:
-    """Yield the items in each outer file or folder, its depth, and that of what it holds."""
+def is_late(folder: str) -> bool:
+    return bool(_LATE.fullmatch(unpacked(folder)))
+
+
+def is_section(folder: str) -> bool:
+    return bool(_SECTION.fullmatch(unpacked(folder).casefold()))
+
+
+def _is_exercise(folder: str) -> bool:
+    return bool(_EXERCISE.fullmatch(unpacked(folder).casefold())) and not is_late(folder)
+
+
+def without_folder(name: str, folder: str) -> str:
+    """sorting-ann in sorting-submissions/ is Ann's."""
+    shared = commonprefix([f"{unpacked(folder)}-", name])  # noqa: RUF071 (names, not paths)
+    return name[shared.rfind("-") + 1 :] or name
+
+
+def outer_folders(items: Sequence[UploadEntry]) -> Iterator[tuple[list[UploadEntry], Parts, int]]:
+    """Yield the items in each outer folder, its path, and the depth of what it holds.
+
+    The path may be as long as late/section1/ex2, and is empty for the files beside the folders.
+    """
     depth = wrapper_depth(items)
     outer = defaultdict(list)
     for item in items:
-        if len(item.parts) > depth:
-            outer[item.parts[depth]].append(item)
-    for name, inside in outer.items():
-        if len(inside[0].parts) == depth + 1:
-            yield inside, depth, depth
-        else:
-            is_packed = ARCHIVE_SUFFIX.search(name)
-            yield inside, depth, wrapper_depth(inside, depth + 1) if is_packed else depth + 1
+        folders = item.parts[depth:-1]
+        n_sorting = 0
+        for name in folders:
+            # Further in, ex1_ann is a student.
+            is_bare = not n_sorting or not re.search(r"[ _-][^\W\d]{2}", name)
+            if not (is_late(name) or (is_bare and (is_section(name) or _is_exercise(name)))):
+                break
+            n_sorting += 1
+        outer[folders[: n_sorting or 1]].append(item)
+    for path, inside in outer.items():
+        inner = depth + len(path)
+        is_packed = path and ARCHIVE_SUFFIX.search(path[-1])
+        yield inside, path, wrapper_depth(inside, inner) if is_packed else inner
 
 
 def recognise_nesting(items: Sequence[UploadEntry], otherwise: str) -> tuple[str, Doubt | None]:
     """`otherwise` is "sections" if the teacher has said that the outer folders hold students."""
     tree: _Tree = {}
-    n_loose, are_folders = 0, []
-    for inside, outer, inner in outer_folders(items):
-        name = inside[0].parts[outer]
+    n_loose, n_late, are_folders = 0, 0, []
+    for inside, path, inner in outer_folders(items):
         for item in (item for item in inside if item.source):
-            n_loose += inner == outer
-            if inner > outer and not LATE.fullmatch(unpacked(name)):
+            if not path:
+                n_loose += 1
+            elif any(map(is_late, path)):
+                n_late += 1
+            else:
                 are_folders.append(len(item.parts) > inner + 1)
-                child = person_key(item.parts[inner], is_file=not are_folders[-1])
-                tree.setdefault(name, {}).setdefault(child, []).append(item)
+                name = without_folder(item.parts[inner], path[-1])
+                child = person_key(name, is_file=not are_folders[-1])
+                tree.setdefault(path, {}).setdefault(child, []).append(item)
     uses = Counter(child for children in tree.values() for child in children)
     people = [x for x in uses if not (_NOT_A_PERSON.fullmatch(x) or _EXERCISE.fullmatch(x))]
     is_told = otherwise == "sections"
-    if len(tree) < 2 or (not is_told and (2 * len(people) <= len(uses) or len(people) < 2)):
+    named_as_tasks = all(any(map(_is_exercise, path)) for path in tree)
+    named_as_sections = all(any(map(is_section, path)) for path in tree)
+    if named_as_sections and len(uses) == uses.total():
+        people = [*uses]
+    are_people = 2 * len(people) > len(uses) and len(people) > 1
+    if len(tree) == 1 and n_late and not n_loose and are_people:
+        return "sections", None
+    if len(tree) < 2 or not (is_told or are_people):
         return otherwise, None
     n_repeated = sum(uses[child] > 1 for child in people)
-    names = [unpacked(name).casefold() for name in tree]
-    named_as_tasks = all(map(_EXERCISE.fullmatch, names))
     if named_as_tasks and 2 * n_repeated >= len(people) > 0:
         return "exercises", None
     mean_size = fmean(map(len, tree.values()))
@@ -105,7 +142,7 @@ def recognise_nesting(items: Sequence[UploadEntry], otherwise: str) -> tuple[str
     are_unique = 4 * n_repeated <= len(people)
     if (
         is_told
-        or all(map(_SECTION.fullmatch, names))
+        or named_as_sections
         or (are_unique and holds_folders and (named_as_tasks or mean_size >= _FEWEST_IN_SECTION))
     ):
         reason = "The same name is in several folders, and may be one student or several."
@@ -113,13 +150,16 @@ def recognise_nesting(items: Sequence[UploadEntry], otherwise: str) -> tuple[str
         if is_even and is_told and not holds_folders and not _holds_one_task_each(tree):
             return "sections", Doubt(_STUDENT_OR_SECTION, "children", is_even)
         return "sections", Doubt(reason, "exercises", is_even) if n_repeated else None
+    # More in each folder than there are folders: a class of two or three is the less likely.
+    is_wide = mean_size > len(tree) and not _are_programs(_words(tree))
+    is_very_wide = is_wide and mean_size >= 5 * len(tree)
     if are_unique:
-        is_even = holds_folders and mean_size >= 2
-        if is_even or named_as_tasks or mean_size >= max(len(tree), _FEWEST_IN_SECTION):
+        is_even = is_very_wide or (holds_folders and mean_size >= 2)
+        if is_even or named_as_tasks or is_wide or mean_size >= max(len(tree), _FEWEST_IN_SECTION):
             return otherwise, Doubt(_STUDENT_OR_SECTION, "sections", is_even)
-    elif mean_size > len(tree) and _holds_one_task_each(tree):
+    elif is_wide:
         reason = "Each outer folder may be one student, or an exercise with everyone's answers."
-        return otherwise, Doubt(reason, "exercises", True)
+        return otherwise, Doubt(reason, "exercises", is_very_wide or _holds_one_task_each(tree))
     return otherwise, None
 
 
@@ -134,16 +174,16 @@ def doubt_of_mixed_folder(items: Sequence[UploadEntry]) -> Doubt | None:
         if len(parts) == 3
         and parts[2] in usual
         and not any(x.fullmatch(parts[1].casefold()) for x in (_NOT_A_PERSON, _EXERCISE))
-        and not LATE.fullmatch(unpacked(parts[0]))
+        and not is_late(parts[0])
     }
     if len(dict(inner)) == len(inner):
         return None
     return Doubt("A folder seems to hold the work of several students.", "innermost", False)
 
 
-def _holds_one_task_each(tree: _Tree) -> bool:
-    """Answers to one task share more words than one student's answers to two."""
-    folders = [
+def _words(tree: _Tree) -> list[dict[str, set[str]]]:
+    """Return, for a sample of the folders, the words in each thing that they hold."""
+    return [
         {
             name: {
                 word for x in own if x.source for word in re.findall(r"\w+", x.source.text.lower())
@@ -153,8 +193,15 @@ def _holds_one_task_each(tree: _Tree) -> bool:
         for children in islice(tree.values(), _SAMPLE)
     ]
 
-    # The files of one program name each other.
-    if all(any(a in words for a in x for b, words in x.items() if a != b) for x in folders):
+
+def _are_programs(folders: Sequence[dict[str, set[str]]]) -> bool:
+    """The files of one program name each other."""
+    return all(any(a in words for a in x for b, words in x.items() if a != b) for x in folders)
+
+
+def _holds_one_task_each(tree: _Tree) -> bool:
+    """Answers to one task share more words than one student's answers to two."""
+    if _are_programs(folders := _words(tree)):
         return False
 
     def overlap(pairs: list[tuple[set[str], set[str]]]) -> float:
