@@ -191,3 +191,15 @@ def test_a_past_year_gets_its_grouping_back_whenever_it_is_dropped(tab):
     tab.drop(past, "archive")
     assert tab.run() == {"ann & bob": "Dismissed", "Fay Wu (past year) & dee": "Follow up"}
     assert len(tab.rows()) == 15
+
+
+def test_a_mark_on_identical_work_finds_students_whose_names_are_in_no_path(tab):
+    entry = "submission_{}:\n  :submitters:\n  - :name: {}\n"
+    export = {f"x/submission_{n}/a.py": program(max(n, 2)) for n in (1, 2, 3)}
+    export["x/submission_metadata.yml"] = "".join(map(entry.format, "123", ["Al", "Bo", "Cy"]))
+    tab.drop(export, answer="replace")
+    tab.call("choose_layout", layout="children")
+    tab.run()
+    tab.mark("submission_1 & submission_2", mark="follow_up")
+    tab.call("choose_layout", layout="gradescope")
+    assert tab.run() == {"Al & Bo": "Follow up"}

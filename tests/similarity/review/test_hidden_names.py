@@ -88,12 +88,15 @@ def test_ordinary_code_stays(language, text):
         ("java", "/** @author Nick */ int a; // Nick\n/* a\n Nick */"),
         ("c", "#include <a.h> // Nick\n#define A 1 /* Nick */\n#if 0\nNick\n#endif\n"),
         ("html", "<!-- Nick --><script>// Nick\n</script>"),
+        ("html", "<title>Nick</title><p>By <b>Nick</b></p>"),
+        ("tex", r"\begin{document}\title{Nick} Thanks, Nick.\end{document}"),
+        ("php", "<p>Nick</p><?php echo 1; ?>"),
         ("gas", "mov r0, r1 @ Nick\n"),
         ("sql", "# Nick\nselect 1"),
         ("r", "#' Nick\nx <- 1"),
     ],
 )
-def test_comments_and_docstrings_go_unless_asked_for(language, text):
+def test_comments_docstrings_and_body_text_go_unless_asked_for(language, text):
     assert "Nick" not in shown(text, language)
     assert shown(text, language, keeps_comments=True) == text
 

@@ -64,7 +64,10 @@ def test_version_1_follows_a_resubmission_and_is_saved_whole():
 
 def test_version_1_follows_a_typed_name_unless_the_content_is_ambiguous():
     renamed, twin = copy_of(A, "other"), copy_of(A, "twin")
-    assert opened().attach(listed(renamed, B)) == {(0, 1): FOLLOWED}
+    # It may as well be a copy by somebody else, so the mark is flagged and stays s-1's.
+    review = opened()
+    assert review.attach(listed(renamed, B)) == {(0, 1): CHANGED}
+    assert opened(saved(review, renamed, B)).attach(listed(renamed, A, B)) == {(1, 2): FOLLOWED}
     assert opened().attach(listed(renamed, twin, B)) == {}
     assert opened().attach(listed(twin, A, B)) == {(1, 2): FOLLOWED}
     assert opened().attach(listed(B, twin, past=[A])) == {(0, 2): FOLLOWED}

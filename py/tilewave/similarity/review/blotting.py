@@ -54,6 +54,8 @@ _NEIGHBOURS = (
 )
 # Comments of ARM's assembly and of MySQL, which Pygments' lexers for these suffixes take for code.
 _DIALECT_COMMENTS = {"gas": r"@[ \t].*", "sql": r"#[ \t].*"}
+# Languages in which the text between the tags or commands is prose.
+_MARKUP = re.compile(r"html|xml|xslt|tex$|php|jsp|aspx|vue")
 _DEFINITION = re.compile(r"\s*(async|def|class)\b")
 _LONGEST_NAME = 40
 _FEWEST_USERS = 4
@@ -180,12 +182,15 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 def _kinds(text: str, lexer: Lexer) -> Iterator[tuple[int, int, int | None]]:
-    """Yield each token's start, stop and kind, which is None for a comment or a docstring."""
+    """Yield each token's start, stop and kind, which is None for comments and prose."""
     tokens = list(lexemes(text + "\n", lexer))
     docstrings = _bare_strings(text, tokens) if "python" in lexer.aliases else set()
+    is_markup = _MARKUP.match(lexer.aliases[0])
     for token, value, start in tokens:
         kind: int | None = _CODE
-        if is_comment(token) or start in docstrings:
+        is_prose = is_markup and token in (Token.Text, Token.Other, Token.Name.Entity)
+        is_environment = text.endswith(("\\begin{", "\\end{"), 0, start)
+        if is_comment(token) or start in docstrings or (is_prose and not is_environment):
             kind = None
         elif token in Token.Keyword.Type or token in Token.Number:
             # Some lexers take any capitalised name for a type.

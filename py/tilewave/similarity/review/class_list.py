@@ -36,6 +36,7 @@ class _Member:
     identity: Identity
     names: Sequence[str]
     typed: str
+    files: Sequence[SourceFile]
     texts: frozenset[str]
     is_past: bool
 
@@ -69,9 +70,8 @@ class ClassList:
 
         def member(work: Submission, names: Sequence[str], is_past: bool = False) -> _Member:
             identity = known(replace(work, name=names[0]))
-            return _Member(
-                identity, names, work.name, frozenset(x.text for x in work.files), is_past
-            )
+            texts = frozenset(file.text for file in work.files)
+            return _Member(identity, names, work.name, work.files, texts, is_past)
 
         parts = ([found[n].name for n in places] for places in grouping.members().values())
         compared = [*map(member, grouping.submissions(), parts)]
@@ -116,6 +116,12 @@ class ClassList:
             found = self._renamed(who, classmates)
         return found[0].identity if len(found) == 1 else None
 
+    def may_be_a_copy(self, who: Identity, classmates: Classmates) -> bool:
+        """Version 1 cannot tell a name that was typed from a student who left a copy behind."""
+        if not who.may_be_renamed or self._named(who) or self._regrouped(who, classmates):
+            return False
+        return any(map(self._named, classmates))
+
     def _find_named(self, who: Identity) -> list[_Member]:
         by_files = [x for x in self._members if any(map(who.is_called, x.names))]
         typed = [
@@ -155,8 +161,10 @@ class ClassList:
     def _owners(self, files: Sequence[SourceFile], is_past: bool) -> list[_Member]:
         texts = {file.text for file in files}
         holders = [x for x in self._members if x.is_past == is_past and x.texts & texts]
-        named = [x for x in holders if any(_is_named_in(file.path, x) for file in files)]
-        return named or [x for x in holders if x.texts <= texts]
+        paths = {file.path for file in files}
+        owners = [x for x in holders if any(file.origin in paths for file in x.files)]
+        # Of a student's identical files, a submission has only one.
+        return owners or [x for x in holders if any(_is_named_in(path, x) for path in paths)]
 
     def _renamed(self, who: Identity, classmates: Classmates) -> list[_Member]:
         """Work alone counts if the name was typed, or the whole class has other names now."""

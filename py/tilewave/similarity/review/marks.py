@@ -111,6 +111,8 @@ class Review:
     def _take_names(self, members: ClassList) -> None:
         """Know unchanged work by its present name, which a file may have withheld or not had."""
         for pair in list(self):
+            if any(members.may_be_a_copy(who, self.classmates[pair]) for who in pair):
+                continue
             now = self._now(pair, members)
             a, b = (x if x and x.has_work_of(y) else y for x, y in zip(now, pair, strict=True))
             if a != b and self.is_about(pair, members):
