@@ -203,3 +203,8 @@ def test_a_mark_on_identical_work_finds_students_whose_names_are_in_no_path(tab)
     tab.mark("submission_1 & submission_2", mark="follow_up")
     tab.call("choose_layout", layout="gradescope")
     assert tab.run() == {"Al & Bo": "Follow up"}
+
+
+def test_late_work_under_another_spelling_of_a_name_is_asked_about(tab):
+    tab.drop({"José Díaz.py": program(7)})
+    assert "already has a student" in tab.drop({"diaz_jose.py": program(8)})["question"]["title"]

@@ -165,6 +165,7 @@ def test_languages_are_chosen_for_the_class_in_any_order(files, given, expected)
 def test_someone_who_repeats_the_course_is_recognised(packed):
     past = ["2024/lee_ann.py (archive)", "student-01", "Bo", "main.py"]
     assert repeaters(["Cy", "Ann Lée", "student-01", "main.py"], past) == {0: 1}
+    assert repeaters(["Ann Lee", "Bo O'Wu"], ["owubo", "Lee, Ann(alee)"]) == {0: 1, 1: 0}
     now = packed({"ann/a.py": program(1), "bob/a.py": program(2)})
     years = [packed({"ann.py": program(1), "cy.py": program(n)}, f"{n}.zip") for n in (24, 25)]
     assert "own earlier work: 'ann'." in "".join(compare(now, archive=years).warnings)

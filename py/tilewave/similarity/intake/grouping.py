@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import chain
 
 from tilewave.core.submissions import Submission
 from tilewave.similarity.intake import layouts
-from tilewave.similarity.intake.repeaters import without_suffix
+from tilewave.similarity.intake.repeaters import spellings
 from tilewave.similarity.intake.upload import Upload
 
 
@@ -34,13 +33,11 @@ class Grouping:
         """Return the place of the student who may have handed this in."""
         names = [*(own.name for own in self.found), *self.renamed.values()]
         places = [*range(len(self.found)), *self.renamed]
-        for spelled, wanted in (
-            (names, late.name),
-            ([*map(_short_name, names)], _short_name(late.name)),
-        ):
-            if wanted in spelled:
-                return places[spelled.index(wanted)]
-        return None
+        if late.name in names:
+            return places[names.index(late.name)]
+        wanted = spellings(late.name)
+        alike = {n for n, name in zip(places, names, strict=True) if wanted & spellings(name)}
+        return alike.pop() if len(alike) == 1 else None
 
     def holds(self, late: Submission) -> bool:
         index = self.namesake(late)
@@ -102,8 +99,3 @@ def _joined(own: Submission, late: Submission) -> Submission:
     texts = {file.text for file in own.files}
     files = (*own.files, *(file for file in late.files if file.text not in texts))
     return Submission(own.name, files, own.is_incomplete or late.is_incomplete)
-
-
-@cache
-def _short_name(name: str) -> str:
-    return without_suffix(name).casefold()

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 from tilewave.similarity.reading.languages import language_of
 
@@ -16,14 +17,13 @@ _NOBODY = re.compile(
 
 def repeaters(current: Sequence[str], past: Sequence[str]) -> dict[int, int]:
     """Return, for places in `past`, the place of the one student of that name in the class."""
-    places = defaultdict(list)
+    places = defaultdict(set)
     for place, name in enumerate(current):
-        places[_person(name)].append(place)
-    return {
-        place: places[person][0]
-        for place, person in enumerate(map(_person, past))
-        if len(places[person]) == 1 and not _NOBODY.fullmatch("".join(person))
-    }
+        if not any(map(_NOBODY.fullmatch, spellings(name))):
+            for spelling in spellings(name):
+                places[spelling].add(place)
+    found = ({n for spelling in spellings(name) for n in places[spelling]} for name in past)
+    return {place: own.pop() for place, own in enumerate(found) if len(own) == 1}
 
 
 def without_suffix(name: str) -> str:
@@ -32,8 +32,12 @@ def without_suffix(name: str) -> str:
     return (name.rpartition(".")[0] or name) if is_file else name
 
 
-def _person(name: str) -> tuple[str, ...]:
-    """ "Lee, Ann", ann_lee.py and "2024/Ann Lee (archive)" are one."""
-    name = re.sub(r"( \([^()]*\)|′)+$", "", name).rpartition("/")[2]
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", without_suffix(name)))
-    return tuple(sorted(re.split(r"[\s,._-]+", plain.casefold()), key=lambda x: (x.isdigit(), x)))
+@cache
+def spellings(name: str) -> frozenset[str]:
+    """ "Lee, Ann", ann_lee.py, Canvas's leeann and "2024/Ann Lee (alee)" have one in common."""
+    name = re.sub(r"(?<=.)(\([^()]*\)|[′ ])+$", "", name).rpartition("/")[2]
+    plain = re.sub("[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", without_suffix(name)))
+    words = re.split(r"[\s,._-]+", plain.casefold())
+    if any(map(str.isdigit, words)):
+        return frozenset(["".join(sorted(words, key=str.isdigit))])
+    return frozenset("".join(words[n:] + words[:n]) for n in range(len(words)))
