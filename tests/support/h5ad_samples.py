@@ -196,7 +196,6 @@ BROKEN = {
     "zeroed": (with_bytes(lambda whole: whole[:100].ljust(len(whole), b"\0")), "damaged"),
     "text_type": (with_bytes(with_damaged_text_type), "damaged"),
     "endless_heap": (with_bytes(with_endless_heap), "damaged"),
-    "lost_categories": (write_with_lost_categories, "damaged"),
     "cell_ranger": (with_only_groups("matrix"), "not .h5ad, Loom or a 10x"),
     "loom": (with_only_groups("matrix", "col_attrs"), "damaged"),
     "other_hdf5": (with_only_groups("weights"), "not .h5ad, Loom or a 10x"),
@@ -207,8 +206,13 @@ BROKEN = {
     "float_indices": (with_dataset("X/indices", lambda old: old / 2), "do not fit"),
     "falling_pointers": (with_dataset("X/indptr", lambda old: old[::-1]), "do not fit"),
     "few_genes": (with_dataset("var/_index", lambda old: old[1:]), "300 cells and 11 genes"),
-    "short_column": (with_dataset("obs/batch", lambda old: old[1:]), "wrong length"),
-    "wild_codes": (with_dataset("obs/dose/codes", lambda old: old + 1), "its categories"),
+}
+# Files with one unreadable part that a run can do without, and that part.
+FLAWED = {
+    "lost_categories": (write_with_lost_categories, "the column 'kind'"),
+    "short_column": (with_dataset("obs/batch", lambda old: old[1:]), "the column 'batch'"),
+    "wild_codes": (with_dataset("obs/dose/codes", lambda old: old + 1), "the column 'dose'"),
+    "short_raw": (with_dataset("raw/var/_index", lambda old: old[1:]), "raw"),
 }
 
 

@@ -54,9 +54,28 @@ def test_a_lost_sector_is_read_past_or_refused(path):
     assert outcomes == {dict, str}
 
 
-def test_an_r_file_is_told_how_to_export(tmp_path):
-    with pytest.raises(InputError, match="anndataR"):
-        open_written(tmp_path / "seurat.RDS", lambda path: path.write_bytes(b"\x1f\x8b\x08"))
+@pytest.mark.parametrize("flaw", samples.FLAWED)
+def test_an_unreadable_optional_part_is_left_out_with_a_warning(path, flaw):
+    write, part = samples.FLAWED[flaw]
+    with open_written(path, write) as file:
+        offered = [each.name for each in (*file.label_columns, *file.matrices)]
+        assert "X" in offered
+        assert part.split()[-1].strip("'") not in offered
+        assert any(note.startswith(f"Warning: Left out {part}. ") for note in file.notes)
+
+
+def test_seuratdisks_tables_without_their_attributes_are_read(path):
+    samples.write_with_references(path)
+    expected = samples.read_with_anndata(path)
+    with h5py.File(path, "r+") as file:
+        for name in ("obs", "var", "obs/kind"):
+            file[name].attrs.clear()
+    assert asyncio.run(snapshot(from_path(path))) == expected
+
+
+def test_the_seuratdisk_case_reads_as_in_anndata(shared_case):
+    case = shared_case("markers/seuratdisk-raw/sd.h5ad")
+    assert asyncio.run(snapshot(from_path(case))) == samples.read_with_anndata(case)
 
 
 def test_raw_is_the_default_and_a_layer_overrides_it(path):

@@ -13,7 +13,7 @@ const NORMALISING = [
 ];
 
 /** Choosing the data and its labels, what they hold, and which matrix to test. */
-export function dataStep({ onFiles, onLabels, onExample, preset, onError }) {
+export function dataStep({ onFiles, onLabels, onExample, onCancel, preset, onError }) {
   let describing = null;
   const zone = dropZone({
     label: "Choose or drop expression data",
@@ -24,6 +24,9 @@ export function dataStep({ onFiles, onLabels, onExample, preset, onError }) {
     onError,
   });
   const busy = el("p.hint", { role: "status" });
+  const bar = el("progress.grow", { "aria-label": "Progress of opening" });
+  const cancel = el("button.button", { type: "button", onclick: onCancel }, "Cancel opening");
+  const reading = el("div.row", { hidden: true }, bar, cancel);
   const question = el("div.stack.marker-question", { hidden: true, role: "status" });
   const waiting = el("p.hint", { role: "status" });
   const name = el("h3");
@@ -82,6 +85,7 @@ export function dataStep({ onFiles, onLabels, onExample, preset, onError }) {
     el("div.row", {}, el("h2.grow", {}, "Data"), example),
     zone.element,
     busy,
+    reading,
     question,
     waiting,
     summary,
@@ -123,7 +127,13 @@ export function dataStep({ onFiles, onLabels, onExample, preset, onError }) {
     read: () => ({ matrix: matrix.value || null, gene_names: chosenGeneNames(), scale: scale() }),
     setBusy(words) {
       busy.textContent = words;
+      reading.hidden = true;
       if (words) question.hidden = true;
+    },
+    /** Show how much of the file has been read, and offer to stop. */
+    showProgress({ fraction }) {
+      reading.hidden = false;
+      bar.value = fraction;
     },
     /** Offer `answers` ({label, task}), and hand the chosen one's task to `perform`. */
     ask(words, answers, perform) {
@@ -143,6 +153,7 @@ export function dataStep({ onFiles, onLabels, onExample, preset, onError }) {
       labelZone.shrink();
     },
     show(file, lapsedNote) {
+      reading.hidden = true;
       lapsed.textContent = lapsedNote;
       name.textContent = file.name;
       about.textContent = file.about;

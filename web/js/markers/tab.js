@@ -14,12 +14,14 @@ const wordsFor = (files) => `Opening ${files.length === 1 ? files[0].name : "the
 export function mount(panel) {
   let opening = Promise.resolve();
   let isOpening = false;
+  let stopper = null;
 
   const messages = notices();
   const data = dataStep({
     onFiles: (files, paths) => open(wordsFor(files), () => opener.openFiles(files, paths)),
     onLabels: (files) => open(wordsFor(files), () => opener.openLabels(files)),
     onExample: () => open("Simulating the example…", opener.openExample),
+    onCancel: () => stopper.abort(),
     preset: () => options.read().options.preset,
     onError: messages.onlyError,
   });
@@ -33,6 +35,7 @@ export function mount(panel) {
     onData,
     onLabels,
     onWaiting: data.showWaiting,
+    control: () => ({ signal: stopper.signal, onProgress: data.showProgress }),
   });
   const result = resultView({ onError: messages.onlyError });
   const inputs = el("fieldset", {}, data.element, options.element);
@@ -80,13 +83,14 @@ export function mount(panel) {
     result.stopReading();
     const mine = opening.then(async () => {
       messages.clear();
+      stopper = new AbortController();
       try {
         await task();
       } catch (error) {
-        messages.onlyError(error);
+        if (error !== stopper.signal.reason) messages.onlyError(error);
       }
       if (opening !== mine) return;
-      data.setBusy("");
+      data.setBusy(stopper.signal.aborted ? "Opening was cancelled." : "");
       isOpening = false;
       onReadiness();
     });

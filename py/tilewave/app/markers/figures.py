@@ -1,5 +1,6 @@
 """The data of the Markers tab's figures, which web/js/markers/figures draws."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -223,7 +224,11 @@ def _placed_cells(
 
 
 def embedding_label(name: str) -> str:
-    return name.removeprefix("X_").upper().replace("TSNE", "t-SNE")
+    """Write the method in capitals, but not a modality before it or a sample after it."""
+    method, *sample = re.split(r"( of | \()", name, maxsplit=1)
+    modality, colon, method = method.rpartition(":")
+    method = method.removeprefix("X_").upper().replace("TSNE", "t-SNE")
+    return "".join([modality, colon, method, *sample])
 
 
 def _frame(embedding: str, x: NDArray[Any], y: NDArray[Any]) -> dict[str, Any]:

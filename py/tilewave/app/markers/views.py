@@ -38,14 +38,16 @@ _WARNING = "Warning: "
 
 def describe_source(source: ExpressionFile) -> dict[str, Any]:
     invented = "The cells, genes and UMAP are invented, with markers planted in each cell type."
+    # Listing the columns may add a note on one that cannot be read.
+    columns = source.label_columns
     notes = [note for note in source.notes if not note.startswith(_WARNING)]
     return {
         "name": source.name,
         "about": invented if isinstance(source, Example) else " ".join(notes),
         "warnings": [note.removeprefix(_WARNING) for note in source.notes if note not in notes],
         "matrices": [{"value": info.name, "label": info.name} for info in source.matrices],
-        "columns": column_options(source.label_columns),
-        "likely_column": source.default_grouping or likely_column(source.label_columns),
+        "columns": column_options(columns),
+        "likely_column": source.default_grouping or likely_column(columns),
         "presets": {name: asdict(each) for name, each in {"": Conventions(), **PRESETS}.items()},
         "choices": {
             "corr_method": choices(CORRECTIONS),

@@ -1,7 +1,9 @@
 """What every file of expression data offers, whatever its format."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -41,6 +43,8 @@ class MatrixInfo:
     n_genes: int
     storage: Storage
     n_stored: int
+    # Antibodies, peaks and the like are tested only when they are asked for.
+    is_of_genes: bool = True
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,8 @@ class ExpressionFile:
 
     `matrices` starts with the one that the file's own program would test: for scanpy, raw. `notes`
     are sentences for the user on what was decided or left out while reading. `default_grouping` is
-    the label column to use when the user names none, if the file says which that is.
+    the label column to use when the user names none, if the file says which that is. Likewise
+    `default_matrices` are the one to test and then, for a run that is to normalise, its counts.
     """
 
     def __init__(
@@ -69,6 +74,7 @@ class ExpressionFile:
         self.name, self.cell_names, self.n_cells = name, cell_names, len(cell_names)
         self.notes, self.close = tuple(notes), on_close
         self.matrices: tuple[MatrixInfo, ...] = ()
+        self.default_matrices: tuple[MatrixInfo, ...] = ()
         self.default_grouping: str | None = None
         self._contents: dict[MatrixInfo, tuple[Callable[[], Matrix], GeneList]] = {}
         self._labels: dict[str, Labels] = {}
@@ -83,7 +89,7 @@ class ExpressionFile:
         for name, features in genes.other_types.items():
             if all(other.layer != name for other in self.matrices):
                 layer = replace(info, name=name, layer=name, is_raw=False, n_genes=features.n_genes)
-                self.add(layer, open_matrix, features)
+                self.add(replace(layer, is_of_genes=False), open_matrix, features)
 
     def add_sparse(self, matrix: Matrix, genes: GeneList, layer: str | None = None) -> None:
         """Offer a sparse matrix that is open already, as X or as a layer."""
@@ -91,6 +97,15 @@ class ExpressionFile:
         n_stored = int(matrix.line_starts()[-1])
         info = MatrixInfo(layer or "X", layer, False, genes.n_genes, storage, n_stored)
         self.add(info, lambda: matrix, genes)
+
+    @contextmanager
+    def optional(self, part: str) -> Iterator[None]:
+        """Leave out a part that cannot be read, with a warning, and keep the rest of the file."""
+        try:
+            yield
+        except InputError as error:
+            cause = str(error).removeprefix(f"{self.name}: ")
+            self.notes += (f"Warning: Left out {part}. {cause}",)
 
     def add_labels(self, column: str, labels: Labels) -> None:
         """Offer a label for each cell, unless no two cells share one."""
@@ -115,19 +130,25 @@ class ExpressionFile:
     @property
     def label_columns(self) -> tuple[LabelColumn, ...]:
         """The columns that can serve as groups, plain integers last."""
-        return tuple(
+        added = (
             LabelColumn(name, int(np.count_nonzero(labels.sizes())))
             for name, labels in self._labels.items()
         )
+        return (*added, *(each for each in self._stored_columns if each.name not in self._labels))
 
     def labels(self, column: str) -> Labels:
         """Return each cell's label in this column."""
-        if column in self._labels:
-            return self._labels[column]
+        return self._labels.get(column) or self._read_labels(column)
+
+    @cached_property
+    def _stored_columns(self) -> tuple[LabelColumn, ...]:
+        """The columns that a reader leaves in the file, for its `_read_labels`."""
+        return ()
+
+    def _read_labels(self, column: str) -> Labels:
         problem = f"{self.name}: There is no label column {column!r}"
-        if self._labels:
-            choices = list_names(self._labels, MOST_COLUMNS_LISTED)
-            raise InputError(f"{problem}. Choose from {choices}.")
+        if choices := [each.name for each in self.label_columns]:
+            raise InputError(f"{problem}. Choose from {list_names(choices, MOST_COLUMNS_LISTED)}.")
         raise InputError(
             f"{problem}, since the file holds no labels. Add a table of barcodes and labels "
             "(--labels on the command line)."
@@ -142,9 +163,9 @@ class ExpressionFile:
         open_matrix, genes = self._contents[info]
         with naming_file(self.name):
             matrix, names = genes.narrow(open_matrix()), name_genes(genes.columns, gene_names)
-            return Expression(matrix, names, self.cell_names, self._log_base())
+            return Expression(matrix, names, self.cell_names, self._log_base(info))
 
-    def _log_base(self) -> float | None:
+    def _log_base(self, info: MatrixInfo) -> float | None:
         return None
 
     def matrix_info(self, layer: str | None = None, use_raw: bool = True) -> MatrixInfo:

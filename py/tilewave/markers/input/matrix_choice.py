@@ -35,7 +35,8 @@ async def choose_matrix(
 
     Log-normalised values come before counts, unless normalising is asked for. Scaled ones are last.
     """
-    if named is None and not options.conventions.chooses_matrix and not options.normalize:
+    takes_first = file.default_matrices or not options.conventions.chooses_matrix
+    if named is None and takes_first and not options.normalize:
         named = file.matrices[0]
     judged = []
     for info in _candidates(file) if named is None else [named]:
@@ -62,9 +63,12 @@ async def choose_matrix(
 
 def _candidates(file: ExpressionFile) -> list[MatrixInfo]:
     """Leave out layers of other features than X's, such as a 10x file's antibodies."""
+    if file.default_matrices:
+        return list(file.default_matrices)
     sizes = {info.n_genes for info in file.matrices if info.layer is None and not info.is_raw}
-    of_genes = (info for info in file.matrices if info.is_raw or not sizes - {info.n_genes})
-    return sorted(of_genes, key=_order_by_name)
+    fitting = (info for info in file.matrices if info.is_raw or not sizes - {info.n_genes})
+    of_genes = [info for info in fitting if info.is_of_genes]
+    return sorted(of_genes or file.matrices, key=_order_by_name)
 
 
 def _order_by_name(info: MatrixInfo) -> int:

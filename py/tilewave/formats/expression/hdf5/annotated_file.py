@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Protocol
 
@@ -37,21 +38,18 @@ class AnnotatedFile(ExpressionFile):
         self._file, self._obs = file, obs
 
     @cached_property
-    def label_columns(self) -> tuple[LabelColumn, ...]:
-        columns = [
-            (name, column)
-            for name in self._obs.column_names
-            if (column := self._obs.column(name)) is not None and _is_discrete(column)
-        ]
+    def _stored_columns(self) -> tuple[LabelColumn, ...]:
+        found = []
+        for name in self._obs.column_names:
+            with self.optional(f"the column {name!r}"):
+                column = self._obs.column(name)
+                if column is not None and _is_discrete(column) and (count := _count_groups(column)):
+                    is_number = column.categories is None and _kind(column) in "iu"
+                    found.append((is_number, LabelColumn(name, count)))
         # Plain integers are more often counts than clusters.
-        columns.sort(key=lambda item: item[1].categories is None and _kind(item[1]) in "iu")
-        return tuple(
-            LabelColumn(name, n_groups)
-            for name, column in columns
-            if (n_groups := _count_groups(column))
-        )
+        return tuple(column for _, column in sorted(found, key=lambda item: item[0]))
 
-    def labels(self, column: str) -> Labels:
+    def _read_labels(self, column: str) -> Labels:
         stored = self._obs.column(column)
         if stored is None:
             problem = f"There is no label column {column!r}."
@@ -95,18 +93,21 @@ def sparse_matrix(
 
 def naming_columns(genes: AnnotationTable) -> dict[str, list[str]]:
     """Return the columns of text in which most genes that have a value have their own."""
-    texts = {
-        name: column.text()
-        for name in genes.column_names
-        if (column := genes.column(name)) and _kind(column.categories or column) in "SO"
-    }
+    texts = {}
+    for name in genes.column_names:
+        with suppress(InputError):
+            if (column := genes.column(name)) and _kind(column.categories or column) in "SO":
+                texts[name] = column.text()
     return {name: text for name, text in texts.items() if are_mostly_distinct(text)}
 
 
 def feature_types(genes: AnnotationTable) -> list[str]:
     """Return the column that tells genes from antibodies and the like, or nothing."""
-    columns = map(genes.column, filter(_TYPE_COLUMN.fullmatch, genes.column_names))
-    return next(filter(name_feature_types, (column.text() for column in columns if column)), [])
+    for name in filter(_TYPE_COLUMN.fullmatch, genes.column_names):
+        with suppress(InputError):
+            if (column := genes.column(name)) and name_feature_types(types := column.text()):
+                return types
+    return []
 
 
 def _coordinates(parts: list[Hdf5Array]) -> NDArray[np.float32]:

@@ -18,40 +18,53 @@ from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 _SPARSE_STORAGE: dict[str, Storage] = {"csr": "CSR", "csc": "CSC"}
 
 
-class H5adFile(AnnotatedFile):
-    def __init__(self, file: Hdf5File) -> None:
-        obs, var = H5adFrame(file, "obs"), H5adFrame(file, "var")
+class H5adTables(AnnotatedFile):
+    """The cells' labels and maps under `root`, which is empty or ends in a slash."""
+
+    def __init__(self, file: Hdf5File, root: str = "") -> None:
+        obs = H5adFrame(file, f"{root}obs")
         super().__init__(file, obs, RowNames(obs.index))
+        obsm = f"{root}obsm"
+        with self.optional("the embeddings"):
+            if file.kind(obsm) == "dataset":
+                records = file.dataset(obsm)
+                fields = records.dtype.names or ()
+                self._add_embeddings({name: [records.column(name)] for name in fields})
+            for name in file.children(obsm):
+                with self.optional(f"the embedding {name!r}"):
+                    self._add_embeddings({name: self._axes(f"{obsm}/{name}")})
+
+    def _axes(self, path: str) -> list[Hdf5Array]:
+        if self._file.kind(path) == "dataset":
+            return [self._file.dataset(path)]
+        if not self._file.attribute(path, "_index"):
+            return []
+        frame = H5adFrame(self._file, path)
+        axes = map(frame.column, frame.column_names[:2])
+        return [axis.values for axis in axes if axis and not axis.categories]
+
+
+class H5adFile(H5adTables):
+    def __init__(self, file: Hdf5File, root: str = "") -> None:
+        super().__init__(file, root)
+        self._root, var = root, H5adFrame(file, f"{root}var")
         genes = _gene_list(var)
         # Before anndata 0.7, raw's parts lay at the top under dotted names.
-        for prefix in ("raw/", "raw."):
-            if file.kind(f"{prefix}X") is not None:
-                raw_var = H5adFrame(file, f"{prefix}var")
-                self._add("raw", f"{prefix}X", raw_var, _gene_list(raw_var))
-        self._add("X", "X", var, genes)
-        for layer in file.children("layers"):
-            self._add(f"layer {layer}", f"layers/{layer}", var, genes, layer)
-        self._add_embeddings(self._coordinates())
+        for prefix in (f"{root}raw/", f"{root}raw."):
+            with self.optional("raw"):
+                if file.kind(f"{prefix}X") is not None:
+                    raw_var = H5adFrame(file, f"{prefix}var")
+                    self._add("raw", f"{prefix}X", raw_var, _gene_list(raw_var))
+        self._add("X", f"{root}X", var, genes)
+        with self.optional("the layers"):
+            for layer in file.children(f"{root}layers"):
+                with self.optional(f"the layer {layer!r}"):
+                    self._add(f"layer {layer}", f"{root}layers/{layer}", var, genes, layer)
         if not self.matrices:
             raise InputError(
                 f"{self.name}: The file holds no expression matrix. "
                 "Save it again with X, raw or a layer."
             )
-
-    def _coordinates(self) -> dict[str, list[Hdf5Array]]:
-        file = self._file
-        if file.kind("obsm") == "dataset":
-            records = file.dataset("obsm")
-            return {name: [records.column(name)] for name in records.dtype.names or ()}
-        found = {}
-        for name in file.children("obsm"):
-            if file.kind(path := f"obsm/{name}") == "dataset":
-                found[name] = [file.dataset(path)]
-            elif file.attribute(path, "_index"):
-                frame = H5adFrame(file, path)
-                axes = map(frame.column, frame.column_names[:2])
-                found[name] = [axis.values for axis in axes if axis and not axis.categories]
-        return found
 
     def _add(
         self, name: str, path: str, var: H5adFrame, genes: GeneList, layer: str | None = None
@@ -74,6 +87,9 @@ class H5adFile(AnnotatedFile):
                 f"{path!r} has shape {shape}, but there are {self.n_cells:,} cells "
                 f"and {n_genes:,} genes"
             )
+        if layer is not None:
+            # A run looks at every layer to choose one, so an unfit one must not be offered.
+            self._matrix(path, n_genes, storage)
         info = MatrixInfo(name, layer, name == "raw", genes.n_genes, storage, n_stored)
         self.add(info, lambda: self._matrix(path, n_genes, storage), genes)
 
@@ -92,8 +108,8 @@ class H5adFile(AnnotatedFile):
             return DenseMatrix(self._file.dataset(path))
         return sparse_matrix(self._file, path, (self.n_cells, n_genes), by_gene=storage == "CSC")
 
-    def _log_base(self) -> float | None:
-        path = "uns/log1p/base"
+    def _log_base(self, info: MatrixInfo) -> float | None:
+        path = f"{self._root}uns/log1p/base"
         if self._file.kind(path) != "dataset":
             return None
         base = self._file.dataset(path)[:1].ravel()

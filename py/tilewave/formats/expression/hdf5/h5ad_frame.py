@@ -10,6 +10,7 @@ from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 
 _EVERY_ROW = slice(None)
+_INDEXES = ("_index", "index")
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,11 @@ class H5adFrame:
         self._file, self._path = file, path
         self._records = None if file.kind(path) == "group" else file.dataset(path)
         if self._records is None:
-            index_names = file.attribute(path, "_index")
-            self.column_names = [str(name) for name in file.attribute(path, "column-order")]
+            # SeuratDisk leaves these attributes off some tables.
+            stored = file.children(path)
+            index_names = file.attribute(path, "_index") or [n for n in _INDEXES if n in stored]
+            others = (name for name in stored if name not in index_names)
+            self.column_names = list(map(str, file.attribute(path, "column-order") or others))
         else:
             fields = list(self._records.dtype.names or ())
             index_names, self.column_names = fields[:1], fields[1:]
@@ -94,17 +98,19 @@ class H5adFrame:
             return None
         if len(column) != len(self.index):
             raise self._file.damaged(f"column {name!r} of {self._path!r} has the wrong length")
-        return self._with_categories_from_uns(name, column)
+        return self._with_unlinked_categories(name, column)
 
     def _find(self, name: str) -> StoredColumn | None:
         if self._records is not None:
             return StoredColumn(self._records.column(name))
         return _column_at(self._file, f"{self._path}/{name}")
 
-    def _with_categories_from_uns(self, name: str, column: StoredColumn) -> StoredColumn:
-        path = f"uns/{name}_categories"
-        is_old_codes = self._records is not None and column.values.dtype.kind in "iu"
-        if not is_old_codes or self._file.kind(path) != "dataset":
+    def _with_unlinked_categories(self, name: str, column: StoredColumn) -> StoredColumn:
+        """Before anndata 0.7 they lay in `uns`, and SeuratDisk may leave out the link to them."""
+        is_old = self._records is not None
+        path = f"uns/{name}_categories" if is_old else f"{self._path}/__categories/{name}"
+        may_be_codes = column.categories is None and column.values.dtype.kind in "iu"
+        if not may_be_codes or self._file.kind(path) != "dataset":
             return column
         categories = StoredColumn(self._file.dataset(path))
         # obs and var shared these keys, so the categories may be the other table's.

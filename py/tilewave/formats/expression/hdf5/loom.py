@@ -72,11 +72,13 @@ class LoomFile(AnnotatedFile):
         for layer in (None, *file.children("layers")):
             name, path = (f"layer {layer}", f"layers/{layer}") if layer else ("X", "matrix")
             info = MatrixInfo(name, layer, False, genes.n_genes, "dense", n_genes * n_cells)
-            self.add(info, partial(self._matrix, path, shape), genes)
+            with self.optional(f"the {name}"):
+                self._matrix(path, shape)
+                self.add(info, partial(self._matrix, path, shape), genes)
         self._add_embeddings(self._coordinates())
 
-    def labels(self, column: str) -> Labels:
-        labels = super().labels(column)
+    def _read_labels(self, column: str) -> Labels:
+        labels = super()._read_labels(column)
         kept = np.array([name not in _NO_LABEL for name in labels.names] + [False])
         codes = np.where(kept, np.cumsum(kept) - 1, UNLABELLED).astype(np.int32)[labels.codes]
         # Loom 2 spells what is not ASCII as XML does.

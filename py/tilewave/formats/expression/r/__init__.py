@@ -1,0 +1,1 @@
+"""Seurat and SingleCellExperiment objects, and bare matrices, as R saves them."""
