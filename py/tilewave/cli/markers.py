@@ -22,8 +22,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
     parser.add_argument(
         "files",
         nargs="+",
-        metavar="FILE",
-        help="an .h5ad, 10x .h5, .loom, CSV or TSV file, or a 10x Matrix Market folder or zip",
+        metavar="PATH",
+        help="an .h5ad, .rds, .RData, .h5mu, 10x .h5, .loom, .mtx, CSV or TSV file, or a folder or "
+        "archive such as Cell Ranger's outs; several samples are joined",
     )
     flags = parser.add_argument_group(READING)
     flags.add_argument(
@@ -51,7 +52,8 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
         "--groupby",
         metavar="COLUMN",
         help="the column that groups the cells, in the table of labels or in the file "
-        "(required; leave it out to list the choices)",
+        "(default: Cell Ranger's graph clusters or a Seurat object's identities; otherwise leave "
+        "it out to list the choices)",
     )
     _add_options(flags)
     flags = parser.add_argument_group(CHOOSING)
@@ -129,9 +131,15 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
         data = LabelledFile(file)
         if table:
             data.join(table, hides_own=True)
-        if arguments.groupby is None:
+        groupby = arguments.groupby
+        # Whoever gives a table of labels means one of its columns.
+        if groupby is None and not (table and table.label_columns):
+            groupby = file.default_grouping
+        if groupby is None:
+            for note in file.notes:
+                report(note)
             raise _no_column_named(file.name, [column.name for column in data.columns()])
-        labels = data.select(arguments.groupby, arguments.subset)
+        labels = data.select(groupby, arguments.subset)
         is_named = arguments.layer is not None or arguments.no_raw
         named = file.matrix_info(arguments.layer, use_raw=False) if is_named else None
         chosen = await choose_matrix(file, options, named, arguments.gene_names)
@@ -142,6 +150,8 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
         )
         for note in (*file.notes, *(joined.summary for joined in data.tables.values())):
             report(note)
+        if arguments.groupby is None:
+            report(f"Grouping by {groupby!r}.")
         if labels.included is not None:
             report(f"The subset holds {labels.included.sum():,} cells.")
         with naming_file(file.name):

@@ -1,5 +1,6 @@
 """A category for each cell."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError
 
 UNLABELLED = -1
+_NUMBER = re.compile(r"(\d{1,18})")
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Labels:
         array = values if isinstance(values, np.ndarray) else np.array(values, object)
         if array.ndim != 1:
             raise InputError(f"Labels must be one value per cell, not of shape {array.shape}.")
-        return cls._of_objects(array) if array.dtype == object else cls._of_array(array)
+        return cls._of_objects(array) if array.dtype.kind in "OSU" else cls._of_array(array)
 
     @classmethod
     def _of_array(cls, array: NDArray[Any]) -> "Labels":
@@ -85,10 +87,15 @@ def _is_missing(value: object) -> bool:
     return value is None or not isinstance(same := value == value, bool | np.bool_) or not same
 
 
-def _numbers_first(value: object) -> tuple[bool, float | str]:
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """Return a key that sorts the numbers in names by size: "cluster 2" before "cluster 10"."""
+    return [int(part) if at % 2 else part for at, part in enumerate(_NUMBER.split(name))], name
+
+
+def _numbers_first(value: object) -> tuple[bool, Any]:
     if isinstance(value, int | float | np.number):
         return False, float(value)
-    return True, _spell(value)
+    return True, natural_order(_spell(value))
 
 
 def _spell(value: object) -> str:

@@ -62,11 +62,15 @@ class LimitError(InputError):
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """A folder's `path` ends in a slash. `read` never returns more than `size` bytes."""
+    """A folder's `path` ends in a slash. `read` never returns more than `size` bytes.
+
+    In a tar that is not compressed, a file's bytes lie in the archive as they are, from `start`.
+    """
 
     path: str
     size: int
     read: Callable[[], bytes]
+    start: int | None = None
 
 
 def list_members(read_slice: ReadSlice, size: int) -> Iterator[Member]:
@@ -125,15 +129,17 @@ def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
 
 
 def _tar_members(stream: IO[bytes], start: bytes, size: int) -> Iterator[Member]:
+    is_plain = not start.startswith(tuple(_DECOMPRESSORS))
     for magic, decompress in _DECOMPRESSORS.items():
         if start.startswith(magic):
             stream = decompress(stream)
-    bounded = _BoundedStream(stream, size)
+    bounded = _BoundedStream(stream, size, is_plain)
     archive = tarfile.TarFile(fileobj=cast(IO[bytes], bounded), errors="backslashreplace")
     while info := archive.next():
         if info.size < 0 or archive.offset <= info.offset:
             raise tarfile.ReadError
-        yield Member(info.name + "/" * info.isdir(), info.size, partial(_untar, archive, info))
+        at = info.offset_data if is_plain and info.isreg() and not info.issparse() else None
+        yield Member(info.name + "/" * info.isdir(), info.size, partial(_untar, archive, info), at)
     # tarfile takes a cut or a broken header for the end, and stops short of the checksum.
     if bounded.tell() != archive.offset + tarfile.BLOCKSIZE or any(bounded.last_read):
         raise tarfile.ReadError
@@ -189,8 +195,10 @@ class SliceStream(io.RawIOBase):
 class _BoundedStream:
     """A tarball has no index, so even listing it unpacks it. This refuses before each step."""
 
-    def __init__(self, stream: IO[bytes], packed_size: int) -> None:
+    def __init__(self, stream: IO[bytes], packed_size: int, is_plain: bool) -> None:
         self._stream, self._packed_size = stream, packed_size
+        # Without compression, what is passed over is not read.
+        self._most_bytes = max(MAX_TAR_BYTES, packed_size) if is_plain else MAX_TAR_BYTES
         self.last_read = b""
 
     def tell(self) -> int:
@@ -212,7 +220,7 @@ class _BoundedStream:
 
     def _require_within(self, position: int) -> None:
         refuse_bomb(position, self._packed_size)
-        if position > MAX_TAR_BYTES:
+        if position > self._most_bytes:
             raise LimitError(
                 f"This tarball holds more than {MAX_TAR_BYTES >> 30} GB, the limit. Unpack it, "
                 "and give the folder."

@@ -24,7 +24,7 @@ MAX_STORED = 100_000_000
 
 @dataclass(frozen=True)
 class UnpackedFile:
-    """A member of an archive, held in memory."""
+    """A member of an archive."""
 
     name: str
     size: int

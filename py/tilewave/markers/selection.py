@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,13 +20,19 @@ class LabelledFile:
     tables: dict[str, JoinedLabels] = field(default_factory=dict)
     # By the name that a column is asked for: its table, and its name there. None is ever reused.
     _origins: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # Likewise for the tables' maps, which the file offers among its own.
+    _maps: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def join(self, table: LabelTable, *, hides_own: bool = False) -> None:
         """Add a table's columns to the others. It replaces a table of the same name.
 
         A column whose name is taken gets the table's name too, unless it `hides_own`, the file's.
         """
-        self.tables[table.name] = table.join(self.file.cell_names)
+        joined = self.tables[table.name] = table.join(self.file.cell_names)
+        for name in table.maps:
+            free = f"{name} ({table.name})" if name in self.file.embeddings else name
+            shown = self._maps.setdefault((table.name, name), free)
+            self.file.add_embedding(shown, partial(joined.embedding, name))
         own = () if hides_own else self.file.label_columns
         taken = {*self._origins, *(column.name for column in own)}
         for column in table.label_columns:

@@ -84,7 +84,7 @@ def test_a_10x_folder_with_a_label_table_normalised_within_a_subset(tab, tmp_pat
     obs = pd.DataFrame({"kind": ["T"] * 30 + ["B"] * 10, "dose": ["none", "high"] * 20}, BARCODES)
     obs[:-2][::-1].to_csv(tmp_path / "labels.csv")
 
-    tab.field("Choose a 10x folder").set_input_files(folder)
+    tab.field("Choose a folder of expression data").set_input_files(folder)
     expect(tab.panel).to_contain_text("This file has no labels")
     expect(tab.button("Run")).to_be_disabled()
     expect(tab.panel.get_by_text("its counts will be normalised")).to_be_visible()

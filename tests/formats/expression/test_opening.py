@@ -1,5 +1,4 @@
 import asyncio
-import gzip
 
 import h5py
 import numpy as np
@@ -155,7 +154,6 @@ def test_10x_lists_as_windows_saves_them(tmp_path, encoding):
         (b"a,b,c\n0,1,2\n0,1,2\n", "no first column"),
         (b"x,0,0\ny,1,2\n", "no header"),
         (b",a,b\nx,1,2\n\0\0", "not a matrix"),
-        (gzip.compress(b"X\n\0\0\0\3"), "write_h5ad"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

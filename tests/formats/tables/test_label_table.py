@@ -3,12 +3,14 @@ import gzip
 import re
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from support.expression_samples import CELLS, TYPES, damaged, write_xlsx
 from support.expression_snapshot import spelled
 from tilewave.core.errors import InputError
+from tilewave.core.labels import Labels
 from tilewave.formats.tables import xlsx
 from tilewave.formats.tables.label_table import read_label_table
 from tilewave.host.files import from_path
@@ -222,3 +224,62 @@ def test_numbers_under_a_heading_are_names(path):
 def test_a_full_width_digit_is_the_same_cluster(path):
     pd.DataFrame({"n": ["\uff11", "2", "1", "2"] * 10}, CELLS).to_csv(path)
     assert spelled(read_label_table(from_path(path)).labels("n")) == ["1", "2"] * 20
+
+
+def test_labels_sort_naturally(path):
+    names = ["Cluster 10", "Cluster 2", "B", "Cluster 2b"]
+    pd.DataFrame({"x": names * 10, "y": ["0.15", "0.2", "-1", "10"] * 10}, CELLS).to_csv(path)
+    table = read_label_table(from_path(path))
+    in_order = ("B", "Cluster 2", "Cluster 2b", "Cluster 10")
+    assert table.labels("x").names == Labels.of(np.array(names)).names == in_order
+    assert table.labels("y").names == ("-1", "0.15", "0.2", "10")
+
+
+@pytest.mark.parametrize(
+    ("axes", "name"),
+    [
+        (["UMAP-1", "UMAP-2"], "UMAP"),
+        (["tSNE_1", "tSNE_2"], "tSNE"),
+        (["X_umap0", "X_umap1"], "umap"),
+        (["X Coordinate", "Y Coordinate"], "coordinates"),
+    ],
+)
+def test_coordinates_are_a_map_and_no_labels(path, axes, name):
+    points = np.random.default_rng(0).integers(-9, 9, (40, 2)) / 4
+    pd.DataFrame(points, CELLS, axes)[:0:-1].to_csv(path, sep=";", decimal=",")
+    table = read_label_table(from_path(path))
+    points[0] = np.nan
+    assert not table.label_columns
+    np.testing.assert_array_equal(table.join(CELLS).embedding(name), points)
+
+
+# The samples share two barcodes by chance.
+OF_SAMPLES = [("ctrl", 1, cell) for cell in BARE[:20]] + [("stim", 2, cell) for cell in BARE[18:38]]
+JOINED = [f"GSM{number}_{name}_{cell}-1" for name, number, cell in OF_SAMPLES]
+
+
+@pytest.mark.parametrize(
+    "form", ["{0}_{2}-1", "{2}-1_{1}", "{2}-{1}", "{2}-1-{0}", "P{1}:{2}", "{0}.{2}.1"]
+)
+def test_samples_are_matched_however_they_are_marked(path, form):
+    names = [form.format(*cell) for cell in OF_SAMPLES]
+    assert spelled(joined(path, names[:36], JOINED).labels("type")) == TYPES[:36] + [None] * 4
+    second = [f"{cell}-1" for cell in BARE[18:38]]
+    assert spelled(joined(path, names, second).labels("type")) == TYPES[20:]
+
+
+def test_bare_barcodes_are_told_apart_by_a_sample_column_or_left_without_a_label(path):
+    frame = pd.DataFrame(OF_SAMPLES, columns=["sample", "n", "barcode"]).assign(type=TYPES)
+    frame.to_csv(path, index=False)
+    assert spelled(read_label_table(from_path(path)).join(JOINED).labels("type")) == TYPES
+    found = spelled(joined(path, BARE[:38], JOINED).labels("type"))
+    assert found == TYPES[:18] + [None] * 4 + TYPES[20:38]
+
+
+def test_samples_with_the_same_barcodes_are_matched_only_by_name(path):
+    cells = [f"GSM{n}_{name}_{cell}" for n, name in enumerate("ab") for cell in CELLS[:20]]
+    names = [f"{name}_{cell}" for name in "ba" for cell in CELLS[19::-1]]
+    assert spelled(joined(path, names, cells).labels("type")) == TYPES[::-1]
+    for unclear in ([f"{cell}_{n}" for n in (1, 2) for cell in CELLS[:20]], CELLS[:20]):
+        with pytest.raises(InputError, match="several samples"):
+            joined(path, unclear, cells)

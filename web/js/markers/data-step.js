@@ -17,9 +17,9 @@ export function dataStep({ onFiles, onLabels, onExample, onCancel, preset, onErr
   let describing = null;
   const zone = dropZone({
     label: "Choose or drop expression data",
-    hint: ".h5ad, 10x, Loom or CSV. It is read here, and never uploaded.",
+    hint: ".h5ad, Seurat .rds, a Cell Ranger folder, GEO files, Loom or CSV. Read here, never uploaded.",
     wholePage: true,
-    folderLabel: "Choose a 10x folder",
+    folderLabel: "Choose a folder of expression data",
     onFiles,
     onError,
   });
@@ -61,7 +61,7 @@ export function dataStep({ onFiles, onLabels, onExample, onCancel, preset, onErr
   );
   const labelZone = dropZone({
     label: "Choose or drop a label table",
-    hint: "CSV, TSV or xlsx, with a barcode in each row.",
+    hint: "CSV, TSV or xlsx: a barcode in each row, with labels or coordinates.",
     onFiles: (files) => onLabels(files),
   });
   const matched = el("div.stack", { role: "status" });

@@ -9,9 +9,10 @@ const labelsKey = (name) => `markers labels ${name}`;
  * Each function returned opens something, and must finish before the next begins.
  * `ask(question, answers)` offers {label, task} answers. `onData(summary, tableNames)` hears of new
  * data and the tables that went with the old, `onLabels(summary)` of a table that was joined,
- * and `onWaiting(names)` of the tables that wait for their data.
+ * and `onWaiting(names)` of the tables that wait for their data. `control()` gives the
+ * `{signal, onProgress}` of an opening.
  */
-export function intake({ ask, onData, onLabels, onWaiting }) {
+export function intake({ ask, onData, onLabels, onWaiting, control }) {
   let hasData = false;
   const joined = new Set();
   const waiting = new Map();
@@ -25,36 +26,33 @@ export function intake({ ask, onData, onLabels, onWaiting }) {
   }
 
   async function openFiles(files, paths) {
-    const kinds = await call("markers.sort_files", {}, { files });
-    // Cell Ranger writes a clusters.csv in each of several folders.
-    const isTwin = (file) => files.some((other) => other !== file && other.name === file.name);
+    // Its folders tell a file's sample and its part. Renaming it reads and copies nothing.
     const named = files.map((file, index) =>
-      kinds[index] === "labels" && isTwin(file) ? new File([file], paths[index]) : file,
+      file.name === paths[index] ? file : new File([file], paths[index]),
     );
-    const folder = paths[kinds.indexOf("data")]?.split("/").slice(0, -1).join("/") ?? "";
-    return openAs(named, kinds, folder);
+    return openAs(named, await call("markers.sort_files", {}, { files: named }));
   }
 
-  async function openAs(files, kinds, folder) {
+  async function openAs(files, kinds) {
     const unclear = kinds.indexOf("unclear");
     if (unclear >= 0) {
       const question = `What does ${files[unclear].name} hold?`;
-      return offer(question, KINDS, (kind) => openAs(files, kinds.with(unclear, kind), folder));
+      return offer(question, KINDS, (kind) => openAs(files, kinds.with(unclear, kind)));
     }
     const [tables, data] = ["labels", "data"].map((kind) =>
       files.filter((_, index) => kinds[index] === kind),
     );
     if (!data.length) return openLabels(tables);
     wait(tables);
-    return openData(data, folder, null);
+    return openData(data, null);
   }
 
-  async function openData(data, folder, orientation) {
+  async function openData(data, orientation) {
     const files = [...data, ...waiting.values()];
-    const request = { folder, orientation, n_tables: waiting.size };
-    const summary = await call("markers.open_files", request, { files });
+    const request = { orientation, n_tables: waiting.size };
+    const summary = await call("markers.open_files", request, { files, ...control?.() });
     if (summary.question) {
-      return offer(summary.question, ORIENTATIONS, (answer) => openData(data, folder, answer));
+      return offer(summary.question, ORIENTATIONS, (answer) => openData(data, answer));
     }
     remember("markers data", "markers.open_files", request, files);
     await adopt(summary);

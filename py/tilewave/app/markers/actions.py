@@ -1,6 +1,6 @@
 """The Markers tab's actions, but for its figures."""
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count
@@ -18,8 +18,8 @@ from tilewave.app.worker import Call, Download, action
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunOptions
 from tilewave.formats.expression.file import AmbiguousOrientationError, ExpressionFile, MatrixInfo
-from tilewave.formats.expression.opening import open_expression
-from tilewave.formats.expression.text.table_kind import is_label_table
+from tilewave.formats.expression.opening import open_expression, sort_dropped
+from tilewave.formats.expression.samples.tables import readable_tables
 from tilewave.formats.tables.csv_writer import csv_chunks
 from tilewave.formats.tables.label_table import read_label_table
 from tilewave.host.files import UserFile, naming_file
@@ -41,10 +41,10 @@ def loaded() -> tuple[ExpressionFile | None, MarkerResult | None]:
 
 @action
 async def sort_files(call: Call) -> list[str]:
-    """Say of each file whether it holds "labels" or "data", or that this is "unclear"."""
+    """Say of each file whether it is "labels", "data" or "other", or that this is "unclear"."""
     source = state.file
     cells = () if source is None else source.cell_names
-    kinds = ["labels" if is_label_table(file, cells) else "data" for file in call.files]
+    kinds = sort_dropped(call.files, cells)
     if kinds == ["data"] and source is not None and _could_label(call.files[0], source):
         return ["unclear"]
     return kinds
@@ -70,19 +70,13 @@ async def check_tables(call: Call) -> None:
 
 
 @action
-async def open_files(
-    call: Call, *, folder: str, orientation: str | None, n_tables: int
-) -> dict[str, Any]:
+async def open_files(call: Call, *, orientation: str | None, n_tables: int) -> dict[str, Any]:
     """Open the user's data, or return a `question`. Until then, the file before stays open.
 
     The last `n_tables` files are label tables, whose barcodes show which way a text matrix lies.
     """
     n_files = len(call.files) - n_tables
-    tables = []
-    for file in call.files[n_files:]:
-        # What is wrong with a table is said when it is joined, and does not keep the data out.
-        with suppress(InputError):
-            tables.append(read_label_table(file))
+    tables = readable_tables(call.files[n_files:])
     try:
         source = await open_expression(
             call.files[:n_files],
@@ -93,9 +87,6 @@ async def open_files(
         )
     except AmbiguousOrientationError as doubt:
         return {"question": views.describe_doubt(call.files[0].name, doubt)}
-    if folder:
-        # Every sample's 10x matrix has the same name.
-        source.name = f"{folder}/{source.name}"
     with ExitStack() as on_failure:
         summary = views.describe_source(on_failure.enter_context(source))
         on_failure.pop_all()

@@ -1,10 +1,10 @@
 """A finished marker run, with what its views need to know about it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, zip_longest
-from posixpath import splitext
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ from tilewave.markers.sums.contrast import EXCLUDED
 # More groups than this cannot be told apart in one figure.
 GROUPS_PER_FIGURE = 24
 _TOP_GENES_KEPT = 400
+# A folder named pbmc_v3.1 has none.
+_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z\d]{1,4}(\.gz)?$")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class MarkerOrigin:
         )
 
     def file_name(self, *contents: str, suffix: str) -> str:
-        files = (splitext(name.removesuffix(".gz"))[0] for name in (self.data, *self.tables))
+        files = (_SUFFIX.sub("", name) for name in (self.data, *self.tables))
         choices = self.matrix, f"by {self.column}", "=".join(self.subset or ())
         return file_name(*files, *choices, f"vs {self.reference}", *contents, suffix=suffix)
 

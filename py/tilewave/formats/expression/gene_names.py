@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from tilewave.core.errors import InputError, list_names
 
 ENSEMBL_ID = re.compile(r"ENS[A-Z]*[GT]\d{6,}|FBgn\d{7}|WBGene\d{8}")
-_SYMBOL_COLUMN = re.compile(
+SYMBOL_COLUMN = re.compile(
     r".*symbols?|(gene|feature|external.gene|gene.short)?.?names?|genes?|hgnc|hugo", re.IGNORECASE
 )
 _SAMPLE = 200
@@ -31,7 +31,7 @@ def default_first(columns: GeneColumns) -> tuple[str, ...]:
     """Return the columns' names, led by the index, or by symbols if it holds Ensembl IDs."""
     default, *others = columns
     if mostly(ENSEMBL_ID, columns[default]):
-        symbols = [name for name in others if _SYMBOL_COLUMN.fullmatch(name)]
+        symbols = [name for name in others if SYMBOL_COLUMN.fullmatch(name)]
         symbols.sort(key=lambda name: "symbol" not in name.lower())
         default = next((name for name in symbols if not mostly(ENSEMBL_ID, columns[name])), default)
     return tuple(dict.fromkeys([default, *columns]))

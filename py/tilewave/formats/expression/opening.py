@@ -1,27 +1,28 @@
-"""Opens expression data with the reader that its content calls for."""
+"""Opens expression data: one file, or the samples in folders, archives and several files."""
 
 import re
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from posixpath import basename
 
 from tilewave.core.errors import InputError, require_choice
 from tilewave.core.run import Progress
 from tilewave.formats.expression.file import ORIENTATIONS, ExpressionFile
-from tilewave.formats.expression.hdf5.detection import SAVE_AS_H5AD, open_hdf5_matrix
-from tilewave.formats.expression.tenx.folder import files_at, open_tenx_archive, open_tenx_files
-from tilewave.formats.expression.text.matrix import open_text_matrix
-from tilewave.formats.streams import read_start
+from tilewave.formats.expression.market.parts import MATRIX, is_plainly_a_list
+from tilewave.formats.expression.one_file import TextHints, open_one_file
+from tilewave.formats.expression.progress import share_reporter
+from tilewave.formats.expression.samples import names
+from tilewave.formats.expression.samples.layout import sort_into_samples, without_by_products
+from tilewave.formats.expression.samples.listing import files_at, is_archive
+from tilewave.formats.expression.samples.reader import open_samples
+from tilewave.formats.expression.tenx.analysis import is_analysis
+from tilewave.formats.expression.text.table_kind import is_label_table
 from tilewave.host.files import UserFile
-from tilewave.host.hdf5 import SIGNATURE
 
-__all__ = ["files_at", "open_expression"]
+__all__ = ["files_at", "open_expression", "sort_dropped"]
 
-_EXPORT_FROM_R = (
-    "This is an R file, which only R can read. In R, save it as .h5ad with anndataR::write_h5ad() "
-    "or zellkonverter::writeH5AD(); or save the counts with DropletUtils::write10xCounts() and the "
-    "labels with write.csv(object@meta.data)."
-)
-_R_SUFFIXES = (".rds", ".rdata", ".rda", ".robj", ".qs", ".h5seurat")
-_R_START = re.compile(rb"RD[XA][23]\n|X\n\0\0\0[\2\3]")
+# A lone table whose name merely ends in genes.tsv is a matrix in its own right.
+_NEVER_ALONE = re.compile(r"(barcodes|features|genes)\.(tsv|txt)(\.gz)?|.*\.(h5|h5ad|loom)\.gz")
 
 
 async def open_expression(
@@ -32,7 +33,7 @@ async def open_expression(
     label_names: Collection[str] = (),
     progress: Callable[[Progress], None] | None = None,
 ) -> ExpressionFile:
-    """Open one file, or the files of a 10x folder. The caller closes the result.
+    """Open these files, whose names may be paths, as one data set. The caller closes the result.
 
     HDF5 is only outlined, and text is read whole. A table of text lies as `orientation` says, or
     as its names show, helped by a label table's `barcodes`; else AmbiguousOrientationError.
@@ -42,36 +43,43 @@ async def open_expression(
         require_choice("orientation", orientation, ORIENTATIONS)
     if not files:
         raise InputError("There is no file to read. Choose one, or a folder that holds a matrix.")
-    # A reader returns None for what is not its format. The first takes any several files.
-    readers: list[Callable[[Sequence[UserFile]], Awaitable[ExpressionFile | None]]] = [
-        open_tenx_files,
-        _refuse_r_file,
-        open_hdf5_matrix,
-        _refuse_unreadable,
-        open_tenx_archive,
-    ]
-    for reader in readers:
-        if opened := await reader(files):
-            return opened
-    return await open_text_matrix(files[0], orientation, barcodes, label_names)
+    hints, report = TextHints(orientation, barcodes, label_names), share_reporter(progress)
+    first, name = files[0], basename(files[0].name)
+    is_workbook = name.lower().endswith(".xlsx")
+    is_part = MATRIX.search(name) or _NEVER_ALONE.fullmatch(name.lower())
+    if len(files) > 1 or is_part or (not is_workbook and is_archive(first)):
+        return await open_samples(files, hints, report)
+    return await open_one_file(first, hints, report)
 
 
-async def _refuse_r_file(files: Sequence[UserFile]) -> None:
-    [file] = files
-    if file.name.lower().endswith(_R_SUFFIXES) or _R_START.match(read_start(file)):
-        raise InputError(f"{file.name}: {_EXPORT_FROM_R}")
+def sort_dropped(files: Sequence[UserFile], cell_names: Collection[str]) -> list[str]:
+    """Say of each file whether it is "labels" to join, "data" to open, or "other".
+
+    The tables in a folder of data, and each sample's own among several, are opened with the data.
+    """
+    wanted = {file.name for file in (without_by_products(files) if len(files) > 1 else files)}
+    tables = {
+        file.name
+        for file in files
+        if file.name in wanted
+        and (len(files) == 1 or "." not in basename(file.name) or names.TABLE.search(file.name))
+        and not ("/" in file.name and is_plainly_a_list(file.name))
+        and is_label_table(file, cell_names)
+    }
+    is_in_folder = any("/" in name for name in tables)
+    others = [file for file in files if file.name in wanted - tables]
+    if tables and not any(_may_hold_data(file, is_in_folder) for file in others):
+        return ["labels" if file.name in tables else "other" for file in files]
+    tables = {name for name in tables if "/" not in name and not is_analysis(name)}
+    if tables:
+        # What is wrong with the data is said when it is opened.
+        with suppress(InputError):
+            samples = sort_into_samples(files, "").samples
+            tables -= {sample.parts.cells.name for sample in samples if sample.parts}
+            tables -= {t.name for sample in samples if samples[1:] for t in sample.tables}
+    return ["labels" if file.name in tables else "data" for file in files]
 
 
-async def _refuse_unreadable(files: Sequence[UserFile]) -> None:
-    name, start = files[0].name, read_start(files[0])
-    if not start:
-        cause = "The file is empty. Download, copy or save it again."
-    elif start.startswith(SIGNATURE):
-        cause = "This file is gzipped. Unpack it and choose the file inside."
-    elif name.lower().endswith((".h5ad", ".h5", ".loom")):
-        cause = f"The file's content is not HDF5, as its name says. {SAVE_AS_H5AD}"
-    elif name.lower().endswith((".xlsx", ".xls")):
-        cause = "A workbook can hold labels, but not the matrix. Save the matrix as CSV."
-    else:
-        return
-    raise InputError(f"{name}: {cause}")
+def _may_hold_data(file: UserFile, is_in_folder: bool) -> bool:
+    suffixes = MATRIX, names.TENX_H5, names.OBJECT, names.TABLE, names.ARCHIVE
+    return not is_in_folder or any(suffix.search(file.name) for suffix in suffixes)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError, list_names
+from tilewave.formats.tables.sample_matching import Mark, match_samples
 
 BARCODE = re.compile(r"[ACGT]{12,}", re.IGNORECASE)
 NO_ROW = -1
@@ -25,9 +26,11 @@ CellMatch = tuple[NDArray[np.intp], str]
 def match_cells(cells: Sequence[str], table: Sequence[str], are_ids: bool) -> CellMatch:
     """Find each cell's row. `are_ids` if a heading calls the table's names barcodes or IDs."""
     rows, ignored = _match_row_numbers(cells, table, are_ids) or _match(cells, table)
-    n_matched = np.count_nonzero(rows != NO_ROW)
     # Samples draw on one list of barcodes, so any two share a few.
-    if 2 * n_matched < min(len(cells), len(table)):
+    n_needed = min(len(cells), len(table)) / 2
+    if np.count_nonzero(rows != NO_ROW) < n_needed:
+        rows, ignored = _match_by_samples(cells, table) or (rows, ignored)
+    if (n_matched := np.count_nonzero(rows != NO_ROW)) < n_needed:
         raise InputError(
             f"Only {n_matched:,} of the matrix's {len(cells):,} cells are among the table's "
             f"{len(table):,} rows, so it seems to be another sample's: samples share some barcodes "
@@ -111,13 +114,27 @@ def _match_loosely(cells: Sequence[str], table: Sequence[str]) -> CellMatch:
                 for names, tags in ((ours, here), (theirs, there))
             )
     rows = _rows_of(ours, theirs)
-    if (rows == NO_ROW).all() or repeats(ours) or repeats(theirs):
+    if not ((rows == NO_ROW).all() or repeats(ours) or repeats(theirs)):
+        return rows, " and ".join(ignored) or "letter case and punctuation"
+    if not (by_samples := _match_by_samples(cells, table)):
         raise InputError(
             "The barcodes match only without their sample prefixes or suffixes, and one barcode "
             f"can occur in several samples. {examples} Keep only this matrix's rows in the "
             "table, and name the cells as the matrix does."
         )
-    return rows, " and ".join(ignored) or "letter case and punctuation"
+    return by_samples
+
+
+def _match_by_samples(cells: Sequence[str], table: Sequence[str]) -> CellMatch | None:
+    if not (found := match_samples(_marked(cells), _marked(table))):
+        return None
+    rows = np.array([found.get(cell, NO_ROW) for cell in range(len(cells))], np.intp)
+    return rows, "how the samples are marked, since their barcodes tell them apart"
+
+
+def _marked(names: Sequence[str]) -> list[tuple[Mark, str]]:
+    parts = zip(*_parts(names), strict=True)
+    return [((prefix, suffix), barcode) for prefix, barcode, suffix in parts]
 
 
 def _parts(names: Sequence[str]) -> tuple[list[str], list[str], list[str]]:

@@ -1,7 +1,8 @@
 """A separate table of labels, with a row for each cell."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -11,18 +12,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError, list_names
-from tilewave.core.labels import UNLABELLED, Labels
+from tilewave.core.labels import UNLABELLED, Labels, natural_order
 from tilewave.formats.expression.file import LabelColumn
 from tilewave.formats.expression.gene_names import mostly
 from tilewave.formats.expression.non_genes import is_summary
-from tilewave.formats.tables.barcodes import BARCODE, NO_ROW, match_cells, repeats
+from tilewave.formats.streams import ReadableFile
+from tilewave.formats.tables.barcodes import BARCODE, NO_ROW, CellMatch, match_cells, repeats
+from tilewave.formats.tables.coordinates import Coordinates, find_axes, read_maps
 from tilewave.formats.tables.missing_values import unmarked, without_missing
 from tilewave.formats.tables.sheets import Row, read_sheets
-from tilewave.host.files import UserFile, naming_file
+from tilewave.host.files import naming_file
 
 _CELL_COLUMN = re.compile(r"(cell.?)?(barcodes?|ids?|names?)|cells?|obs.names", re.IGNORECASE)
+_SAMPLE_COLUMN = re.compile(
+    r"(sample|library|batch|donor|patient|lane|channel|gsm|dataset).?(ids?|names?)?|orig.ident",
+    re.IGNORECASE,
+)
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})([.,]0+)?")
 _FRACTION = re.compile(r"^[+-]?\d*[.,]0*[1-9]\d*([eE][+-]?\d+)?$")
+_DECIMAL = re.compile(r"-?\d+(\.\d+)?")
 _DIGITS = re.compile(r"\d+")
 # Subclusters may be numbered 3.1 and 3.2, but measurements take many more values.
 _MOST_FRACTIONAL_LABELS = 50
@@ -42,10 +50,22 @@ class LabelTable:
     heading: str = ""
 
     @cached_property
+    def _axes(self) -> dict[str, tuple[str, str]]:
+        return find_axes(list(self.columns), self.name)
+
+    @cached_property
+    def maps(self) -> dict[str, Coordinates]:
+        """The embeddings that pairs of columns hold, as rows x 2."""
+        return read_maps(self.columns, self._axes)
+
+    @cached_property
     def label_columns(self) -> tuple[LabelColumn, ...]:
         """The columns that can serve as groups, plain integers last."""
         found = []
+        on_maps = {axis for name in self.maps for axis in self._axes[name]}
         for name, values in self.columns.items():
+            if name in on_maps:
+                continue
             distinct = list(set(values) - {""})
             is_measured = len(distinct) > _MOST_FRACTIONAL_LABELS and mostly(_FRACTION, values)
             if len(distinct) < len(values) - values.count("") and not is_measured:
@@ -68,7 +88,9 @@ class LabelTable:
             spelling = {
                 value: normalize("NFKC", _WHOLE_NUMBER.sub(r"\1", value)) for value in spelling
             }
-        names = sorted(set(spelling.values()), key=lambda n: (int(n) if are_whole else 0, n))
+        names = sorted(set(spelling.values()), key=natural_order)
+        if are_whole or all(map(_DECIMAL.fullmatch, names)):
+            names.sort(key=float)
         code_of_name = {name: code for code, name in enumerate(names)}
         code_of = {value: code_of_name[name] for value, name in spelling.items()}
         codes = np.array([code_of.get(value, UNLABELLED) for value in of_cells], np.int32)
@@ -77,8 +99,21 @@ class LabelTable:
     def join(self, cell_names: Sequence[str]) -> "JoinedLabels":
         """Match the rows with a matrix's cells."""
         with naming_file(self.name):
-            are_ids = bool(_CELL_COLUMN.fullmatch(self.heading))
-            return JoinedLabels(self, *match_cells(list(cell_names), self.barcodes, are_ids))
+            cells, are_ids = list(cell_names), bool(_CELL_COLUMN.fullmatch(self.heading))
+            try:
+                match = match_cells(cells, self.barcodes, are_ids)
+            except InputError:
+                if not (by_sample := self._match_by_sample(cells)):
+                    raise
+                match = by_sample
+            return JoinedLabels(self, *match)
+
+    def _match_by_sample(self, cells: Sequence[str]) -> CellMatch | None:
+        """Barcodes may have their sample beside them, where the matrix has it before them."""
+        for names in _with_samples(self.barcodes, self.columns):
+            with suppress(InputError):
+                return match_cells(cells, names, True)
+        return None
 
 
 @dataclass(frozen=True)
@@ -109,9 +144,14 @@ class JoinedLabels:
         """Return each cell's label. A cell without a row, or with an empty field, has none."""
         return self.table.labels(column, self._rows.tolist())
 
+    def embedding(self, name: str) -> Coordinates:
+        """Return each cell's place on one of the table's maps, or NaN."""
+        has_row = (self._rows != NO_ROW)[:, None]
+        return np.where(has_row, self.table.maps[name][self._rows], np.float32("nan"))
 
-def read_label_table(file: UserFile) -> LabelTable:
-    """Read a CSV, TSV or xlsx file that has a column of cell names and columns of labels."""
+
+def read_label_table(file: ReadableFile) -> LabelTable:
+    """Read a CSV, TSV or xlsx file with a column of cell names, and labels or coordinates."""
     with naming_file(file.name):
         header, rows = _split_header(_only_table(read_sheets(file)))
         columns = _named_columns(header, rows)
@@ -122,18 +162,28 @@ def read_label_table(file: UserFile) -> LabelTable:
             kept = [row for row in range(n_rows) if names[row]]
             names = [names[row] for row in kept]
             columns = {name: [values[row] for row in kept] for name, values in columns.items()}
+        if repeats(names):
+            names = next((n for n in _with_samples(names, columns) if not repeats(n)), names)
         if repeated := repeats(names):
             raise InputError(
                 f"Some cells have several rows: {list_names(repeated, 3)}. Keep one row for each "
                 "cell, with its barcode in the first column."
             )
         table = LabelTable(file.name, names, columns, heading)
-        if not table.label_columns:
+        if not table.label_columns and not table.maps:
             raise InputError(
                 "No column puts the cells in groups. Give a table with the barcodes in its first "
                 "column and a cluster or cell type beside each."
             )
         return table
+
+
+def _with_samples(
+    names: Sequence[str], columns: Mapping[str, Sequence[str]]
+) -> Iterator[Sequence[str]]:
+    """Yield the names with their samples before them, for each column that may hold samples."""
+    for heading in filter(_SAMPLE_COLUMN.fullmatch, columns):
+        yield list(map("_".join, zip(columns[heading], names, strict=True)))
 
 
 def _are_whole(values: Iterable[str]) -> bool:

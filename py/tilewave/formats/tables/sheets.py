@@ -11,7 +11,6 @@ from tilewave.formats.streams import ReadableFile, open_source, read_whole
 from tilewave.formats.tables.missing_values import mark_quoted_words
 from tilewave.formats.tables.xlsx import read_xlsx
 from tilewave.formats.text import decode
-from tilewave.host.files import UserFile
 
 MAX_TABLE_BYTES = 256 << 20
 SAMPLE_LINES = 50
@@ -27,7 +26,7 @@ _TOO_LARGE = (
 Row = list[str]
 
 
-def read_sheets(file: UserFile) -> dict[str, list[Row]]:
+def read_sheets(file: ReadableFile) -> dict[str, list[Row]]:
     """Return each sheet's rows, with fields trimmed and blank rows left out. Text is one sheet."""
     data = read_table_bytes(file)
     if data.startswith(OLD_EXCEL):

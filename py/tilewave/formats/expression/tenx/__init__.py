@@ -1,1 +1,1 @@
-"""Cell Ranger's matrices."""
+"""Cell Ranger's own formats."""

@@ -1,0 +1,1 @@
+"""Folders, archives and several files at once: finding their samples, and joining them."""

@@ -1,0 +1,53 @@
+"""Adds the tables that lie beside a matrix to it. One that does not fit costs only a warning."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from posixpath import basename
+
+from tilewave.core.errors import InputError
+from tilewave.formats.expression.file import ExpressionFile
+from tilewave.formats.expression.progress import ReportShare
+from tilewave.formats.expression.tenx.analysis import add_analysis, analysis_order, is_analysis
+from tilewave.formats.streams import ReadableFile
+from tilewave.formats.tables.label_table import LabelTable, read_label_table
+
+
+def readable_tables(sources: Sequence[ReadableFile]) -> list[LabelTable]:
+    """Return the tables that can be read. What is wrong with the others is said later."""
+    tables = []
+    for source in sources:
+        with suppress(InputError):
+            tables.append(read_label_table(source))
+    return tables
+
+
+async def add_tables(
+    file: ExpressionFile,
+    sources: Sequence[ReadableFile],
+    cell_list: ReadableFile | None,
+    report: ReportShare,
+) -> None:
+    """`cell_list` names the matrix's cells, and need not hold any labels."""
+    analyses = [source for source in sources if is_analysis(source.name)]
+    others = [source for source in sources if source not in analyses]
+    for source in *others, *sorted(analyses, key=lambda each: analysis_order(each.name)):
+        try:
+            (add_analysis if source in analyses else _add_label_table)(file, source)
+        except InputError as error:
+            if source is not cell_list:
+                file.notes += (f"Warning: Left out {error}",)
+        await report(1)
+
+
+def _add_label_table(file: ExpressionFile, source: ReadableFile) -> None:
+    joined = read_label_table(source).join(file.cell_names)
+    taken = {*file.embeddings, *(column.name for column in file.label_columns)}
+
+    def free(name: str) -> str:
+        return f"{name} ({basename(source.name)})" if name in taken else name
+
+    for column in joined.table.label_columns:
+        file.add_labels(free(column.name), joined.labels(column.name))
+    for name in joined.table.maps:
+        file.add_embedding(free(name), joined.embedding(name).copy)
+    file.notes += (joined.summary.replace(source.name, basename(source.name), 1),)
