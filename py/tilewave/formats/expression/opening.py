@@ -22,7 +22,9 @@ from tilewave.host.files import UserFile
 __all__ = ["files_at", "open_expression", "sort_dropped"]
 
 # A lone table whose name merely ends in genes.tsv is a matrix in its own right.
-_NEVER_ALONE = re.compile(r"(barcodes|features|genes)\.(tsv|txt)(\.gz)?|.*\.(h5|h5ad|loom)\.gz")
+_NEVER_ALONE = re.compile(
+    r"(barcodes|features|genes)\.(tsv|txt)(\.gz)?|.*\.(h5|h5ad|h5mu|loom)\.gz"
+)
 
 
 async def open_expression(

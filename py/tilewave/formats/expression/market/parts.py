@@ -75,6 +75,8 @@ class ListFinder:
         for each in of_role:
             where = dirname(each.file.name)
             is_anothers = (where, each.words) in self._matrices and not each.words <= words
+            # Among several matrices, a table about cells is a list only under a matrix's name.
+            is_anothers |= each.doubt > 2 and len(self._matrices) > 1 and not each.words <= words
             # GEO may file the list of genes that all samples share under the first.
             is_shared = role == "genes" and len(of_role) == 1
             is_near = where == folder or not where or folder.startswith(f"{where}/")

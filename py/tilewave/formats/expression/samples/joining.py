@@ -137,7 +137,9 @@ def _add_matrix(file: ExpressionFile, parts: Sequence[HeldMatrix], names: Sequen
 
     offer(info, genes.in_all)
     if is_first and (partial_genes := genes.names_not_in_all()):
-        offer(replace(info, name=ALL_GENES, layer=ALL_GENES, is_raw=False), genes.in_any)
+        # Its zeros could make false markers, so it is used only by name.
+        layer = replace(info, name=ALL_GENES, layer=ALL_GENES, is_raw=False, is_of_genes=False)
+        offer(layer, genes.in_any)
         file.notes += (
             f"Warning: Genes that some samples do not list are left out: "
             f"{list_names(partial_genes, 5)}. The layer {ALL_GENES!r} has them, as zeros there.",

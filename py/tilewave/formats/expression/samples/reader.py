@@ -9,6 +9,7 @@ from tilewave.formats.expression.file import ExpressionFile
 from tilewave.formats.expression.market.matrix import count_entries, open_market_matrix
 from tilewave.formats.expression.one_file import TextHints, open_one_file
 from tilewave.formats.expression.progress import ReportShare
+from tilewave.formats.expression.r.reader import open_r_file
 from tilewave.formats.expression.samples import names
 from tilewave.formats.expression.samples.held import Holder, require_room_to_join
 from tilewave.formats.expression.samples.joining import join_samples
@@ -68,6 +69,8 @@ async def _open_sample(sample: Sample, hints: TextHints, report: ReportShare) ->
             barcodes = [*hints.barcodes, *(cell for table in tables for cell in table.barcodes)]
             headings = [*hints.label_names, *(name for table in tables for name in table.columns)]
             file = await open_text_matrix(source, hints.orientation, barcodes, headings)
+        elif of_r := await open_r_file([source], report):
+            file = of_r
         else:
             # HDF5 is read from a real file, and GEO gzips even those.
             if isinstance(source, UnpackedFile) or source.name.lower().endswith(".gz"):
