@@ -5,9 +5,11 @@ import shutil
 
 from playwright.sync_api import sync_playwright
 
+# The headless shell, which Playwright's own is too, draws no toolbar for each new page.
+NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 # TILEWAVE_CHROMIUM names a browser; else one on PATH is used; None means Playwright's own.
 EXECUTABLE = os.environ.get("TILEWAVE_CHROMIUM") or next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    filter(None, map(shutil.which, NAMES)), None
 )
 
 FLAGS = [
@@ -16,6 +18,11 @@ FLAGS = [
     "--enable-unsafe-swiftshader",
     "--use-webgpu-adapter=swiftshader",
     "--use-angle=swiftshader",
+    # The page itself is painted without SwiftShader, which would take far longer over it.
+    "--disable-gpu-compositing",
+    "--disable-gpu-rasterization",
+    # Most pages live for seconds, so only the hottest WebAssembly is worth optimising.
+    "--js-flags=--wasm-tiering-budget=300000000",
     # No name resolves, even for the browser's own background requests.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]

@@ -49,7 +49,7 @@ def succeeds(command: list[str]) -> bool:
 def main() -> None:
     if not (
         has_chromium()
-        or (apt_install("chromium", "fonts-dejavu-core") and has_chromium())
+        or (apt_install("chromium-headless-shell", "fonts-dejavu-core") and has_chromium())
         or succeeds([sys.executable, "-m", "playwright", "install", "chromium"])
     ):
         raise SystemExit(

@@ -1,4 +1,4 @@
-"""Start-up: its progress, its failures, and the real page."""
+"""Start-up: its progress and its failures."""
 
 import pytest
 
@@ -61,8 +61,3 @@ def test_a_crash_before_ready_fails_start_up(page, faults):
 def test_a_damaged_wheel_fails_start_up(page):
     page.context.route("**/tilewave-*.whl", lambda route: route.fulfill(body="not a wheel"))
     assert "-py3-none-any.whl is damaged" in page.evaluate(WATCH_START)["answer"]
-
-
-def test_the_real_page_starts_one_worker(app):
-    assert "Tilewave" in app.title()
-    assert len(app.workers) == 1

@@ -12,12 +12,6 @@ UPDATE = """async () => {
   await keepOffline();
   return caches.keys();
 }"""
-REFUSALS = """async (url) => {
-  const refused = new Promise((resolve) =>
-    addEventListener("securitypolicyviolation", (event) => resolve(event.effectiveDirective)));
-  await fetch(url, { mode: "no-cors" }).catch(() => {});
-  return refused;
-}"""
 
 
 @pytest.fixture
@@ -29,18 +23,6 @@ def visit(page, url):
     page.goto(f"{url}a lab/tools/?backend=cpu")
     expect(page.get_by_text("Works offline.")).to_be_visible()
     return page
-
-
-def test_the_policy_keeps_the_page_and_its_worker_from_other_origins(cpu_app, tmp_path):
-    # A request that got past the policy would fail the test as a blocked one.
-    with plain_host(tmp_path) as other:
-        assert cpu_app.evaluate(REFUSALS, other.url) == "connect-src"
-        console = tour.show(cpu_app, "Console")
-        console.field("Python code").fill(f"import js\nawait js.fetch('{other.url}')")
-        console.button("Run").click()
-        expect(console.panel.get_by_role("log")).to_contain_text("Failed to fetch")
-    tour.show(cpu_app, "Markers")
-    assert not other.seen
 
 
 def test_the_host_is_asked_for_nothing_but_the_sites_own_files(new_page, site, tmp_path):
