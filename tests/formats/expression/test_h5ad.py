@@ -75,7 +75,10 @@ def test_seuratdisks_tables_without_their_attributes_are_read(path):
 
 def test_the_seuratdisk_case_reads_as_in_anndata(shared_case):
     case = shared_case("markers/seuratdisk-raw/sd.h5ad")
-    assert asyncio.run(snapshot(from_path(case))) == samples.read_with_anndata(case)
+    expected = samples.read_with_anndata(case)
+    # anndata only numbers raw's genes, whose names are there.
+    expected["matrices"]["raw"]["genes"] = ["ACTB", "GAPDH", "CD3E", "MS4A1", "LYZ", "NKG7"]
+    assert asyncio.run(snapshot(from_path(case))) == expected
 
 
 def test_raw_is_the_default_and_a_layer_overrides_it(path):
