@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import scanpy as sc
 
-from support import expression_samples
+from support import expression_samples, sample_layouts
 from support import h5ad_samples as samples
 from support.marker_oracles import log_normalised
 from tilewave.cli.main import main
@@ -177,3 +177,23 @@ def test_filters_keep_the_rows_that_pass(tilewave):
     passing = whole.query("pvals_adj <= 0.01 and abs(logfoldchanges) >= 1 and pct_nz_group >= 0.5")
     assert 0 < len(kept) < len(whole)
     pd.testing.assert_frame_equal(kept, passing.reset_index(drop=True))
+
+
+def test_cell_rangers_folders_need_no_flags_and_several_are_joined(tilewave, tmp_path):
+    expected = sample_layouts.cell_ranger(first := tmp_path / "liver")
+    data = sc.read_10x_h5(first / "outs/filtered_feature_bc_matrix.h5")
+    data.X, data.obs["graph"] = log_normalised(data.X.toarray()), expected["labels"]["graphclust"]
+    status, csv, messages = tilewave("markers", first / "outs", "--backend", "cpu")
+    assert status == 0 and "X of liver:" in messages and "Grouping by 'graphclust'" in messages
+    found = pd.read_csv(io.StringIO(csv), dtype={"group": str})
+    assert list(found["group"].unique()) == list(map(str, range(1, 12)))
+    ours, theirs = (
+        t.set_index(["group", "names"])["scores"] for t in (found, scanpy_table(data, "graph"))
+    )
+    np.testing.assert_allclose(ours, theirs[ours.index], atol=1e-5)
+
+    sample_layouts.cell_ranger_2(second := tmp_path / "lung")
+    status, csv, messages = tilewave(
+        "markers", first, second, "--groupby", "sample", "--backend", "cpu"
+    )
+    assert status == 0 and "60 cells" in messages and "\nlung,CD3E," in csv

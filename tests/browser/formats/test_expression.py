@@ -1,6 +1,9 @@
 """Every format of expression data in the page's worker, against scanpy."""
 
+import shutil
+
 from support import expression_samples as samples
+from support.sample_layouts import LAYOUTS
 
 
 async def read(files):
@@ -46,3 +49,10 @@ def test_a_workbook_of_labels_is_joined(in_worker, tmp_path):
     rows = [["Barcode", "type"], *zip(samples.CELLS, samples.TYPES, strict=True)]
     samples.write_xlsx(path := tmp_path / "labels.xlsx", cells=rows)
     assert in_worker(join, files=[path], cells=samples.CELLS) == samples.TYPES
+
+
+def test_each_layout_of_samples_reads_as_in_scanpy_from_its_archive(in_worker, tmp_path):
+    for at, (name, write) in enumerate(LAYOUTS.items()):
+        expected = write(folder := tmp_path / f"series{at}")
+        archive = shutil.make_archive(folder, ["gztar", "tar", "zip"][at % 3], folder)
+        assert in_worker(read, files=[archive]) == expected, name

@@ -25,7 +25,7 @@ _ROLES = [
     )
 ]
 _NOT_A_SAMPLES_OWN = re.compile(r"cells_x_genes|quants_mat(?!_)|matrix", re.IGNORECASE)
-_FILLERS = {"", "all", "count", "counts", "sparse", "dge", "umi", "expression"}
+_FILLERS = {"", "all", "cell", "count", "counts", "sparse", "dge", "umi", "expression"}
 
 
 @dataclass(frozen=True)
