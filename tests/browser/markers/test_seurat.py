@@ -10,9 +10,9 @@ from support.markers_tab import MarkersTab
 
 
 def write_slow_file(path):
-    """Write 16 GB of raw bytes, which R's reader has to pass over, in 16 MB."""
-    header = b"X\n" + struct.pack(">7i", 2, 0x40202, 0x20300, 24, -1, 4, 0)
-    path.write_bytes(gzip.compress(header) + gzip.compress(bytes(1 << 22)) * (1 << 12))
+    """Write 4 GB of raw bytes, which the reader has to pass over, in 4 MB."""
+    header = b"X\n" + struct.pack(">7i", 2, 0x40202, 0x20300, 24, -1, 1, 0)
+    path.write_bytes(gzip.compress(header) + gzip.compress(bytes(1 << 22)) * (1 << 10))
     return path
 
 

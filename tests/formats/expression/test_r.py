@@ -109,7 +109,8 @@ def test_layers_go_by_short_names_and_levels_keep_their_order():
 @pytest.mark.parametrize(
     ("name", "note"),
     [
-        ("workspace.RData", "only the largest is used: old. For 'small'"),
+        ("workspace.RData", "only the largest is used: 'old'. For 'small'"),
+        ("versions.rds", "only the largest is used: 'all'. For 'part'"),
         ("sketch.rds", "holds 27 of the object's 36 cells"),
         ("split.rds", "Left out: 'few/counts'. It lacks some of the cells."),
         ("experiment.rda", "Left out: 'delayed'."),
@@ -118,6 +119,13 @@ def test_layers_go_by_short_names_and_levels_keep_their_order():
 )
 def test_what_is_left_out_or_doubtful_is_said(name, note):
     assert note in " ".join(opened(FOLDER / name).notes)
+
+
+def test_a_list_of_samples_is_joined():
+    found, whole = read(FOLDER / "samples.rds"), samples.expected("listed.rds")
+    assert (found["cells"], found["matrices"]) == (whole["cells"], whole["matrices"])
+    assert found["labels"]["sample"] == ["first"] * 20 + ["second"] * 16
+    assert found["labels"]["active.ident"] == whole["labels"]["active.ident"]
 
 
 def test_what_cannot_be_opened_is_named(tmp_path):

@@ -43,8 +43,9 @@ class MatrixInfo:
     n_genes: int
     storage: Storage
     n_stored: int
-    # Antibodies, peaks and the like are tested only when they are asked for.
+    # Antibodies, peaks and an object's other assays are tested only when they are asked for.
     is_of_genes: bool = True
+    log_base: float | None = None
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,7 @@ class ExpressionFile:
             return Expression(matrix, names, self.cell_names, self._log_base(info))
 
     def _log_base(self, info: MatrixInfo) -> float | None:
-        return None
+        return info.log_base
 
     def matrix_info(self, layer: str | None = None, use_raw: bool = True) -> MatrixInfo:
         """Return the named layer, or else raw if it is wanted and there, or else X.

@@ -124,6 +124,9 @@ if (part == "seurat") {
   saveRDS(list(fit = compiled, samples = list(a = old)), "listed.rds", version = 2)
   record_seurat("listed.rds", old, c("RNA/data", "RNA/counts"))
 
+  saveRDS(list(first = old[, 1:20], second = old[, 21:36]), "samples.rds")
+  saveRDS(list(part = small, all = old), "versions.rds")
+
   logs <- log2(t(t(counts) / colSums(counts) * 50) + 1)
   layers <- list(counts = as(counts, "TsparseMatrix"), logcounts = as(logs, "RsparseMatrix"), whole = dense)
   sce <- SingleCellExperiment(layers, colData = table, reducedDims = list(UMAP = points))

@@ -1,7 +1,7 @@
 """What Seurat's and Bioconductor's objects have in common, and how it fills in a file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -79,12 +79,11 @@ class RFile(ExpressionFile):
                 f"{default.name} holds {self.n_cells:,} of the object's {len(data.cells):,} "
                 "cells. The others are left out.",
             )
-        self._log_bases: dict[str | None, float | None] = {}
         for layer in (default, *data.own, *data.others):
-            if layer.name in opened and not self._add_layer(layer, opened.pop(layer.name)):
+            parts, is_own = opened.pop(layer.name, None), any(layer is each for each in own)
+            if parts and not self._add_layer(layer, parts, is_own):
                 problems[layer.name] = "It lacks some of the cells."
-        own_names = {layer.name for layer in own}
-        self.default_matrices = tuple(m for m in self.matrices if m.name in own_names)
+        self.default_matrices = tuple(info for info in self.matrices if info.is_of_genes)
         for problem in dict.fromkeys(problems.values()):
             names = [name for name in problems if problems[name] == problem]
             self.notes += (f"Left out: {list_names(names)}. {problem}",)
@@ -100,10 +99,7 @@ class RFile(ExpressionFile):
             return found
         return super().matrix_info(layer, use_raw)
 
-    def _log_base(self, info: MatrixInfo) -> float | None:
-        return self._log_bases.get(info.layer)
-
-    def _add_layer(self, layer: Layer, parts: list[Part]) -> bool:
+    def _add_layer(self, layer: Layer, parts: list[Part], is_own: bool) -> bool:
         lines = places_among(self.cell_names, layer.cells)
         if (lines == ABSENT).any():
             return False
@@ -114,8 +110,8 @@ class RFile(ExpressionFile):
         storage: Storage = "dense" if isinstance(matrix, DenseMatrix) else "CSR"
         n_stored = int(matrix.line_starts()[-1])
         info = MatrixInfo(layer.name, layer.name, False, layer.genes.n_genes, storage, n_stored)
+        info = replace(info, is_of_genes=is_own, log_base=layer.log_base)
         self.add(info, lambda: matrix, layer.genes)
-        self._log_bases[layer.name] = layer.log_base
         return True
 
     def _add_columns(self, data: Dataset, rows: NDArray[np.intp]) -> None:

@@ -197,7 +197,7 @@ class _Parser:
     def _pairs(self, flags: int, keep: bool, role: str) -> _Steps:
         """Read a chain of pairs as a list. A last value that is no pair is left out."""
         names = RValue("character")
-        pairs = RValue("list", attributes={"names": names})
+        pairs = RValue("pairlist", attributes={"names": names})
         while flags & 0xFF in _PAIRS:
             if flags & _HAS_ATTRIBUTES:
                 yield self.value(keep=False)

@@ -1,6 +1,7 @@
 """Finds the expression data among what an .rds or .RData file holds."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.formats.expression.file import ExpressionFile, MatrixInfo
@@ -18,6 +19,8 @@ from tilewave.formats.expression.r.parser import read_r_value
 from tilewave.formats.expression.r.seurat import count_seurat_cells, is_seurat, read_seurat
 from tilewave.formats.expression.r.stream import damaged, is_r_file
 from tilewave.formats.expression.r.values import RValue
+from tilewave.formats.expression.samples.held import Holder
+from tilewave.formats.expression.samples.joining import join_samples
 from tilewave.formats.streams import ReadableFile
 from tilewave.formats.tables.barcodes import BARCODE
 from tilewave.host.files import naming_file
@@ -27,11 +30,21 @@ _ZSTD_START = b"\x28\xb5\x2f\xfd"
 _DEEPEST_LIST = 3
 
 
+@dataclass(frozen=True, eq=False)
+class _Found:
+    """`path` is how R would reach the value, and `name` is its own in the list it is `within`."""
+
+    path: str
+    name: str
+    value: RValue
+    within: RValue | None
+
+
 async def open_r_file(files: Sequence[ReadableFile], report: ReportShare) -> ExpressionFile | None:
     [file] = files
     with naming_file(file.name):
         if is_r_file(file):
-            return _open_largest(file.name, await read_r_value(file, report))
+            return await _open_contents(file.name, await read_r_value(file, report), report)
         if not file.size or not file.name.lower().removesuffix(".gz").endswith(_SUFFIXES):
             return None
         if file.read(0, len(_ZSTD_START)) == _ZSTD_START:
@@ -39,40 +52,67 @@ async def open_r_file(files: Sequence[ReadableFile], report: ReportShare) -> Exp
         raise damaged("it does not start as one that saveRDS() or save() wrote")
 
 
-def _open_largest(name: str, top: RValue) -> ExpressionFile:
-    found = dict(_contents("", top, _DEEPEST_LIST))
-    objects = {key: each for key, each in found.items() if is_seurat(each) or is_experiment(each)}
-    candidates = objects or {key: each for key, each in found.items() if _is_named_matrix(each)}
+async def _open_contents(name: str, top: RValue, report: ReportShare) -> ExpressionFile:
+    """Open the largest object, or else matrix, together with the other samples in its list."""
+    found = list(_contents("", "", top, None, _DEEPEST_LIST))
+    candidates = [each for each in found if is_seurat(each.value) or is_experiment(each.value)]
+    candidates = candidates or [each for each in found if _is_named_matrix(each.value)]
     if not candidates:
-        classes = dict.fromkeys(each.class_name or each.kind for each in found.values())
+        classes = dict.fromkeys(each.value.class_name or each.value.kind for each in found)
         raise InputError(
             "This R file holds no Seurat or SingleCellExperiment object, and no matrix with the "
             f"names of its genes and cells. What it holds is of class {list_names(classes)}."
         )
-    key = max(candidates, key=lambda key: _size(candidates[key]))
-    value = candidates.pop(key)
-    if objects is candidates:
-        file: ExpressionFile = RFile(
-            name, read_seurat(value) if is_seurat(value) else read_experiment(value)
-        )
-    else:
-        file = _open_matrix(name, value)
-    if candidates:
+    largest = max(candidates, key=lambda each: _size(each.value))
+    file, used = _open_value(name, largest.value), [largest]
+    listed = [each for each in candidates if each.within and each.within is largest.within]
+    samples = [_open_value(name, each.value) for each in listed] if len(listed) > 1 else []
+    if samples and _have_own_cells(samples):
+        holder, used = Holder(), listed
+        held = [
+            await holder.hold(sample, each.name.strip("[]"), lambda _: report(1))
+            for sample, each in zip(samples, listed, strict=True)
+        ]
+        file = join_samples(name, held)
+    if others := [each.path for each in candidates if each not in used]:
         file.notes += (
-            f"Warning: The file holds several data sets, and only the largest is used: {key}. "
-            f"For {list_names(candidates)}, save one alone with saveRDS(), or merge() them.",
+            "Warning: The file holds several data sets, and only the largest is used: "
+            f"{list_names([each.path for each in used], 3)}. For {list_names(others)}, save one "
+            "alone with saveRDS().",
         )
     return file
 
 
-def _contents(path: str, value: RValue, depth: int) -> Iterator[tuple[str, RValue]]:
-    """Yield a value, or what a plain list holds, by the names that R would take."""
-    if value.kind != "list" or value.has("row.names") or not value.items or not depth:
-        yield path, value
+def _contents(
+    path: str, name: str, value: RValue, within: RValue | None, depth: int
+) -> Iterator[_Found]:
+    """Yield a value, or what a plain list or a workspace holds."""
+    if not value.kind.endswith("list") or value.has("row.names") or not value.items or not depth:
+        yield _Found(path, name, value, within)
         return
-    for name, item in value.named().items():
-        joint = "$" if path and not name.startswith("[[") else ""
-        yield from _contents(path + joint + name, item, depth - 1)
+    # The variables of a workspace need have nothing to do with each other.
+    within = value if value.kind == "list" else None
+    for key, item in value.named().items():
+        joint = "$" if path and not key.startswith("[[") else ""
+        yield from _contents(path + joint + key, key, item, within, depth - 1)
+
+
+def _open_value(name: str, value: RValue) -> ExpressionFile:
+    if is_seurat(value):
+        return RFile(name, read_seurat(value))
+    return (
+        RFile(name, read_experiment(value)) if is_experiment(value) else _open_matrix(name, value)
+    )
+
+
+def _have_own_cells(files: Sequence[ExpressionFile]) -> bool:
+    """Samples share a few barcodes by chance, but versions and subsets of one share most."""
+    seen: set[str] = set()
+    for file in sorted(files, key=lambda each: -each.n_cells):
+        if 2 * len(seen.intersection(file.cell_names)) > file.n_cells:
+            return False
+        seen.update(file.cell_names)
+    return True
 
 
 def _size(value: RValue) -> int:

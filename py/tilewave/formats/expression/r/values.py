@@ -14,10 +14,10 @@ _NO_NUMBERS = Numbers()
 
 @dataclass(slots=True, eq=False, repr=False)
 class RValue:
-    """`kind` is "logical", "numeric", "character", "symbol", "list" or "other".
+    """`kind` is "logical", "numeric", "character", "symbol", "list", "pairlist" or "other".
 
-    An S4 object's slots are its `attributes`. An environment is a list. A character vector has
-    `numbers` in place of `strings` where R had put off spelling them.
+    An S4 object's slots are its `attributes`, and an environment's variables its `items`. A
+    character vector has `numbers` in place of `strings` where R had put off spelling them.
     """
 
     kind: str = "other"
