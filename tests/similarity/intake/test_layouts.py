@@ -68,6 +68,11 @@ def test_asked_about(patterns, extra):
     assert_one_each(items, layouts.recognise(items, "children")[1].other)
 
 
+def test_names_in_file_names_keep_their_spelling():
+    found = layouts.group(read("{x}-{n} - main.py|{x}-{n} - util.py"), "names")
+    assert found[0].name == "ann-10"
+
+
 @pytest.mark.parametrize("patterns", ["{x}_lee.py", "lab_{s}_{x}.py", "{x}/a.py|{x}/ex1/b.py"])
 def test_a_plain_class_raises_no_question(patterns):
     assert layouts.recognise(read(patterns), "children") == ("children", None)

@@ -143,7 +143,7 @@ def handout_warnings(asides: Iterable[Aside], choices: Mapping[str, bool]) -> li
         return []
     return [
         f"Not compared: {counted(count, 'file')} of code that nearly everyone holds unchanged. "
-        "If you did not hand that out, the class may have copied it: see what was set aside."
+        "If you did not hand that out, the class may have copied it."
     ]
 
 

@@ -11,7 +11,7 @@ LAYOUTS = {
     "children": "One folder or file per student",
     "sections": "Sections, with students inside",
     "exercises": "Exercises, with students inside",
-    "names": "Several files, named after each student",
+    "names": "Students in file names",
     "innermost": "Each innermost folder",
     "files": "Every file on its own",
 }
