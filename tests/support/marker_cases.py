@@ -11,7 +11,8 @@ from tilewave.core.matrix import DenseMatrix, SparseMatrix
 from tilewave.core.run import RunOptions
 from tilewave.markers.input.chunked import ChunkedMatrix, ChunkReader
 from tilewave.markers.job import find_markers
-from tilewave.markers.options import MarkerOptions
+from tilewave.markers.options import COLUMN_OPTIONS, MarkerOptions
+from tilewave.markers.result import statistics_of
 
 LAYOUTS = ("rows", "columns", "csr", "csc", "chunked", "chunked-async")
 INTEGERS = ("rank_sum", "ties", "nonzero")
@@ -100,24 +101,27 @@ def watched_chunks(dense, watch):
 async def run_markers(dense, labels, backend, layout="csr", max_memory_mb=None, **options):
     """Unless `normalize` is given, values are ranked as they are, whatever they look like."""
     names = [str(gene) for gene in range(dense.shape[1])]
+    columns = {name: Labels.of(options[name]) for name in COLUMN_OPTIONS if name in options}
+    options |= {name: name for name in columns}
     return await find_markers(
         Expression(in_layout(dense, layout), names),
         Labels.of(labels),
         MarkerOptions(**{"normalize": False} | options),
         RunOptions(backend, max_memory_mb),
+        columns=columns,
     )
 
 
 def sums_of(result):
     """Return the result's sums by field. Row 0 is the baseline."""
-    sums = result._statistics.sums.records
+    sums = statistics_of(result).sums.records
     return {field: np.ascontiguousarray(sums[field]) for field in sums.dtype.names}
 
 
 def with_options(result, **options):
     """Return the result that its sums give under other statistical options."""
-    other, statistics = copy(result), result._statistics
-    other._statistics = replace(statistics, options=replace(statistics.options, **options))
+    other, statistics = copy(result), statistics_of(result)
+    other._parts = {None: replace(statistics, options=replace(statistics.options, **options))}
     return other
 
 

@@ -6,19 +6,22 @@ page's request reach it by its name.
 
 import math
 from argparse import BooleanOptionalAction
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
 from tilewave.core.errors import InputError, require_choice
-from tilewave.core.labels import spell_names
+from tilewave.core.labels import Labels
+from tilewave.markers.pooling import Pool, pooled
 from tilewave.markers.presets import PRESETS, Conventions
 
 REST = "rest"
 CORRECTIONS = ("benjamini-hochberg", "bonferroni")
 DIRECTIONS = ("up", "down", "both")
+# The options that name a column of labels.
+COLUMN_OPTIONS = ("sample", "pair", "within", "block")
 SORTS = ("auto", "bitonic", "radix")
 MODES = ("auto", "standard", "streaming")
 
@@ -30,6 +33,10 @@ TESTING, KEEPING = "the test", "which genes to keep"
 def _flag(section: str, help: str, default: object = None, **parsing: object) -> Any:
     """Declare an option that the command offers. `parsing` is argparse's, or a `flag` name."""
     return field(default=default, metadata={"section": section, "help": help, **parsing})
+
+
+def _side(given: object) -> str:
+    return Pool.of(given) if isinstance(given, list) else str(given)
 
 
 @dataclass(frozen=True)
@@ -50,13 +57,21 @@ class MarkerOptions:
     )
 
     groups: tuple[str, ...] | None = _flag(
-        COMPARING, "test only these groups (default: all)", nargs="+", metavar="GROUP"
+        COMPARING,
+        "test only these groups; A+B pools two as one (default: all)",
+        nargs="+",
+        metavar="GROUP",
     )
     reference: str = _flag(
         COMPARING,
-        "compare each group with this one (default: with all other cells)",
+        "compare each group with this one, or with the pool A+B (default: with all other cells)",
         REST,
         metavar="GROUP",
+    )
+    within: str | None = _flag(
+        COMPARING,
+        "repeat the comparison in each value of this column, such as each cell type",
+        metavar="COLUMN",
     )
     keep_unlabelled: bool | None = _flag(
         CHOOSING,
@@ -64,6 +79,27 @@ class MarkerOptions:
         action="store_true",
     )
 
+    sample: str | None = _flag(
+        TESTING,
+        "sum the counts of each sample or donor in this column, and test the samples with voom",
+        metavar="COLUMN",
+    )
+    pair: str | None = _flag(
+        TESTING,
+        "with --sample, compare within each donor or batch of this column",
+        metavar="COLUMN",
+    )
+    per_cell: bool = _flag(
+        TESTING,
+        "test the cells, even if the groups are made of samples",
+        False,
+        action="store_true",
+    )
+    block: str | None = _flag(
+        TESTING,
+        "rank cells within each batch of this column, for markers that hold across batches",
+        metavar="COLUMN",
+    )
     preset: str | None = _flag(
         TESTING, "give the numbers that this package gives by default", choices=PRESETS
     )
@@ -123,8 +159,12 @@ class MarkerOptions:
         """Take the options from among a caller's arguments, with groups' names as text."""
         own = {each.name: arguments[each.name] for each in fields(cls) if each.name in arguments}
         groups = own.get("groups")
-        own["groups"] = None if groups is None or str(groups) == "all" else spell_names(groups)
-        own["reference"] = str(own.get("reference", REST))
+        if groups is None or str(groups) == "all":
+            own["groups"] = None
+        else:
+            is_many = isinstance(groups, Iterable) and not isinstance(groups, str)
+            own["groups"] = tuple(map(_side, groups if is_many else [groups]))
+        own["reference"] = _side(own.get("reference", REST))
         return cls(**own)
 
     def __post_init__(self) -> None:
@@ -134,6 +174,7 @@ class MarkerOptions:
         require_choice("sort", self.sort, SORTS)
         require_choice("mode", self.mode, MODES)
         require_choice("direction", self.direction, DIRECTIONS)
+        self._require_one_test()
         base = self.log_base
         if base is not None and not (isinstance(base, Real) and 1 < float(base) < math.inf):
             raise InputError(f"The base of the logarithm must be above 1, not {base!r}.")
@@ -151,6 +192,39 @@ class MarkerOptions:
                 f"The limit on the log2 fold change is a size, so it cannot be {fold!r}. "
                 f"For genes that go down, give {-fold!r} and the direction 'down'."
             )
+
+    def _require_one_test(self) -> None:
+        if self.sample is None:
+            if self.pair is not None:
+                raise InputError(
+                    "Pairing is for the test of samples, so name their column too (--sample). "
+                    "To test cells within each batch, use --block."
+                )
+            return
+        for is_given, why in (
+            (self.per_cell, "the test of cells (--per-cell). Choose one"),
+            (self.block is not None, "--block, which is for cells. Give the batches as --pair"),
+            (
+                self.preset is not None,
+                "a preset, which gives a program's test of cells. Choose one",
+            ),
+        ):
+            if is_given:
+                raise InputError(f"The test of samples (--sample) cannot go with {why}.")
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The columns of labels that the run needs beside the groups, by their option."""
+        named = {option: getattr(self, option) for option in COLUMN_OPTIONS}
+        return {option: name for option, name in named.items() if name is not None}
+
+    def pooling(self, labels: Labels) -> tuple[Labels, "MarkerOptions"]:
+        """Return labels in which each pool is one group, and the options that name those."""
+        has_reference = self.reference != REST or isinstance(self.reference, Pool)
+        labels, names = pooled(labels, [*(self.groups or ()), *[self.reference] * has_reference])
+        reference = names.pop() if has_reference else REST
+        groups = None if self.groups is None else tuple(names)
+        return labels, replace(self, groups=groups, reference=reference)
 
     @cached_property
     def conventions(self) -> Conventions:

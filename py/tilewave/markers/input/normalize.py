@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError
 from tilewave.core.matrix import Block
 
-_COUNTS_PER_CELL = 1e4
+COUNTS_PER_CELL = 1e4
 
 
 def cell_totals(block: Block) -> NDArray[np.float64]:
@@ -49,5 +49,5 @@ def normalized(block: Block, totals: NDArray[np.float64]) -> Block:
     with np.errstate(invalid="ignore"):
         # Division rounds correctly, so it must come first: equal fractions then give equal bits.
         shares = np.divide(block.values, divisors, out=divisors)
-        shares *= _COUNTS_PER_CELL
+        shares *= COUNTS_PER_CELL
         return replace(block, values=np.log1p(shares, out=shares).astype(np.float32))

@@ -60,13 +60,16 @@ class MatrixReader:
         """Whether a cell's total takes a pass of its own, as no block holds all its genes."""
         return self.normalizes and self.expression.matrix.by_gene and self._cell_totals is None
 
+    def expected_nonzeros(self) -> int:
+        matrix = self.expression.matrix
+        n_values = int(matrix.line_starts()[-1])
+        return int(n_values * (_DENSE_SHARE if n_values == matrix.n_cells * matrix.n_genes else 1))
+
     async def spill(self, share_that_fits: float, report: Report) -> None:
         """Read the matrix into buckets of genes, or set `why_not_spilled`."""
         matrix = self.expression.matrix
-        n_values = int(matrix.line_starts()[-1])
-        share = _DENSE_SHARE if n_values == matrix.n_cells * matrix.n_genes else 1
         try:
-            self._scratch = await open_scratch(int(n_values * share * BYTES_PER_VALUE))
+            self._scratch = await open_scratch(self.expected_nonzeros() * BYTES_PER_VALUE)
             spill = Spill(matrix, self._scratch, share_that_fits)
             await self.read_through(report, spill.add)
         except NoScratchError as error:

@@ -29,7 +29,8 @@ class Scale:
     of their kind, and that it is not just the likeliest for their size. `is_of_counts` marks
     logarithms of whole numbers, and `has_uneven_depth` those whose cells were not brought to one
     depth, as SCTransform brings them. `negative_gene` is a stray gene with negative values, and
-    `largest` is the largest value seen.
+    `largest` is the largest value seen. `is_near_whole` marks fractions that gather near 1 and 2,
+    as corrected or estimated counts do, and normalised ones do not.
     """
 
     kind: Literal["counts", "linear", "log", "scaled", "empty"]
@@ -39,6 +40,7 @@ class Scale:
     has_uneven_depth: bool = False
     negative_gene: int | None = None
     largest: float = field(default=math.inf, compare=False)
+    is_near_whole: bool = field(default=False, compare=False)
 
     @property
     def is_linear(self) -> bool:
@@ -66,7 +68,8 @@ async def scale_of(matrix: Matrix) -> Scale:
             return Scale("scaled")
         sample, stray = sample.without(negative), int(negative[0])
     scale = await _judge(matrix, sample)
-    return replace(scale, negative_gene=stray, largest=float(sample.values.max()))
+    largest, is_near_whole = float(sample.values.max()), _is_near_whole(sample.values)
+    return replace(scale, negative_gene=stray, largest=largest, is_near_whole=is_near_whole)
 
 
 async def _judge(matrix: Matrix, sample: ValueSample) -> Scale:
@@ -197,11 +200,15 @@ def _by_shape(values: Floats) -> Scale:
     has_long_tail = (largest > _LN_MILLION and largest > 3 * high) or (
         largest > LOG2_MILLION and largest > 4 * median
     )
-    is_shallow = median < 2.5 and _nearness(values, 1) > 0.5 and _nearness(values, 2) > 0.1
+    is_shallow = median < 2.5 and _is_near_whole(values)
     # A few round numbers lie near 1 and 2 whatever they are.
     if has_long_tail or (is_shallow and len(np.unique(values)) >= _FEWEST):
         return Scale("linear", is_proven=False)
     return Scale("log", 2 if largest > _LN_MILLION and high > _LN_10K else None, is_proven=False)
+
+
+def _is_near_whole(values: Floats) -> bool:
+    return _nearness(values, 1) > 0.5 and _nearness(values, 2) > 0.1
 
 
 def _nearness(values: Floats, whole: int) -> float:

@@ -68,6 +68,8 @@ class _UnloggedMatrix(Matrix):
 
 def treat(expression: Expression, scale: Scale, options: MarkerOptions) -> Treatment:
     """Decide whether to normalise, and on what scale to take fold changes."""
+    if options.sample is not None:
+        return _for_samples(scale, options)
     may_be_rounded_logs = (
         scale.kind == "counts" and scale.largest <= LOG2_MILLION and not options.normalize
     )
@@ -90,6 +92,25 @@ def treat(expression: Expression, scale: Scale, options: MarkerOptions) -> Treat
         )
         return Treatment(f"The values {_NORMALISED}", normalizes=True, warnings=(doubt,))
     return _of_logarithms(expression, scale, options)
+
+
+def holds_counts(scale: Scale) -> bool:
+    """Whether the values are counts, whole or corrected, or can be turned back into them."""
+    return scale.kind == "counts" or scale.is_of_counts or (scale.is_linear and scale.is_near_whole)
+
+
+def _for_samples(scale: Scale, options: MarkerOptions) -> Treatment:
+    """The test sums the counts as they are. It is figures that show them normalised."""
+    if not holds_counts(scale):
+        what = {"log": "log-normalised", "linear": "normalised", "scaled": "scaled"}
+        raise InputError(
+            f"The test of samples needs raw counts, and the values are "
+            f"{what.get(scale.kind, 'all zero')}. How much a sample's sum can be trusted follows "
+            "from its counts, which these no longer tell. Use a file or a layer that has them."
+        )
+    counts = "Counts" if scale.is_linear else "Logarithms were turned back into counts, which"
+    summary = f"{counts} were summed by {options.sample!r} and tested with voom."
+    return Treatment(summary, normalizes=True, undone=None if scale.is_linear else scale)
 
 
 def _of_counts(expression: Expression, scale: Scale, options: MarkerOptions) -> Treatment:

@@ -24,14 +24,21 @@ def rank_sum_test(sums: Comparison, conventions: Conventions) -> dict[str, Float
     if conventions.continuity_correct:
         excess -= np.sign(excess) / 2
 
-    # Python's integers, since these products can pass 64 bits.
-    exact_N = N.astype(object)
-    variance = (n * m * (exact_N + 1) / 12).astype(float)
+    # Python's integers, since this product can pass 64 bits.
+    variance = (n * m * (N.astype(object) + 1) / 12).astype(float)
     if conventions.tie_correct:
-        T = 1 - sums.tie_terms() / (exact_N**3 - exact_N).astype(float)
-        variance = np.maximum(T, _LEAST_TIE_FACTOR) * variance
+        variance = tie_factor(sums) * variance
 
     Z = excess / np.sqrt(variance)
     p, neg_log10_p = two_sided_tail(Z)
     auc = (W - n * (n + 1) / 2) / (n * m).astype(float)
     return {"scores": Z, "pvals": p, "neg_log10_pval": neg_log10_p, "auc": auc}
+
+
+def tie_factor(sums: Comparison) -> Floats:
+    """Return T, the share of the variance that ties leave."""
+    N = (sums.n + sums.m).astype(object)
+    # A batch may have only one cell.
+    T = 1 - sums.tie_terms() / np.maximum((N**3 - N).astype(float), 1)
+    factor: Floats = np.maximum(T, _LEAST_TIE_FACTOR)
+    return factor

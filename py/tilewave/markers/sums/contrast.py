@@ -1,6 +1,7 @@
 """Which groups are tested, and against what."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +47,37 @@ class Contrast:
     @property
     def group_bits(self) -> int:
         return len(self.groups).bit_length()
+
+    def has_both_sides(self) -> NDArray[np.bool_]:
+        """Mark the groups that have cells, and cells to be compared with."""
+        n = self.row_sizes[1:]
+        found: NDArray[np.bool_] = (n > 0) & (self.row_sizes[0] > n * (self.reference == REST))
+        return found
+
+    def among(self, cells: NDArray[np.intp]) -> "Contrast":
+        """Return the contrast for a matrix of only these cells. A group may have none of them."""
+        return self._with(self.groups, self.cell_groups[cells])
+
+    def restricted_to(self, cells: NDArray[np.intp]) -> "Contrast":
+        """Like `among`, but for the whole matrix."""
+        cell_groups = np.full_like(self.cell_groups, EXCLUDED)
+        cell_groups[cells] = self.cell_groups[cells]
+        return self._with(self.groups, cell_groups)
+
+    def keeping(self, groups: Iterable[str]) -> "Contrast":
+        """Return the contrast that tests only these of the groups."""
+        tested = {name: row for row, name in enumerate(groups, 1)}
+        other = 0 if self.reference == REST else EXCLUDED
+        # The extra item is where excluded cells point.
+        rows = np.array([0, *(tested.get(n, other) for n in self.groups), EXCLUDED], np.uint32)
+        return self._with(tested, rows[np.minimum(self.cell_groups, self.n_rows).astype(np.intp)])
+
+    def _with(self, groups: dict[str, int], cell_groups: NDArray[np.uint32]) -> "Contrast":
+        rows = cell_groups[cell_groups != EXCLUDED].astype(np.intp)
+        sizes = np.bincount(rows, minlength=len(groups) + 1).astype(np.int64)
+        if self.reference == REST:
+            sizes[0] = len(rows)
+        return replace(self, groups=groups, cell_groups=cell_groups, row_sizes=sizes)
 
 
 def make_contrast(labels: Labels, options: MarkerOptions) -> Contrast:

@@ -33,7 +33,7 @@ class GroupTables:
 
 
 def build_tables(rows: range, found: dict[str, Floats], options: MarkerOptions) -> GroupTables:
-    """`found` has the `STATISTICS` but for `pvals_adj`, each as groups x genes.
+    """`found` has the `STATISTICS` that its test gives, but for `pvals_adj`, as groups x genes.
 
     Within a group, a score that is larger in size must not have a larger p-value.
     """
@@ -47,6 +47,7 @@ def build_tables(rows: range, found: dict[str, Floats], options: MarkerOptions) 
     columns = {
         name: take(adjusted, order) if name == "pvals_adj" else take(found[name], places)
         for name in STATISTICS
+        if name in found or name == "pvals_adj"
     }
     genes = places - row_starts(scores)
     if options.genes is not None:
@@ -59,3 +60,13 @@ def build_tables(rows: range, found: dict[str, Floats], options: MarkerOptions) 
         kept, lengths = np.flatnonzero(passes), passes.sum(axis=1)
     flat = {name: column.ravel()[kept] for name, column in columns.items()}
     return GroupTables(rows, lengths, genes.ravel()[kept], flat)
+
+
+def stacked(tables: list[GroupTables]) -> GroupTables:
+    """Put the tables of consecutive groups one under another."""
+    return GroupTables(
+        range(tables[0].rows.start, tables[-1].rows.stop),
+        np.concatenate([table.lengths for table in tables]),
+        np.concatenate([table.genes for table in tables]),
+        {name: np.concatenate([t.columns[name] for t in tables]) for name in tables[0].columns},
+    )

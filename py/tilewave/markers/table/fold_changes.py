@@ -7,15 +7,16 @@ import numpy as np
 from tilewave.core.matrix import Floats
 from tilewave.markers.input.treatment import Treatment
 from tilewave.markers.presets import Conventions
-from tilewave.markers.sums.group_sums import Comparison, SideSums
+from tilewave.markers.sums.group_sums import SideSums
 
 # From here expm1(x) is exp(x) to double precision, and soon after it overflows.
 _EXPONENTIAL_FROM = 50.0
 
 
-def effects(sums: Comparison, conventions: Conventions, treatment: Treatment) -> dict[str, Floats]:
+def effects(
+    group: SideSums, others: SideSums, conventions: Conventions, treatment: Treatment
+) -> dict[str, Floats]:
     """Return the columns that say how much a gene differs, each as groups x genes."""
-    group, others = sums.sides()
     with np.errstate(all="ignore"):
         folds = _log2_fold_changes(group, others, conventions, treatment.log_base)
     columns = {

@@ -1,0 +1,218 @@
+"""Tells whether a file's groups are made of samples, so that testing their cells would mislead.
+
+Labels alone cannot tell: subclusters divide a cell type as samples divide a condition, and each
+donor has every cell type as they may have every condition. So names and values count too.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from tilewave.core.labels import UNLABELLED, Labels
+from tilewave.markers.options import MarkerOptions
+from tilewave.markers.samples.layout import MIN_CELLS, MIN_SAMPLES
+from tilewave.markers.selection import LabelledFile
+
+Kind = Literal["donor", "sample", "batch", "condition", "cell type", "unknown"]
+# What can be the replicates, the best first.
+_REPLICATES = ("donor", "sample", "batch", "unknown")
+
+# A column is of the kind of the last of these words in its name: `donor_sex` holds no donors.
+_NAMES: dict[Kind, str] = {
+    "donor": "donor|patient|subject|individual|indiv|ind|participant|person|volunteer|mouse|mice"
+    "|animal|rat|monkey|fish|embryo|pt|pid",
+    "sample": "(bio)?sample|smp|(bio)?rep(licate)?|library|lib|specimen|biopsy|origident|gsm"
+    "|hash(tag)?|hto",
+    "batch": "batch|lane|channel|run|pool|plate|capture|experiment",
+    "condition": "cond(ition)?|treat(ment|ed)?|trt|stim(ulation|ulated|ulus)?|disease|diagnosis|dx"
+    "|genotype|drug|dose|time(point)?|day|week|hour|visit|infect(ion|ed)|exposure|diet|therapy"
+    "|response|severity|cohort|arm|tissue|sex|gender|age",
+    "cell type": "(sub)?cluster(ing)?|leiden|louvain|res|(cell|sub)type|annot(ation)?|lineage"
+    "|population|phase|clon(e|otype)|cellstate|identitie|activeident",
+}
+# Words that say nothing of a column's kind.
+_FILLER = re.compile(
+    r"(uu)?id(ent|entifier)?s?|names?|no|nr|num(ber)?|code|label|index|key|alias|new|orig(inal)?|.$"
+)
+_VALUES: dict[Kind, str] = {
+    "donor": r"(donor|patient|subject|individual|ind|participant|mouse|animal|pt) ?(\d+|[a-z])",
+    "sample": r"(sample|rep(licate)?|library|lib|gsm|srr) ?(\d+|[a-z])",
+}
+_CONDITION_VALUE = re.compile(
+    r"\b(ctr?l|control|(un|non)?(stim|stimulated|treated|infected|exposed)|treatment|vehicle|dmso"
+    r"|mock|sham|placebo|pbs|saline|lps|wt|wild ?type|ko|knock ?out|mutant|healthy|diseased?|case"
+    r"|baseline|before|after)\b|^(pre|post|normal|(day|week) ?\d+|\d+ ?(h|hr|hours?|days?))$"
+)
+_CELL_TYPE_VALUE = re.compile(
+    r"\b(cells?|cluster|cd \d+|nk|dc|mono)\b|(cyte|blast|phage|neuron)s?\b"
+)
+
+
+@dataclass(frozen=True)
+class Replicates:
+    """The options that test the samples, and a sentence that says why they should be.
+
+    `is_paired` also holds, with no `pair`, where each of `sample` has cells of several groups.
+    Without `has_replicates` too few groups have two samples, and no test of them is possible.
+    """
+
+    sample: str
+    pair: str | None
+    is_paired: bool
+    has_replicates: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class _Column:
+    """How a column's values lie in the groups. A combination is a value's cells in one group."""
+
+    name: str
+    kind: Kind
+    labels: Labels
+    n_values: int
+    n_combinations: int
+    median_cells: float
+    # At least two groups have several values.
+    has_replicates: bool
+    # No value is in two groups.
+    is_nested: bool
+    # The groups hold most of these values' cells.
+    is_whole: bool
+
+
+def find_replicates(
+    data: LabelledFile, groupby: str, labels: Labels, options: MarkerOptions
+) -> Replicates | None:
+    """Return the samples that the groups are made of, or None if the cells are to be tested.
+
+    `labels` are those of `groupby`, in the subset. Options that choose a test settle the matter.
+    """
+    is_settled = options.per_cell or {options.sample, options.block, options.preset} != {None}
+    if is_settled or np.count_nonzero(labels.sizes()) < 2:
+        return None
+    grouping = _kind(groupby, labels)
+    columns = []
+    for name in (each.name for each in data.columns()):
+        # Most columns are ruled out by their name, and need not be read.
+        if name not in (groupby, options.within) and _kind_by_name(name) in _REPLICATES:
+            column = data.labels(name)
+            kind = _kind(name, column)
+            if kind in _REPLICATES and (kind != "unknown" or grouping == "condition"):
+                columns.append(_describe(name, kind, column, labels))
+    columns = [each for each in columns if each.n_values > 1]
+    columns.sort(key=lambda c: (not c.has_replicates, _REPLICATES.index(c.kind), c.n_values))
+    nested = next((c for c in columns if c.is_nested and _holds_samples(c, grouping)), None)
+    crossed = next((c for c in columns if not c.is_nested and c.kind in ("donor", "sample")), None)
+    subject = f"The groups of {groupby!r} are"
+
+    if nested and nested.has_replicates:
+        reason = f"{subject} made of {nested.n_values:,} whole samples in {nested.name!r}"
+        if crossed is None or (crossed.kind != "donor" and nested.kind in ("donor", "sample")):
+            return Replicates(nested.name, None, False, True, f"{reason}.")
+        if _is_one_each(nested, crossed, labels):
+            reason += f", which {crossed.name!r} pairs."
+            return Replicates(nested.name, crossed.name, True, True, reason)
+    # Every donor has every cell type too, which makes no conditions of those.
+    if crossed and (nested or grouping == "condition"):
+        reason = (
+            f"{subject} conditions, and the same {crossed.n_values:,} donors or samples of "
+            f"{crossed.name!r} recur in them, which pairs them."
+        )
+        return Replicates(crossed.name, None, True, crossed.has_replicates, reason)
+    if nested is None:
+        return None
+    reason = (
+        f"{subject} made of whole samples in {nested.name!r}, but it takes {MIN_SAMPLES} on each "
+        "side to tell a difference between groups from one between samples."
+    )
+    return Replicates(nested.name, None, False, False, reason)
+
+
+def _holds_samples(column: _Column, grouping: Kind) -> bool:
+    """Whether a column that is nested in the groups divides them into samples."""
+    if column.kind == "unknown":
+        return column.has_replicates and column.median_cells >= MIN_CELLS
+    # Sorted cell types, a sample each, have markers. And who groups by sample knows what they are.
+    may_be_conditions = grouping == "unknown" or column.has_replicates
+    return grouping == "condition" or (column.is_whole and may_be_conditions)
+
+
+def _is_one_each(sample: _Column, donor: _Column, groups: Labels) -> bool:
+    """Whether each sample is one donor in one group.
+
+    Where a donor has several libraries there, or a library several donors, the donors are the
+    replicates.
+    """
+    samples, donors = sample.labels.codes.astype(np.int64), donor.labels.codes
+    known = np.minimum(np.minimum(samples, donors), groups.codes) != UNLABELLED
+    n_together = len(np.unique((samples * len(donor.labels.names) + donors)[known]))
+    return n_together == sample.n_values == donor.n_combinations
+
+
+def _describe(name: str, kind: Kind, column: Labels, groups: Labels) -> _Column:
+    in_subset = column.codes != UNLABELLED
+    if groups.included is not None:
+        in_subset &= groups.included
+    known, n_groups = in_subset & (groups.codes != UNLABELLED), len(groups.names)
+    codes = column.codes[known].astype(np.int64)
+    combinations, n_cells = np.unique(codes * n_groups + groups.codes[known], return_counts=True)
+    values, group_of = np.divmod(combinations, n_groups)
+    n_values, values_per_group = len(np.unique(values)), np.unique(group_of, return_counts=True)[1]
+    return _Column(
+        name,
+        kind,
+        column,
+        n_values,
+        len(combinations),
+        median_cells=float(np.median(n_cells)) if len(n_cells) else 0,
+        has_replicates=bool((values_per_group >= MIN_SAMPLES).sum() > 1),
+        is_nested=n_values == len(combinations) and len(values_per_group) > 1,
+        is_whole=bool(2 * known.sum() > (np.isin(column.codes, values) & in_subset).sum()),
+    )
+
+
+def _kind(name: str, labels: Labels) -> Kind:
+    """Go by the name, but values such as `patient_1` or `ctrl` say more than a vague one."""
+    kind = _kind_by_name(name)
+    if kind in ("condition", "cell type", "donor"):
+        return kind
+    values = [_words(labels.names[code]) for code in np.flatnonzero(labels.sizes())[:100]]
+    for by_values, pattern in _VALUES.items():
+        if values and all(re.fullmatch(pattern, value) for value in values):
+            return by_values
+    # Several values such as `ctrl101` are the samples of a condition.
+    is_numbered = len(values) > 3 and all(re.search(r"\d", value) for value in values)
+    tells = _CONDITION_VALUE.fullmatch if is_numbered else _CONDITION_VALUE.search
+    # Conditions are few, and one "stimulated T cells" among many cell types makes none.
+    is_condition = sum(tells(value) is not None for value in values) >= max(len(values) / 5, 1)
+    has_cell_types = sum(bool(_CELL_TYPE_VALUE.search(value)) for value in values) > len(values) / 2
+    if kind == "unknown" and (is_condition or has_cell_types):
+        return "cell type" if has_cell_types else "condition"
+    return kind
+
+
+def _kind_by_name(name: str) -> Kind:
+    # A label table's name may follow in brackets.
+    text = _words(re.sub(r" \(.*\)$", "", name))
+    text = re.sub(r"\b(orig|active|cell) (ident|type|state)", r"\1\2", text)
+    words = [word for word in text.split() if not word.isdigit()]
+    kinds = [_kind_of_word(word) for word in words if not _FILLER.fullmatch(word)]
+    if "cell type" in kinds:
+        return "cell type"
+    if "condition" in kinds:
+        # `donor_condition` joins the two into samples, or is the donors' condition.
+        return kinds[-1] if kinds[-1] in ("donor", "sample", "batch") else "condition"
+    return kinds[-1] if kinds else "unknown"
+
+
+def _kind_of_word(word: str) -> Kind:
+    found = (kind for kind, of in _NAMES.items() if re.fullmatch(f"({of})(e?s|id|name)?", word))
+    return next(found, "unknown")
+
+
+def _words(text: str) -> str:
+    """Return the words and numbers of `PatientID_2` or `orig.ident`, in lower case."""
+    return " ".join(re.findall(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+", text)).lower()
