@@ -121,7 +121,7 @@ def test_without_groupby_the_columns_are_listed(tilewave):
 def test_corruption_met_during_the_run_names_the_file_once(tilewave, tmp_path):
     path = tmp_path / "cells.h5ad"
     samples.write_with_corrupt_values(path)
-    status, csv, messages = tilewave("markers", path, "--groupby", "treated")
+    status, csv, messages = tilewave("markers", path, "--groupby", "treated", "--per-cell")
     assert (status, csv) == (2, "")
     assert messages.splitlines()[-1].count(str(path)) == 1
     assert "damaged" in messages

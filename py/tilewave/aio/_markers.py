@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels, spell_names
 from tilewave.core.run import Progress, RunOptions
@@ -10,7 +11,7 @@ from tilewave.formats.expression.gene_list import GeneList
 from tilewave.markers.input.arrays import as_mask, as_matrix
 from tilewave.markers.input.chunked import ChunkedMatrix, ChunkReader
 from tilewave.markers.job import find_markers
-from tilewave.markers.options import MarkerOptions
+from tilewave.markers.options import COLUMN_OPTIONS, MarkerOptions
 from tilewave.markers.result import MarkerResult
 from tilewave.runtime.blocking import warn_caller
 
@@ -24,6 +25,11 @@ async def rank_genes_groups(
     groups: Iterable[object] | None = None,
     reference: object = "rest",
     subset: Any = None,
+    sample: Any = None,
+    pair: Any = None,
+    per_cell: bool = False,
+    within: Any = None,
+    block: Any = None,
     normalize: bool | None = None,
     keep_unlabelled: bool | None = None,
     preset: str | None = None,
@@ -42,11 +48,11 @@ async def rank_genes_groups(
     progress: Callable[[Progress], None] | None = None,
     client: Any = None,
 ) -> MarkerResult:
-    """Find each group's marker genes with the Wilcoxon rank-sum test.
+    """Find each group's marker genes with the Wilcoxon rank-sum test, or compare conditions.
 
     Counts are normalised first, and log-normalised values are tested as they are: the result's
     `summary` says which. Scaled values give no shares or fold changes. Ranks are of float32.
-    Cells of one sample are not independent, so these p-values overstate certainty about conditions.
+    Cells of one sample are not independent, so to compare conditions, give `sample`.
 
     Args:
         X: Cells x genes: an array, a data frame, a SciPy sparse matrix, a `ChunkedMatrix`, or an
@@ -55,9 +61,15 @@ async def rank_genes_groups(
         gene_names: A name for each gene. The default is a data frame's columns, or else numbers.
             Columns named like totals, quality measures or labels are set aside, with a warning.
         cell_names: A name for each cell, for error messages.
-        groups: The groups to test. The default, also spelled "all", is all of them.
-        reference: "rest" for all other cells, or the group to compare with.
+        groups: The groups to test. The default, also spelled "all", is all of them. A list
+            among them, or "A+B", pools several as one.
+        reference: "rest" for all other cells, or the group to compare with, or such a pool.
         subset: True for each cell that takes part. The others are not even among the rest.
+        sample: Each cell's sample or donor. Their counts are summed, and tested with voom.
+        pair: With `sample`, each cell's donor or batch, within which the samples are compared.
+        per_cell: Says that cells are to be tested, as they are anyway without `sample`.
+        within: A label for each cell, such as its type. The comparison is repeated in each.
+        block: Each cell's batch. Cells are ranked within it, by van Elteren's test.
         normalize: Whether to scale each cell to 10,000 counts and take log1p first. By default
             counts are, whole or not, except under the scanpy preset.
         keep_unlabelled: Whether cells with no label count among the rest. By default they do only
@@ -90,16 +102,27 @@ async def rank_genes_groups(
         >>> result.table("a")["names"][0]
         'LYZ'
     """
-    options = MarkerOptions.of(locals())
+    arguments = dict(locals())
+    given = {name: arguments[name] for name in COLUMN_OPTIONS if arguments[name] is not None}
+    columns = {option: _as_column(option, values) for option, values in given.items()}
+    # Messages call a pandas column by its name.
+    names = {option: str(getattr(of, "name", None) or option) for option, of in given.items()}
+    options = MarkerOptions.of(arguments | names)
     expression, set_aside = _as_expression(X, gene_names, cell_names)
     labels = Labels.of(labels)
     if subset is not None:
         labels = labels.restricted_to(as_mask(subset, "subset", len(labels.codes), "cell"))
     run = RunOptions(backend, max_memory_mb, progress, client)
-    result = await find_markers(expression, labels, options, run)
+    result = await find_markers(expression, labels, options, run, columns=columns)
     result.warnings = (*set_aside, *result.warnings)
     warn_caller(result.warnings)
     return result
+
+
+def _as_column(option: str, values: Any) -> Labels:
+    if isinstance(values, str):
+        raise InputError(f"{option} takes a label for each cell, such as obs[{values!r}].")
+    return Labels.of(values)
 
 
 def _as_expression(array: Any, gene_names: Any, cell_names: Any) -> tuple[Expression, list[str]]:

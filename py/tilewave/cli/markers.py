@@ -17,7 +17,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
         help="find each group's marker genes in a single-cell matrix",
         description="Rank genes for each group of cells with the Wilcoxon rank-sum test, and "
         "write a CSV table. It tests the file's log-normalised values, "
-        "or else normalises its counts.",
+        "or else normalises its counts. Conditions are compared by their samples, with --sample.",
     )
     parser.add_argument(
         "files",
@@ -68,6 +68,12 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
     _add_options(flags)
     _add_options(parser.add_argument_group(TESTING))
     _add_options(parser.add_argument_group(KEEPING))
+    parser.add_argument_group("for other programs").add_argument(
+        "--sums",
+        nargs=2,
+        metavar=("COUNTS", "SAMPLES"),
+        help="with --sample, also write the samples' counts and a table of the samples, for DESeq2",
+    )
     add_job_flags(parser)
     parser.set_defaults(run=run)
 
@@ -103,12 +109,14 @@ def _no_column_named(file_name: str, choices: list[str]) -> InputError:
 
 
 async def _write_markers(arguments: argparse.Namespace) -> None:
+    from tilewave.cli.conditions import ask_for_a_test, report_overview, sums_outputs
     from tilewave.formats.expression.opening import files_at, open_expression
     from tilewave.formats.tables.label_table import read_label_table
     from tilewave.host.files import DiskFile, from_path, naming_file
     from tilewave.markers.input.matrix_choice import choose_matrix
     from tilewave.markers.job import find_markers
-    from tilewave.markers.result import all_columns, statistics_of
+    from tilewave.markers.result import all_columns, design_of, left_out_of
+    from tilewave.markers.samples.detection import find_replicates
     from tilewave.markers.selection import LabelledFile
 
     options = MarkerOptions.of(vars(arguments))
@@ -116,8 +124,10 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
     inputs = [file.path for file in files if isinstance(file, DiskFile)]
     inputs += [arguments.labels] if arguments.labels else []
     output = Output(arguments.output, inputs=inputs)
+    for_sums = sums_outputs(arguments, inputs)
     table = None if arguments.labels is None else read_label_table(from_path(arguments.labels))
     label_names = [*filter(None, [arguments.groupby]), *dict(arguments.subset)]
+    label_names += options.columns.values()
     label_names += table.columns if table else ()
     with (
         run_options(arguments) as how_to_run,
@@ -140,6 +150,9 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
                 report(note)
             raise _no_column_named(file.name, [column.name for column in data.columns()])
         labels = data.select(groupby, arguments.subset)
+        if replicates := find_replicates(data, groupby, labels, options):
+            raise ask_for_a_test(file.name, replicates)
+        columns = {option: data.labels(name) for option, name in options.columns.items()}
         is_named = arguments.layer is not None or arguments.no_raw
         named = file.matrix_info(arguments.layer, use_raw=False) if is_named else None
         chosen = await choose_matrix(file, options, named, arguments.gene_names)
@@ -156,11 +169,18 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
             report(f"The subset holds {labels.included.sum():,} cells.")
         with naming_file(file.name):
             result = await find_markers(
-                chosen.expression, labels, options, how_to_run, chosen.scale
+                chosen.expression, labels, options, how_to_run, chosen.scale, columns
             )
-    if left_out := statistics_of(result).sums.contrast.summary:
+    if design := design_of(result):
+        report(design)
+    if left_out := left_out_of(result):
         report(f"{left_out} Pass --keep-unlabelled to count them among the rest.")
     for warning in result.warnings:
         report(f"Warning: {warning}")
     report(f"Mode: {result.mode}. Sort: {result.sort}. {describe_run(result.run)}")
+    if result.within or options.sample is not None:
+        report_overview(result, options)
+    if for_sums:
+        for target, sums in zip(for_sums, result.sample_sums(), strict=True):
+            target.write_table([sums])
     output.write_table(all_columns(result))

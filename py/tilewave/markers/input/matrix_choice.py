@@ -7,7 +7,7 @@ from tilewave.core.expression import Expression
 from tilewave.formats.expression.file import ExpressionFile, MatrixInfo
 from tilewave.host.files import naming_file
 from tilewave.markers.input.scale import Scale, scale_of
-from tilewave.markers.input.treatment import Treatment, treat
+from tilewave.markers.input.treatment import Treatment, holds_counts, treat
 from tilewave.markers.options import MarkerOptions
 
 _NAMED_LOG = re.compile(r"log|^data$", re.IGNORECASE)
@@ -34,16 +34,20 @@ async def choose_matrix(
     """Return the `named` matrix, or else the best one, and what a run would do with its values.
 
     Log-normalised values come before counts, unless normalising is asked for. Scaled ones are last.
+    The test of samples takes counts.
     """
     takes_first = file.default_matrices or not options.conventions.chooses_matrix
-    if named is None and takes_first and not options.normalize:
+    sums_counts = options.sample is not None
+    if named is None and takes_first and not options.normalize and not sums_counts:
         named = file.matrices[0]
     judged = []
-    for info in _candidates(file) if named is None else [named]:
+    for info in _candidates(file, sums_counts) if named is None else [named]:
         matrix = file.expression(info).matrix
         with naming_file(file.name):
             scale = await scale_of(matrix)
         rank = _rank(info, scale, bool(options.normalize))
+        if sums_counts:
+            rank = _rank_for_sums(file, info, scale)
         # Of layers of counts, those of ambient or other reads are the shallower.
         depth = scale.largest if scale.is_linear and info.layer is not None else 0
         judged.append(((rank, _order_by_name(info), -depth), info, scale))
@@ -61,10 +65,12 @@ async def choose_matrix(
         return ChosenMatrix(info, expression, scale, treat(expression, scale, options))
 
 
-def _candidates(file: ExpressionFile) -> list[MatrixInfo]:
+def _candidates(file: ExpressionFile, sums_counts: bool) -> list[MatrixInfo]:
     """Leave out layers of other features than X's, such as a 10x file's antibodies."""
     if file.default_matrices:
-        return list(file.default_matrices)
+        # An integrated assay has no counts, and SCTransform's are corrected ones.
+        of_rna = [info for info in file.matrices if sums_counts and "RNA" in info.name]
+        return list(dict.fromkeys([*file.default_matrices, *of_rna]))
     sizes = {info.n_genes for info in file.matrices if info.layer is None and not info.is_raw}
     fitting = (info for info in file.matrices if info.is_raw or not sizes - {info.n_genes})
     of_genes = [info for info in fitting if info.is_of_genes]
@@ -76,6 +82,14 @@ def _order_by_name(info: MatrixInfo) -> int:
     if info.layer is None:
         return -1
     return next(at for at, name in enumerate(_USUAL_NAMES) if re.search(name, info.layer, re.I))
+
+
+def _rank_for_sums(file: ExpressionFile, info: MatrixInfo, scale: Scale) -> int:
+    """Counts as they were measured are the best."""
+    if not holds_counts(scale):
+        return 10 + _rank(info, scale, wants_counts=True)
+    is_own = not file.default_matrices or info in file.default_matrices
+    return _rank(info, scale, wants_counts=True) + (2 if "SCT" in info.name else not is_own)
 
 
 def _rank(info: MatrixInfo, scale: Scale, wants_counts: bool) -> int:
