@@ -1,3 +1,4 @@
+import gc
 from functools import partial
 from pathlib import Path
 
@@ -45,3 +46,8 @@ def pytest_itemcollected(item):
 def pytest_collection_modifyitems(items):
     # Once started, Playwright keeps an event loop running, and asyncio.run refuses to nest.
     items.sort(key=lambda item: item.path.is_relative_to(TESTS / "browser"))
+
+
+def pytest_collection_finish():
+    # Every full collection would walk through all that scanpy and pandas have imported.
+    gc.freeze()
