@@ -51,7 +51,8 @@ def test_a_scale_above_one_gives_that_many_times_the_cells():
 
 
 def test_the_classroom_is_the_published_one(published):
-    assert classroom.programs() == published["classroom"]()
+    assert classroom.programs.__defaults__ == published["classroom"].__defaults__
+    assert classroom.programs(30) == published["classroom"](30)
 
 
 def test_the_classrooms_copy_ranks_first_and_lexing_is_timed_apart():

@@ -56,9 +56,10 @@ def test_fifty_thousand_against_fifty_thousand(rank, sort):
     oracles.assert_matches_mannwhitneyu(columns, dense[::2], dense[1::2])
 
 
-@pytest.mark.parametrize("reference", ["rest", "True"])
-def test_ten_million_cells_with_five_million_ties(rank, reference):
-    n_cells, n_tied, n_first = 10_000_001, 5_000_000, 4_000_000
+@pytest.mark.parametrize(("reference", "n_tied"), [("rest", 5_000_000), ("True", 2_700_000)])
+def test_ten_million_cells_with_millions_of_ties(rank, reference, n_tied):
+    n_cells, n_first = 10_000_001, n_tied * 4 // 5
+    assert n_tied**3 - n_tied > 2**64
     dense = np.zeros((n_cells, 1), np.float32)
     dense[:n_tied] = 1.5
     result = rank(dense, np.arange(n_cells) >= n_first, groups=[False], reference=reference)

@@ -1,5 +1,6 @@
 """A deliberately naive Gotoh that spells out the tie rules, and Biopython's scores."""
 
+import pickle
 from itertools import combinations
 
 import numpy as np
@@ -9,6 +10,7 @@ from Bio.Align import substitution_matrices
 from tilewave.alignment.exact.records import WALL
 
 NEVER = float("-inf")
+_SOLVED = {}
 
 
 def pair_score(costs, a, b):
@@ -19,12 +21,16 @@ def pair_score(costs, a, b):
 
 def naive_alignment(query, target, costs, mode, blocked=frozenset()):
     """Return (score, query span, target span, moves, aligned pairs), or None."""
-    query, target, opening, extend = (
-        query.tolist(),
-        target.tolist(),
-        costs.gap_open,
-        costs.gap_extend,
-    )
+    # Each backend's tests ask for the same pairs.
+    problem = query.tolist(), target.tolist(), costs, mode, sorted(blocked)
+    if (key := pickle.dumps(problem)) not in _SOLVED:
+        _SOLVED[key] = _solve(*problem[:-1], blocked)
+    return _SOLVED[key]
+
+
+def _solve(query, target, costs, mode, blocked):
+    opening, extend = costs.gap_open, costs.gap_extend
+    gain = {a: {b: pair_score(costs, a, b) for b in set(target)} for a in set(query)}
     m, n = len(query), len(target)
     h, e, f, d = ([[NEVER] * (n + 1) for _ in range(m + 1)] for _ in range(4))
     for i in range(m + 1):
@@ -37,7 +43,7 @@ def naive_alignment(query, target, costs, mode, blocked=frozenset()):
                 e[i][j] = max(e[i][j - 1] - extend, h[i][j - 1] - opening)
                 f[i][j] = max(f[i - 1][j] - extend, h[i - 1][j] - opening)
                 if (i, j) not in blocked:
-                    d[i][j] = h[i - 1][j - 1] + pair_score(costs, query[i - 1], target[j - 1])
+                    d[i][j] = h[i - 1][j - 1] + gain[query[i - 1]][target[j - 1]]
                 h[i][j] = max(d[i][j], e[i][j], f[i][j], 0 if mode == "local" else NEVER)
     may_end = {"local": lambda *_: True, "semiglobal": any, "global": all}[mode]
     cells = [(i, j) for j in range(1, n + 1) for i in range(1, m + 1) if may_end((i == m, j == n))]

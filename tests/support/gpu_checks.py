@@ -1,8 +1,12 @@
 """Checks of the WebGPU contract that run against both bindings."""
 
+from contextlib import contextmanager
+from unittest.mock import patch
+
 import numpy as np
 
 from tilewave.core.errors import BackendError
+from tilewave.gpu import pool
 from tilewave.gpu.pool import borrow_device
 from tilewave.gpu.shader import Shader
 
@@ -55,8 +59,24 @@ async def check_late_readings():
         return [(await readings[stage].take()).tolist() for stage in (2, 0, 3)]
 
 
+@contextmanager
+def spare_gpus():
+    """Lend new GPUs for a test to break, so that the usual ones keep their compiled kernels."""
+    with patch.object(pool, "_idle", []), patch.object(pool, "_idle_contexts", []):
+        try:
+            yield
+        finally:
+            for gpu in (*pool._idle, *pool._idle_contexts):
+                gpu.close()
+
+
 async def provoke(fault):
     """Return the name of the exception that a fault becomes."""
+    with spare_gpus():
+        return await _provoke(fault)
+
+
+async def _provoke(fault):
     try:
         async with borrow_device() as device:
             with device.arena() as arena:

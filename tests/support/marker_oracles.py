@@ -19,15 +19,17 @@ def log_normalised(counts):
 
 def scipy_sums(dense, labels, reference):
     """Return twice each group's rank sums and its tie terms, as Python integers."""
-    rank_sums, ties = [], []
+    rank_sums, ties, ranked = [], [], None
     for group in np.unique(labels):
         if str(group) == reference:
             continue
         cells = (labels == group) | (reference == "rest" or labels == int(reference))
-        ranks = stats.rankdata(dense[cells].astype(float), axis=0)
+        if not np.array_equal(cells, ranked):
+            ranked, ranks = cells, stats.rankdata(dense[cells].astype(float), axis=0)
+            runs = [np.unique(gene, return_counts=True)[1].tolist() for gene in dense[cells].T]
+            terms = [sum(t**3 - t for t in lengths) for lengths in runs]
         rank_sums.append([int(2 * total) for total in ranks[labels[cells] == group].sum(axis=0)])
-        runs = [np.unique(gene, return_counts=True)[1].tolist() for gene in dense[cells].T]
-        ties.append([sum(t**3 - t for t in lengths) for lengths in runs])
+        ties.append(terms)
     return rank_sums, ties
 
 

@@ -15,20 +15,24 @@ WRAP = """(owner, name, change) => {
   owner.prototype[name] = change(original);
   return () => { owner.prototype[name] = original; };
 }"""
-# Each is a loss and then a lack of memory: a method, and what its next call does.
+# Each is a method, and what its next call does.
 FAULTS = {
-    "webgpu": [
-        ("GPUDevice", "createCommandEncoder", "this.destroy(); return real()"),
-        ("GPUDevice", "popErrorScope", "return real().then(() => new GPUOutOfMemoryError('full'))"),
-    ],
-    "webgl2": [
-        (
+    "webgpu": {
+        "lost": ("GPUDevice", "createCommandEncoder", "this.destroy(); return real()"),
+        "full": (
+            "GPUDevice",
+            "popErrorScope",
+            "return real().then(() => new GPUOutOfMemoryError('full'))",
+        ),
+    },
+    "webgl2": {
+        "lost": (
             "WebGL2RenderingContext",
             "drawArrays",
             "this.getExtension('WEBGL_lose_context').loseContext(); return real()",
         ),
-        ("WebGL2RenderingContext", "getError", "real(); return this.OUT_OF_MEMORY"),
-    ],
+        "full": ("WebGL2RenderingContext", "getError", "real(); return this.OUT_OF_MEMORY"),
+    },
 }
 COUNT_GPU_OBJECTS = f"""(() => {{
   const [wrap, alive, GL] = [{WRAP}, new Set(), WebGL2RenderingContext];

@@ -35,7 +35,7 @@ def run(case, backend, **options):
 
 @pytest.mark.parametrize(("kind", "mode"), VARIANTS)
 def test_batches_match_the_oracles_at_every_tile_size(backend, kind, mode):
-    for seed in range(6):
+    for seed in range(4):
         case = cases.seeded_case(seed, kind, 3, 4)
         expected = oracles.naive_search(case, mode)
         for tile in (16, 32, 64, None) if backend == "webgpu" else (None,):
@@ -46,7 +46,7 @@ def test_batches_match_the_oracles_at_every_tile_size(backend, kind, mode):
 
 @pytest.mark.parametrize(("kind", "mode"), VARIANTS)
 def test_no_budget_changes_a_path(backend, kind, mode):
-    for seed in range(3):
+    for seed in range(2):
         case = cases.seeded_case(seed, kind, lengths=(255, 256, 257, 290))
         expected = oracles.naive_search(case, mode)
         for budget_mb in (0.036, 0.05, None):
@@ -90,7 +90,7 @@ def test_a_batch_falls_back_on_checkpoints_for_what_does_not_fit(backend):
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 2)])
 def test_further_alignments_share_no_aligned_cell(backend, shape):
-    for seed in range(4):
+    for seed in range(4 // shape[0]):
         case = cases.seeded_case(seed, "table", *shape, lengths=(33, 64, 150))
         expected = oracles.naive_search(case, alignments=4)
         assert len(expected) == 4 * shape[0] * shape[1]

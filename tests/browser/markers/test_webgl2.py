@@ -75,18 +75,19 @@ def test_long_unsorted_rows_with_subnormals_and_stored_zeros_in_several_passes(
 def test_a_lost_context_is_replaced_and_the_result_stands(in_worker):
     async def survive(dense, labels):
         import tilewave
+        from support.gpu_checks import spare_gpus
         from support.marker_cases import sums_of
         from tilewave.gpu.pool import borrow_context
-
-        async with borrow_context() as context:
-            pass
 
         def lose_midway(progress):
             if progress.fraction > 0.6:
                 context.close()
 
         options = {"backend": "webgl2", "progress": lose_midway}
-        result = await tilewave.aio.rank_genes_groups(dense, labels, **options)
+        with spare_gpus():
+            async with borrow_context() as context:
+                pass
+            result = await tilewave.aio.rank_genes_groups(dense, labels, **options)
         return [sums_of(result), result.run.recoveries]
 
     dense, labels = cases.seeded_case(1)
