@@ -13,6 +13,7 @@ from support.compare_cases import by_names, disguised, function, program
 from tilewave.bench.classroom import programs
 from tilewave.runtime.blocking import wait
 from tilewave.similarity.measure import screening
+from tilewave.similarity.measure.clusters import suggest_threshold
 from tilewave.similarity.measure.seeds import SeedIndex, find_windows
 
 pytestmark = pytest.mark.filterwarnings("ignore::tilewave.TilewaveWarning")
@@ -48,6 +49,27 @@ def test_one_shared_line_ranks_below_a_real_copy():
     assert found[frozenset("cd")][0] > found[frozenset("ab")][0]
 
 
+@pytest.mark.parametrize("n_given", [3, 12])
+@pytest.mark.parametrize("n_others", [0, 4])
+def test_so_it_does_in_a_small_class_whose_starter_is_not_given(n_given, n_others):
+    starter = program(*range(100, 100 + n_given))
+    changed = starter.replace("):\n", "):\n    print(v1 ** 2, sorted(v2))\n", 1)
+    work = {"a": changed, "b": changed, "c": starter + program(1, 2, 3)}
+    work |= {"d": starter + disguised(program(2, 1, 4))}
+    work |= {str(n): starter + program(10 + n, 20 + n, 30 + n) for n in range(n_others)}
+    found = by_names(compare(work))
+    assert max(found, key=lambda pair: found[pair][0]) == {"c", "d"}
+
+
+def test_the_threshold_lies_above_the_likeness_of_those_who_chose_one_exercise():
+    pairs = np.transpose(np.triu_indices(200, 1))
+    is_same_exercise = np.equal(*(pairs % 10).T)
+    similarity = np.random.default_rng(0).normal(0.35, 0.06, len(pairs)) * is_same_exercise
+    is_copy = (np.diff(pairs)[:, 0] == 100) & (pairs[:, 0] < 60)
+    similarity[is_copy] = 0.8
+    assert ((similarity >= suggest_threshold(similarity, pairs)) == is_copy).all()
+
+
 def test_renaming_members_changes_nothing_in_short_programs():
     text = "class A:\n  def add(self, x):\n    self.sum = x\n    return self.add(x.real) + self.sum"
     renamed = text.replace("add", "plus").replace("sum", "total")
@@ -58,7 +80,7 @@ def test_pairs_left_unaligned_lie_below_the_threshold_and_open_exactly(monkeypat
     texts = ["\n".join(text.split("\n\n")[3:7]) for text in programs(20)]
     texts += [texts[3], texts[5] + function(1)]
     whole = by_names(compare(texts))
-    monkeypatch.setattr(screening, "_TOKENS_TO_ALIGN", 0)
+    monkeypatch.setattr(screening, "_TOKENS_TO_HANDLE", 0)
     result, turned = compare(texts), compare(texts[::-1])
     assert len(result) == 22 * 21 // 2
     assert result.similarity.tolist() == turned.similarity.tolist()

@@ -6,7 +6,7 @@ import numpy as np
 
 from tilewave.alignment.exact.backends import open_engine
 from tilewave.alignment.exact.engine import EngineSettings
-from tilewave.alignment.exact.passages.job import find_passages
+from tilewave.alignment.exact.passages import find_passages
 from tilewave.alignment.exact.records import WALL, Costs, SearchOptions
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.search.job import search
@@ -130,18 +130,13 @@ def shuffled_relatives(seed, n_sequences=4):
     return [relative(number) for number in range(n_sequences)]
 
 
-async def run_passages(sequences, backend, max_memory_mb=None, batch_seconds=None):
+async def run_passages(sequences, backend, max_memory_mb=None):
     """Return [pair, score, starts, lengths, weights] for each passage. The k-th token weighs k."""
-    pairs, rows, done = np.transpose(np.triu_indices(len(sequences), 1)), [], []
-
-    def collect(batch, passages):
-        done.extend(batch)
-        rows.extend(
-            map(list, zip(*(passages[f].tolist() for f in passages.dtype.names), strict=True))
-        )
-
+    width = max(map(len, sequences))
+    sides = np.array([np.pad(x, (0, width - len(x)), constant_values=WALL) for x in sequences])
+    tokens = sides[np.transpose(np.triu_indices(len(sequences), 1))]
+    weights = np.broadcast_to(np.arange(1, width + 1), tokens.shape)
     run = RunOptions(backend, max_memory_mb)
-    weights = [np.arange(1, len(tokens) + 1) for tokens in sequences]
-    await find_passages(sequences, weights, pairs, PASSAGE_COSTS, 10, run, collect, batch_seconds)
-    assert done == list(range(len(pairs)))
-    return rows
+    passages, _ = await find_passages(tokens, weights, PASSAGE_COSTS, 10, run)
+    rows = zip(*(passages[field].tolist() for field in passages.dtype.names), strict=True)
+    return sorted(map(list, rows), key=lambda row: row[0])

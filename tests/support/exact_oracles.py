@@ -120,28 +120,14 @@ def assert_scores_match_biopython(case, rows, mode):
             assert best.get((q, t), 0) == expected
 
 
-def _last_good_stretch(sides, alignment, costs):
-    _, (_, i), (_, j), moves, _ = alignment
-    ends, score, peak = (i, j), 0, 0
-    for move in reversed(moves):
-        i, j = i - (move != "D"), j - (move != "I")
-        score += pair_score(costs, sides[0][i], sides[1][j]) if move == "M" else -costs.gap_open
-        if score > peak:
-            peak, starts = score, (i, j)
-        if score < peak - 16 * costs.match:
-            break
-    return list(zip(starts, ends, strict=True))
-
-
 def naive_passages(sequences, costs, min_score):
     """The same rows as `run_passages`, with walls that stay in place."""
     rows = []
     for pair, members in enumerate(combinations(sequences, 2)):
         sides = [tokens.copy() for tokens in members]
         while (best := naive_alignment(*sides, costs, "local")) and best[0] >= min_score:
-            spans = _last_good_stretch(sides, best, costs)
-            inside = [(i, j) for i, j in best[4] if i > spans[0][0]]
-            equal = [(i, j) for i, j in inside if sides[0][i - 1] == sides[1][j - 1]]
+            spans = best[1:3]
+            equal = [(i, j) for i, j in best[4] if sides[0][i - 1] == sides[1][j - 1]]
             starts, lengths = [a for a, _ in spans], [b - a for a, b in spans]
             rows.append([pair, best[0], starts, lengths, np.sum(equal, axis=0).tolist()])
             for tokens, (start, stop) in zip(sides, spans, strict=True):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.classic import limits as classic_limits
-from tilewave.alignment.exact.passages.job import Passages
+from tilewave.alignment.exact.passages import Passages
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.run import Progress, RunOptions
 from tilewave.core.submissions import SourceFile, Submission

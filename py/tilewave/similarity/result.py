@@ -91,8 +91,7 @@ class CompareResult:
         self.similarity, self.joint_share = figures.similarity(), figures.joint_shares()
         self.longest, self.aligned = figures.longest, figures.is_aligned
         self._arrange(figures.pairs, figures.shares())
-        has_tokens = corpus.n_tokens > 0
-        self.threshold = suggest_threshold(self.similarity[has_tokens[self.a] & has_tokens[self.b]])
+        self.threshold = threshold_of(self, self.similarity)
 
     def __len__(self) -> int:
         return len(self.similarity)
@@ -182,6 +181,13 @@ class CompareResult:
             groups = np.array(["class", "past years", "own past work"], object)
             table["b_group"] = groups[1 * (self.b >= self.n_current) + is_own_past_work(self)]
         return table
+
+
+def threshold_of(result: CompareResult, values: NDArray[np.float64]) -> float:
+    """Return the suggested threshold of a column."""
+    pairs = np.column_stack([result.a, result.b])
+    has_tokens = (result.n_tokens[pairs] > 0).all(axis=1)
+    return suggest_threshold(values[has_tokens], pairs[has_tokens])
 
 
 def method_of(result: CompareResult) -> Method:

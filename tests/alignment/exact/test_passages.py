@@ -18,7 +18,7 @@ def expected(seed):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-@pytest.mark.parametrize("plan", [{}, {"max_memory_mb": 0.025}, {"batch_seconds": 1e-9}])
+@pytest.mark.parametrize("plan", [{}, {"max_memory_mb": 0.025}])
 def test_passages_are_those_of_the_naive_search(backend, seed, plan):
     rows = wait(cases.run_passages(cases.shuffled_relatives(seed, 3), backend, **plan))
     assert len(rows) > 12
@@ -31,11 +31,8 @@ def test_a_long_copy_is_one_passage_and_strangers_have_none(backend):
     assert rows == [[1, 1390, [5, 0], [695, 695], [sum(range(6, 701)), sum(range(1, 696))]]]
 
 
-def test_a_poor_stretch_between_good_ones_does_not_hide_what_it_matches(backend):
-    head, tail, one, other = (
-        np.arange(size, dtype=np.int32) + 100 * size for size in (40, 41, 12, 13)
-    )
-    sides = [np.concatenate([head, one, tail, other]), np.concatenate([head, other, tail, one])]
-    rows = wait(cases.run_passages(sides, backend))
-    assert sorted(lengths[0] for _, _, _, lengths, _ in rows) == [12, 13, 40, 41]
-    assert rows == oracles.naive_passages(sides, cases.PASSAGE_COSTS, 10)
+def test_ties_and_walls_in_repetitive_code_are_settled_as_in_the_naive_search(backend):
+    sequences = np.random.default_rng(0).choice([-1, 0, 1], (8, 40), p=[0.04, 0.48, 0.48])
+    sequences = list(sequences.astype(np.int32))
+    rows = wait(cases.run_passages(sequences, backend))
+    assert rows == oracles.naive_passages(sequences, cases.PASSAGE_COSTS, 10)

@@ -6,7 +6,7 @@ backend that knows a quicker one overrides them, with the same results.
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.loaded import LoadedSequences
-from tilewave.alignment.exact.passages.splicing import HostSplicer, Splicer
 from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.exact.search.pair_blocks import PairBlock
 from tilewave.alignment.exact.sequences import Sequences
@@ -43,8 +42,6 @@ class Engine(ABC):
     leaf_cells: int
     bytes_per_direction: float
     max_buffer_bytes: int
-    # A splicer that loads its tokens anew has them as rows and again as columns.
-    spliced_token_bytes = 8
 
     def __init__(self, settings: EngineSettings) -> None:
         self.settings = settings
@@ -77,10 +74,6 @@ class Engine(ABC):
     def tracer(self, loaded: LoadedSequences) -> Tracer:
         """Return what finds the paths through these sequences."""
         return Tracer(self, loaded)
-
-    def splicer(self, originals: Packed, n_tokens: int) -> AbstractContextManager[Splicer]:
-        """Lend room for this many tokens without a table, of which `originals` are the first."""
-        return nullcontext(HostSplicer(originals, n_tokens, self.load))
 
     def cut_block(self, block: PairBlock) -> list[PairBlock]:
         """Return what should take the block's place, or nothing if it can be scored as it is."""

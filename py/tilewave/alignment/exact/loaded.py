@@ -13,10 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.passages.weighing import Weighings, weigh_paths
-from tilewave.alignment.exact.records import DIAGONAL, Costs
 from tilewave.alignment.exact.traceback.checkpoints import FRESH, Borders, Checkpoints
-from tilewave.alignment.exact.windows import END, Ends, Packed, Windows, dispatch_groups
+from tilewave.alignment.exact.windows import END, Ends, Windows, dispatch_groups
 
 
 @dataclass(frozen=True)
@@ -65,12 +63,3 @@ class LoadedSequences(ABC):
     @abstractmethod
     async def walk(self, windows: Windows, arrival: int, borders: Borders = FRESH) -> Walks:
         """Walk back from each window's last cell, which the path reached by the move `arrival`."""
-
-    async def weigh(
-        self, windows: Windows, weighted: Packed, ends: NDArray[Any], costs: Costs
-    ) -> Weighings:
-        """Walk back, and weigh the paths as `weigh_paths` does. The rows begin with `weighted`."""
-        walks = await self.walk(windows, DIAGONAL)
-        return weigh_paths(
-            weighted, ends, [walks.moves(index) for index in range(len(windows))], costs
-        )

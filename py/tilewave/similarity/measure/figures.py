@@ -5,16 +5,22 @@ a pair again when someone looks at it. A passage weighs only its tokens that are
 ones: it also spans those that differ, and they are the rare, heavy ones.
 """
 
+from math import ceil
+from statistics import median_high
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.passages.job import Passages
+from tilewave.alignment.exact.passages import Passages
 from tilewave.similarity.measure.corpus import Corpus
+from tilewave.similarity.measure.ngrams import rarities
 
-# A pair must share this part of a typical submission's weight for its share to count in full.
-_ENOUGH = 1 / 4
+# A pair must share a part of a typical submission's weight for its share to count in full. The
+# larger the class, the likelier it is that a small program is found in another by chance.
+_CLASS_SIZES, _ENOUGH = (100, 200), (1 / 4, 1 / 2)
+# Code is taken for a starter's if this part of the class holds it, and at least so many.
+_NEARLY_ALL, _FEWEST_HOLDERS = 3 / 4, 4
 
 
 class PairFigures:
@@ -49,6 +55,7 @@ class PairFigures:
         self._vocabulary[is_identical] = 1
         weights = corpus.whole_weights[np.unique(corpus.ranks, return_index=True)[1]]
         self._typical = np.median(weights[weights > 0]) if weights.any() else 0
+        self._credits = _credits(corpus)
 
     @property
     def is_aligned(self) -> NDArray[np.bool_]:
@@ -98,9 +105,32 @@ class PairFigures:
         if self._corpus.method.is_short:
             shares = (shares + self._vocabulary[self._twins[rows]]) / 2
         greatest = np.maximum(*self._corpus.greatest_weights[self.pairs[rows]].T)
-        enough = _ENOUGH * np.minimum(greatest, self._typical)
+        part = np.interp(len(self._corpus.ranks), _CLASS_SIZES, _ENOUGH)
+        enough = part * np.minimum(greatest, self._typical)
         values: NDArray[np.float64] = shares * np.sqrt(_ratio(shares * wholes, enough).clip(max=1))
+        values *= np.minimum(*self._credits[self.pairs[rows]].T)
         return values
+
+
+def _credits(corpus: Corpus) -> NDArray[np.float64]:
+    """Return what a match with each submission counts for: less than 1 if it adds little.
+
+    One that is mostly what nearly everybody holds is found whole in others, without any copying.
+    So it is weighed as if it had added half as much as a typical one, and that had not matched.
+    One whose own code is most of it counts in full.
+    """
+    n, wholes = len(corpus.ranks), corpus.whole_weights
+    if n < _FEWEST_HOLDERS or not wholes.any():
+        return np.ones(n)
+    by_holders = rarities(n)
+    heaviest = by_holders[max(ceil(_NEARLY_ALL * n), _FEWEST_HOLDERS)]
+    added = [weights[weights > heaviest] for weights in corpus.weights]
+    own = np.array([each.sum() for each in added], np.int64)
+    n_common = corpus.n_tokens - list(map(len, added))
+    # Short programs are weighed by single tokens, and most of those are common without a starter.
+    common = wholes - own if corpus.method.is_short else n_common * by_holders[0]
+    expected = np.minimum(common, median_high(own[wholes > 0]) / 2)
+    return _ratio(wholes, wholes + np.maximum(expected - own, 0))
 
 
 def _in_content_order(corpus: Corpus, pairs: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.classic.records import Chain, ClassicSettings
 from tilewave.alignment.classic.search import ChainSearch, finds_chains
-from tilewave.alignment.exact.passages.job import PASSAGE, Passages, find_passages
+from tilewave.alignment.exact.passages import PASSAGE, Passages, find_passages
 from tilewave.alignment.exact.records import WALL, Costs
 from tilewave.core.run import Progress, RunInfo, RunOptions
 from tilewave.runtime.cluster import PARTS_PER_WORKER, cut, open_cluster
@@ -38,7 +38,10 @@ class Matcher:
     least: int
 
     async def match(self, pairs: NDArray[Any], run: RunOptions, on_batch: _OnBatch) -> RunInfo:
-        """As `find_passages`, by the scheme. The exact one aligns only around chains of seeds."""
+        """`on_batch` gets each run of finished pairs once, in order, with their passages by pair.
+
+        The exact scheme aligns only around chains of seeds.
+        """
         if run.client is not None:
             return await self._match_on_cluster(pairs, run, on_batch)
         if self.scheme == "exact":
@@ -80,29 +83,30 @@ class Matcher:
                     done = (start + (stop - start) * progress.fraction) / max(len(pairs), 1)
                     run.progress(replace(progress, stage="Aligning pairs", fraction=done))
 
-            passages, info = await self._align(pairs, windows, replace(run, progress=show))
+            table = np.array(windows, np.intp).reshape(-1, 5)
+            passages, info = await self._align(pairs, table, replace(run, progress=show))
             on_batch(range(start, stop), self._rejoined(pairs, passages))
             infos.append(info)
         return in_all(infos)
 
     async def _align(
-        self, pairs: NDArray[Any], windows: list[list[int]], run: RunOptions
+        self, pairs: NDArray[Any], windows: NDArray[np.intp], run: RunOptions
     ) -> tuple[Passages, RunInfo]:
         """A window has its pair, and its start and its stop on both sides."""
-        table = np.array(windows, np.intp).reshape(-1, 5)
-        columns = pairs[table[:, 0]], table[:, 1:3], table[:, 3:]
-        cuts = np.stack(columns, axis=2).reshape(-1, 3).tolist()
-        codes, weights = (
-            [whole[side][start:stop] for side, start, stop in cuts]
+        sides, members = np.unique(pairs[windows[:, 0]], return_inverse=True)
+        offsets = np.cumsum([0, *(len(self.sequences[side]) for side in sides)])
+        starts, lengths = windows[:, 1:3], windows[:, 3:] - windows[:, 1:3]
+        steps = np.arange(lengths.max(initial=1))
+        places = (offsets[members.reshape(-1, 2)] + starts)[..., None] + steps
+        # The wall that is put after the last sequence pads the windows.
+        places[steps >= lengths[..., None]] = -1
+        tokens, weights = (
+            np.concatenate([*(whole[side] for side in sides), [WALL]], dtype=np.int32)[places]
             for whole in (self.sequences, self.weights)
         )
-        sides, found = np.arange(len(cuts)).reshape(-1, 2), [np.zeros(0, PASSAGE)]
-        info = await find_passages(
-            codes, weights, sides, _COSTS, MIN_SCORE, run, lambda _, each: found.append(each)
-        )
-        passages = np.concatenate(found)
-        passages["start"] += table[passages["pair"], 1:3]
-        passages["pair"] = table[passages["pair"], 0]
+        passages, info = await find_passages(tokens, weights, _COSTS, MIN_SCORE, run)
+        passages["start"] += starts[passages["pair"]]
+        passages["pair"] = windows[passages["pair"], 0]
         return passages, info
 
     def _rejoined(self, pairs: NDArray[Any], passages: Passages) -> Passages:

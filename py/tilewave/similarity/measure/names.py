@@ -39,11 +39,11 @@ def without_unused(files: Files) -> Files:
         found.append((statements, targets))
     kept = []
     for (text, tokens), (statements, targets) in zip(files, found, strict=True):
-        unused = targets[~np.isin(tokens.names[targets], list(read))]
+        unused = targets[np.array([x not in read for x in tokens.names[targets].tolist()], bool)]
         is_kept = ~np.isin(statements, statements[unused])
         if is_kept.sum() < (1 - _MOST_UNUSED) * len(is_kept):
             is_kept[:] = True
-        kept.append((text, Tokens(*(column[is_kept] for column in vars(tokens).values()))))
+        kept.append((text, tokens.take(is_kept)))
     return kept
 
 

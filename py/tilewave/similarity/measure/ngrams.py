@@ -16,10 +16,11 @@ _WEIGHT_STEPS = 1 << 10
 
 def hash_ngrams(codes: NDArray[Any], size: int) -> NDArray[np.uint64]:
     """Return a hash of the run that starts at each token where a whole run fits."""
-    hashes = np.zeros(max(len(codes) - size + 1, 0), np.uint64)
-    wide = codes.astype(np.uint64)
-    for place in range(size):
-        hashes = (hashes + wide[place : place + len(hashes)]) * _MIXER
+    if size == 1:
+        return codes.astype(np.uint64) * _MIXER
+    # A run is its two halves, which overlap by a token if its size is odd.
+    halves, shift = hash_ngrams(codes, (size + 1) // 2), size // 2
+    hashes: NDArray[np.uint64] = (halves ^ halves >> 29)[:-shift] * _MIXER + halves[shift:]
     return hashes
 
 

@@ -10,8 +10,9 @@ from tilewave.similarity.measure.corpus import Corpus
 from tilewave.similarity.measure.figures import PairFigures
 from tilewave.similarity.measure.index import estimate_shares
 
-# The likeliest pairs are aligned up to this many tokens, or as many as the class has.
-_TOKENS_TO_ALIGN = 500_000
+# The likeliest pairs are aligned until their tokens and the class's are this many, so that classes
+# take about equally long. One that is larger aligns half as many tokens as it has.
+_TOKENS_TO_HANDLE = 800_000
 _PAIR_OVERHEAD = 100
 # Pairs from all along the index's ranking, which show what its estimates are worth.
 _SAMPLE = 64
@@ -26,7 +27,8 @@ async def rows_to_align(
     rows = figures.open_rows()
     pairs = figures.pairs[rows]
     costs = corpus.n_tokens[pairs].min(axis=1).astype(np.int64) + _PAIR_OVERHEAD
-    budget = max(_TOKENS_TO_ALIGN, int(corpus.n_tokens.sum()))
+    n_tokens = int(corpus.n_tokens.sum())
+    budget = max(_TOKENS_TO_HANDLE - n_tokens, n_tokens // 2)
     by_size = [await estimate_shares(corpus, pairs, n, pause) for n in corpus.method.index_ngrams]
     estimates = np.mean(by_size, axis=0)
     figures.note_vocabulary(rows, estimates)
@@ -53,7 +55,7 @@ async def rows_to_align(
     while True:
         is_chosen = np.zeros(len(rows), bool)
         for values in (figures.similarity(), figures.joint_shares()):
-            threshold = suggest_threshold(values[has_tokens])
+            threshold = suggest_threshold(values[has_tokens], figures.pairs[has_tokens])
             is_near = values[rows] >= _NEAR * threshold
             is_chosen |= (values[rows] >= threshold) | is_near & (
                 is_near.sum() <= len(corpus.codes)

@@ -19,6 +19,8 @@ from tilewave.similarity.measure.ngrams import hash_ngrams, is_whole
 # A run that a submission repeats often says little about place, so a longer one stands in for it.
 _SEED_SIZES = (4, 8, 16, 48)
 _MOST_REPEATS = 4
+# A run's size, hash and place make one number, since those are the quickest to sort.
+_HASH_BITS, _PLACE_BITS = 40, 20
 # About two statements.
 _LONGEST_GAP = 32
 _ROOMY_GAP = 16
@@ -33,17 +35,18 @@ _Seed = tuple[int, int, int]
 
 
 class SeedIndex:
-    """One submission's runs of each size, sorted by their hashes."""
+    """One submission's runs of all sizes, sorted by size and hash: `counts` are at `firsts`."""
 
     def __init__(self, codes: NDArray[np.int32]) -> None:
         self.pieces = (codes == WALL).cumsum()
-        self.runs = []
-        for size in _SEED_SIZES:
+        keys = []
+        for kind, size in enumerate(_SEED_SIZES):
             places = np.flatnonzero(is_whole(codes, size))
-            hashes = hash_ngrams(codes, size)[places]
-            places = places[hashes.argsort(kind="stable")]
-            distinct, counts = np.unique(hashes, return_counts=True)
-            self.runs.append((places, distinct, counts.cumsum() - counts, counts))
+            hashes = hash_ngrams(codes, size)[places] >> 64 - _HASH_BITS
+            keys.append((kind << _HASH_BITS | hashes.astype(np.int64)) << _PLACE_BITS | places)
+        hashes, self.places = np.divmod(np.sort(np.concatenate(keys)), 1 << _PLACE_BITS)
+        self.firsts = np.flatnonzero(np.diff(hashes, prepend=-1))
+        self.hashes, self.counts = hashes[self.firsts], np.diff(self.firsts, append=len(hashes))
 
 
 def find_windows(a: SeedIndex, b: SeedIndex, least: int) -> list[list[int]]:
@@ -70,31 +73,24 @@ def find_windows(a: SeedIndex, b: SeedIndex, least: int) -> list[list[int]]:
 
 def _seeds(a: SeedIndex, b: SeedIndex) -> NDArray[np.intp]:
     """Return the seeds by their start in `a`. Those that overlap on a diagonal are joined."""
-    found = []
-    for size, own, other in zip(_SEED_SIZES, a.runs, b.runs, strict=True):
-        (places_a, hashes_a, firsts_a, counts_a), (places_b, hashes_b, firsts_b, counts_b) = (
-            own,
-            other,
-        )
-        if not len(hashes_b):
-            break
-        in_b = hashes_b.searchsorted(hashes_a).clip(max=len(hashes_b) - 1)
-        in_a = np.flatnonzero(hashes_b[in_b] == hashes_a)
-        in_b = in_b[in_a]
-        m, n = counts_a[in_a], counts_b[in_b]
-        # Rare runs meet in every way. The rest meet in turn, if they are long or equally many.
-        is_rare = m * n <= _MOST_REPEATS * np.minimum(m, n)
-        counts = np.where(is_rare, m * n, np.minimum(m, n) * ((m == n) | (size == _SEED_SIZES[-1])))
-        run = np.arange(len(counts)).repeat(counts)
-        turn = np.arange(len(run)) - (counts.cumsum() - counts)[run]
-        rows = places_a[firsts_a[in_a][run] + np.where(is_rare[run], turn // n[run], turn)]
-        columns = places_b[firsts_b[in_b][run] + turn % n[run]]
-        # Each diagonal lies after the last on one line, where the seeds are plain intervals.
-        starts = ((columns - rows).astype(np.int64) << 32) + rows
-        found.append(np.stack([starts, starts + size]))
-    if not sum(each.size for each in found):
+    if not len(b.hashes):
         return np.zeros((0, 3), np.intp)
-    starts, stops = np.sort(np.concatenate(found, axis=1))
+    in_b = b.hashes.searchsorted(a.hashes).clip(max=len(b.hashes) - 1)
+    in_a = np.flatnonzero(b.hashes[in_b] == a.hashes)
+    in_b, kinds = in_b[in_a], (a.hashes[in_a] >> _HASH_BITS).astype(np.intp)
+    m, n, sizes = a.counts[in_a], b.counts[in_b], np.take(_SEED_SIZES, kinds)
+    # Rare runs meet in every way. The rest meet in turn, if they are long or equally many.
+    is_rare = np.maximum(m, n) <= _MOST_REPEATS
+    counts = np.where(is_rare, m * n, np.minimum(m, n) * ((m == n) | (sizes == _SEED_SIZES[-1])))
+    run = np.arange(len(counts)).repeat(counts)
+    if not len(run):
+        return np.zeros((0, 3), np.intp)
+    turn = np.arange(len(run)) - (counts.cumsum() - counts)[run]
+    rows = a.places[a.firsts[in_a][run] + np.where(is_rare[run], turn // n[run], turn)]
+    columns = b.places[b.firsts[in_b][run] + turn % n[run]]
+    # Each diagonal lies after the last on one line, where the seeds are plain intervals.
+    starts = (columns - rows << 32) + rows
+    starts, stops = np.sort(starts), np.sort(starts + sizes[run])
     is_first = np.concatenate([[True], starts[1:] > stops[:-1]])
     starts, stops = starts[is_first], stops[np.roll(is_first, -1)]
     rows = starts & 0xFFFFFFFF

@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.loaded import LoadedSequences, Plotting, Walks
-from tilewave.alignment.exact.passages.weighing import Weighings, weigh_paths
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Path
 from tilewave.alignment.exact.traceback.checkpoints import (
     BYTES_PER_CELL,
@@ -28,7 +27,6 @@ from tilewave.alignment.exact.windows import (
     ALIGN,
     CELL,
     Ends,
-    Packed,
     Windows,
     copied,
     dispatch_groups,
@@ -112,7 +110,7 @@ class Tracer:
         return [partial.path(self._mode) for partial in partials]
 
     async def _walk_all(self, windows: Windows, partials: Sequence[PartialPath]) -> None:
-        batches, large = self._plan(windows, self._tracing_bytes())
+        batches, large = self._plan(windows)
         for batch in batches:
             own = windows.take(batch)
             walks = await self._loaded.walk(own, DIAGONAL)
@@ -120,28 +118,9 @@ class Tracer:
         for member in large:
             await self._descend(windows[member : member + 1], FRESH, partials[member])
 
-    async def weigh(self, windows: Windows, weighted: Packed, ends: NDArray[Any]) -> Weighings:
-        """As `LoadedSequences.weigh`, for windows of any sizes."""
-        weighings, costs = np.empty((len(windows), 4), np.int32), self._engine.settings.costs
-        batches, large = self._plan(windows, self._batch_bytes())
-        for batch in batches:
-            weighings[batch] = await self._loaded.weigh(
-                windows.take(batch), weighted, ends.take(batch, 0), costs
-            )
-        for member in large:
-            window = windows[member : member + 1]
-            top, left, n_rows, n_columns = window[["top", "left", "n_rows", "n_columns"]].item()
-            partial = PartialPath.from_end(0, top + n_rows, left + n_columns)
-            await self._descend(window, FRESH, partial)
-            moves = np.concatenate(partial.pieces)
-            weighings[[member]] = weigh_paths(weighted, ends[[member]], [moves], costs)
-        return weighings
-
-    def _plan(
-        self, windows: Windows, batch_bytes: float
-    ) -> tuple[list[NDArray[np.intp]], list[int]]:
+    def _plan(self, windows: Windows) -> tuple[list[NDArray[np.intp]], list[int]]:
         """Return batches of windows whose directions fit, and the windows that are too large."""
-        n_bytes = self._walk_bytes(windows)
+        n_bytes, batch_bytes = self._walk_bytes(windows), min(self._batch_bytes(), _TRACING_BYTES)
         is_leaf = n_bytes <= self._leaf_bytes()
         leaves, batches = np.flatnonzero(is_leaf), []
         for similar in dispatch_groups(windows if is_leaf.all() else windows.take(leaves)):
@@ -226,9 +205,6 @@ class Tracer:
 
     def _batch_bytes(self) -> float:
         return min(self._engine.room * 3 / 4, self._engine.max_buffer_bytes)
-
-    def _tracing_bytes(self) -> float:
-        return min(self._batch_bytes(), _TRACING_BYTES)
 
     def _leaf_bytes(self) -> float:
         # The margin lets a square of `leaf_cells` pass, with a thin neighbour and its sides.

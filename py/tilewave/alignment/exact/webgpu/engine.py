@@ -5,8 +5,7 @@ A profile lists each letter's score against every row, so that one load serves 1
 
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import contextmanager
 from math import ceil
 from typing import Any
 
@@ -15,8 +14,6 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import NO_BLOCKS, Engine, EngineSettings
 from tilewave.alignment.exact.loaded import LoadedSequences
-from tilewave.alignment.exact.passages.splicing import Splicer
-from tilewave.alignment.exact.records import WALL
 from tilewave.alignment.exact.search import pair_blocks
 from tilewave.alignment.exact.search.pair_blocks import PairBlock
 from tilewave.alignment.exact.sequences import Sequences
@@ -45,7 +42,6 @@ _VECTOR_BYTES = 16
 
 class WebGpuEngine(Engine):
     leaf_cells = 1 << 28
-    spliced_token_bytes = 4
     bytes_per_direction = CELL["CELL_BITS"] / 8
 
     def __init__(self, settings: EngineSettings, device: Device) -> None:
@@ -74,60 +70,38 @@ class WebGpuEngine(Engine):
         blocked: NDArray[np.int32] = NO_BLOCKS,
         transposed: bool = False,
     ) -> Iterator[LoadedSequences]:
-        costs = self.settings.costs
+        costs, mode = self.settings.costs, self.settings.mode
         line_bytes = len(rows.tokens) * self._score_bytes
         n_letters = 0 if costs.table is None else int(columns.tokens.max()) + 1
         sizes = [rows.tokens.nbytes, columns.tokens.nbytes, blocked.nbytes, n_letters * line_bytes]
         self.require_room(sum(sizes), max(sizes))
-        with self._device.arena() as arena:
-            row_data = arena.upload(rows.tokens)
-            if costs.table is not None:
-                table = padded_table(costs.table)
-                lines = (table if transposed else table.T)[:n_letters]
-                row_data = self._build_profile(arena, lines, row_data, line_bytes // 4)
-            buffers = row_data, arena.upload(columns.tokens), arena.upload(blocked)
-            yield self._loaded_from(*buffers, line_bytes // _VECTOR_BYTES, transposed)
-
-    @contextmanager
-    def splicer(self, originals: Packed, n_tokens: int) -> Iterator[Splicer]:
-        n_bytes = n_tokens * self.spliced_token_bytes
-        self.require_room(n_bytes, n_bytes)
-        with self._device.arena() as arena:
-            tokens = arena.zeros(n_tokens, np.int32)
-            self._device.write(tokens, originals.tokens)
-            loaded = self._loaded_from(tokens, tokens, arena.zeros(0))
-            yield _GpuSplicer(self._device, tokens, loaded)
-
-    def _loaded_from(
-        self,
-        rows: Buffer,
-        columns: Buffer,
-        blocked: Buffer,
-        profile_stride: int = 0,
-        transposed: bool = False,
-    ) -> LoadedSequences:
-        costs, mode = self.settings.costs, self.settings.mode
         switches = {
             "SCORE_BITS": 8 * self._score_bytes,
             "SCORE_VECTORS": max(ALIGN * self._score_bytes // _VECTOR_BYTES, 1),
             "LOCAL": int(mode == "local"),
             "WALLS": int(mode == "local" and costs.table is None),
             "AFFINE": int(costs.gap_open != costs.gap_extend),
-            "BLOCKS": int(blocked.shape != (0,)),
+            "BLOCKS": int(len(blocked) > 0),
         }
-        arguments: dict[str, Buffer | int] = {
-            "rows": rows,
-            "columns": columns,
-            "blocked": blocked,
-            "gap_open": costs.gap_open,
-            "gap_extend": costs.gap_extend,
-            "match_score": costs.match if costs.table is None else costs.highest,
-            "mismatch_score": costs.mismatch,
-            "profile_stride": profile_stride,
-            "free_ends": mode != "global",
-            "transposed": transposed,
-        }
-        return WebGpuLoadedSequences(self, self._device, self._pacer, switches, arguments)
+        with self._device.arena() as arena:
+            row_data = arena.upload(rows.tokens)
+            if costs.table is not None:
+                table = padded_table(costs.table)
+                lines = (table if transposed else table.T)[:n_letters]
+                row_data = self._build_profile(arena, lines, row_data, line_bytes // 4)
+            arguments: dict[str, Buffer | int] = {
+                "rows": row_data,
+                "columns": arena.upload(columns.tokens),
+                "blocked": arena.upload(blocked),
+                "gap_open": costs.gap_open,
+                "gap_extend": costs.gap_extend,
+                "match_score": costs.match if costs.table is None else costs.highest,
+                "mismatch_score": costs.mismatch,
+                "profile_stride": line_bytes // _VECTOR_BYTES,
+                "free_ends": mode != "global",
+                "transposed": transposed,
+            }
+            yield WebGpuLoadedSequences(self, self._device, self._pacer, switches, arguments)
 
     def _build_profile(
         self, arena: Arena, lines: NDArray[np.int32], tokens: Buffer, words_per_letter: int
@@ -229,24 +203,3 @@ class WebGpuEngine(Engine):
                 profile_stride=len(tokens) // _VECTOR_BYTES,
                 n_letters=len(lines),
             )
-
-
-@dataclass(frozen=True)
-class _GpuSplicer:
-    device: Device
-    tokens: Buffer
-    loaded: LoadedSequences
-
-    def move(self, runs: NDArray[Any]) -> None:
-        with self.device.arena() as arena:
-            buffers = {"runs": arena.upload(runs), "tokens": self.tokens}
-            self.device.run(
-                load_shader("alignment/exact/webgpu/splice"),
-                "splice",
-                len(runs),
-                wall=WALL,
-                **buffers,
-            )
-
-    def load(self) -> nullcontext[LoadedSequences]:
-        return nullcontext(self.loaded)

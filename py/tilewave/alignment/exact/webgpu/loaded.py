@@ -4,7 +4,7 @@ Nothing says how fast an adapter is, so submissions are sized by the clock: see 
 """
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, closing
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import product
 from math import ceil, prod
@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import Engine
 from tilewave.alignment.exact.loaded import LoadedSequences, Plotting, Walks
-from tilewave.alignment.exact.passages.weighing import Weighings
-from tilewave.alignment.exact.records import DIAGONAL, Costs
+from tilewave.alignment.exact.records import DIAGONAL
 from tilewave.alignment.exact.traceback.checkpoints import (
     BYTES_PER_CELL,
     FRESH,
@@ -29,7 +28,6 @@ from tilewave.alignment.exact.windows import (
     CELL,
     END,
     Ends,
-    Packed,
     Windows,
     areas,
     best_ends,
@@ -46,7 +44,6 @@ EDGE_CELLS = 4
 EDGE = np.dtype(f"V{EDGE_CELLS * BYTES_PER_CELL}")
 
 _WALK = load_shader("alignment/exact/webgpu/walk")
-_WEIGH = load_shader("alignment/exact/webgpu/weigh")
 _CURSOR = np.dtype([(field, np.int32) for field in _WALK.fields("Cursor")])
 _MOVES_PER_WORD = 32 // CELL["MOVE_BITS"]
 # How much longer a cell takes when its directions are kept.
@@ -156,52 +153,7 @@ class WebGpuLoadedSequences(LoadedSequences):
         n_paths: int,
         cut_score: int = 0,
     ) -> Walks:
-        async with self._walked(windows, arrival, borders, n_paths, cut_score) as (_, buffers):
-            with closing(self.device.start_reading(buffers["cursors"])) as cursors:
-                words = await self.device.read(buffers["moves"])
-                ends = await cursors.take()
-        firsts, counts = windows[:n_paths], ends["n_moves"]
-        # Most paths use few of their words.
-        n_words = -(-counts // _MOVES_PER_WORD)
-        places = n_words.cumsum() - n_words
-        used = (firsts["moves_start"] - places).repeat(n_words) + np.arange(n_words.sum())
-        moves = unpack_moves(words[used].view(np.uint8))
-        starts = places * _MOVES_PER_WORD
-        spans = list(map(slice, starts.tolist(), (starts + counts).tolist()))
-        rows, columns = ends["row"] - firsts["top"], ends["column"] - firsts["left"]
-        return Walks(rows, columns, ends["arrival"], lambda index: moves[spans[index]])
-
-    async def weigh(
-        self, windows: Windows, weighted: Packed, ends: NDArray[Any], costs: Costs
-    ) -> Weighings:
-        windows = copied(windows)
-        async with self._walked(windows, DIAGONAL, [FRESH], len(windows)) as (arena, buffers):
-            weighings = arena.upload(ends, np.int32)
-            self.device.run(
-                _WEIGH,
-                "weigh",
-                ceil(len(windows) / _WEIGH.constants["THREADS"]),
-                tokens=self.arguments["rows"],
-                weighings=weighings,
-                n_windows=len(windows),
-                match_score=costs.match,
-                mismatch_score=costs.mismatch,
-                gap_open=costs.gap_open,
-                weights_start=len(weighted.tokens) // 2,
-                **buffers,
-            )
-            return await self.device.read(weighings)
-
-    @asynccontextmanager
-    async def _walked(
-        self,
-        windows: Windows,
-        arrival: int,
-        borders: Sequence[Borders],
-        n_paths: int,
-        cut_score: int = 0,
-    ) -> AsyncIterator[tuple[Arena, dict[str, Any]]]:
-        """Lend the buffers of a path through each window, or of one through them all."""
+        """Follow a path through each window, or one through them all."""
         tiling = self._tiling(windows, (MAX_TILE, MAX_TILE))
         n_rows, n_columns = windows["n_rows"].astype(np.int64), windows["n_columns"]
         n_groups = -(-n_columns // CELL["COLUMNS"])
@@ -214,8 +166,7 @@ class WebGpuLoadedSequences(LoadedSequences):
         start["row"] = (windows["top"] + n_rows)[:n_paths]
         start["column"], start["arrival"] = (windows["left"] + n_columns)[:n_paths], arrival
         n_edges = _allot(windows, "edges_start", _edge_counts(windows, tiling, borders[0]))
-        # A weighing takes as much room as a cursor.
-        others = windows.nbytes + 2 * start.nbytes + 4 * n_words
+        others = windows.nbytes + start.nbytes + 4 * n_words
         edge_bytes = n_edges * EDGE.itemsize
         n_shared_words = (edge_bytes + BINDING_ALIGNMENT) // 4 + 2 * n_vectors
         with self.device.arena() as arena:
@@ -234,7 +185,19 @@ class WebGpuLoadedSequences(LoadedSequences):
                 self.device.run(
                     _WALK, "walk", n_workgroups, directions=directions, **place, **buffers
                 )
-            yield arena, buffers
+            with closing(self.device.start_reading(cursors)) as reading:
+                words = await self.device.read(moves)
+                ends = await reading.take()
+        firsts, counts = windows[:n_paths], ends["n_moves"]
+        # Most paths use few of their words.
+        n_words = -(-counts // _MOVES_PER_WORD)
+        places = n_words.cumsum() - n_words
+        used = (firsts["moves_start"] - places).repeat(n_words) + np.arange(n_words.sum())
+        unpacked = unpack_moves(words[used].view(np.uint8))
+        starts = places * _MOVES_PER_WORD
+        spans = list(map(slice, starts.tolist(), (starts + counts).tolist()))
+        rows, columns = ends["row"] - firsts["top"], ends["column"] - firsts["left"]
+        return Walks(rows, columns, ends["arrival"], lambda index: unpacked[spans[index]])
 
     def _room_beside(self, other_bytes: int) -> int:
         return self.engine.room - other_bytes - _SMALL_BUFFERS_BYTES

@@ -55,7 +55,7 @@ class WebGpuTracer(Tracer):
     ) -> NDArray[np.bool_]:
         """Finish the paths that stay clear of where their corners were cut, and say which did."""
         is_done = np.zeros(len(corners), np.bool_)
-        for batch in self._plan(corners, self._tracing_bytes())[0]:
+        for batch in self._plan(corners)[0]:
             own = corners.take(batch)
             walks = await self._loaded.walk_corners(own, cut_score)
             is_clear = (walks.rows > 0) | (own["top"] == 0)

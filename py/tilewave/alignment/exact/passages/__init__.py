@@ -1,1 +1,0 @@
-"""Finds all the passages that pairs of token sequences share, for Compare."""
