@@ -22,7 +22,9 @@ class QuickPythonLexer(PythonLexer):  # type: ignore[misc]
             (rf"(?<=.)(?!(?:{_KEYWORD})\b)[A-Za-z_][A-Za-z0-9_]*(?=[\n ()\[\],.:=]) *", Token.Name),
             (r"(?:[]{}(),;[]|:(?!=)) *", Token.Punctuation),
             (r"(?:[=!]=|[-+*/%=]|\.(?!\d)) *", Token.Operator),
-            (r"(?<=.) +", Token.Text),
+            (r"[0-9]+(?=[\n )\],:]) *", Token.Number),
+            (r"\n(?: +(?=[a-z_][a-z0-9_]+[ .(\[])(?!match|case))?|(?<=.) +", Token.Text),
+            (r"(?:and|else|for|if|in|not|or|return|while) +", Token.Keyword),
             inherit,
         ]
     }

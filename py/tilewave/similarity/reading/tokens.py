@@ -1,10 +1,12 @@
 """Turns a file into what a disguise leaves alone: no comments, no layout, one symbol for names."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
+from itertools import count
 from typing import Any
 from unicodedata import normalize
 from zlib import crc32
@@ -38,8 +40,11 @@ _LOOK_ALIKES = str.maketrans(
 _ASSEMBLY = {"GAS", "NASM", "TASM", "MIPS", "ca65 assembler"}
 _WORD_OR_SIGN = re.compile(rf"{_WORD.pattern}|\S")
 
-# A symbol, with the start and the stop of its characters.
-_Symbol = tuple[str, int, int]
+# No checksum is negative.
+_UNSEEN_CODE = -1
+
+# A token's code and name, as in `Tokens`, and its start and stop within its lexeme.
+_Symbol = tuple[int, int, int, int]
 
 
 class _Role(Enum):
@@ -79,18 +84,19 @@ class Tokens:
     spans: NDArray[np.int32]
     names: NDArray[np.int64]
 
+    def take(self, is_kept: NDArray[np.bool_]) -> "Tokens":
+        return Tokens(*(column.compress(is_kept, axis=0) for column in vars(self).values()))
+
 
 def tokenize(text: str, lexer: Lexer | None) -> Tokens:
     """Without a lexer the tokens are words."""
-    if lexer is None:
-        symbols = [(_plain(word[0]), *word.span()) for word in _WORD.finditer(text)]
-    else:
-        lexer = QuickPythonLexer() if lexer.name == QuickPythonLexer.name else lexer
-        symbols = _code_symbols(text + "\n", lexer)
-    codes = np.array([code_of(each[0]) for each in symbols], np.int64)
-    spans = np.array([each[1:] for each in symbols], np.int32).reshape(-1, 2)
-    names = [code_of(text[start:stop]) if each == NAME else 0 for each, start, stop in symbols]
-    return Tokens(codes, spans, np.array(names, np.int64))
+    if lexer is not None:
+        is_python = lexer.name == QuickPythonLexer.name
+        return _code_tokens(text + "\n", QuickPythonLexer() if is_python else lexer)
+    words = list(_WORD.finditer(text))
+    codes = np.array([code_of(_plain(word[0])) for word in words], np.int64)
+    spans = np.array([word.span() for word in words], np.int32).reshape(-1, 2)
+    return Tokens(codes, spans, np.zeros_like(codes))
 
 
 def _plain(word: str) -> str:
@@ -104,38 +110,62 @@ def code_of(symbol: str) -> int:
     return crc32(symbol.encode(errors="replace"))
 
 
-def _code_symbols(text: str, lexer: Lexer) -> list[_Symbol]:
-    symbols: list[_Symbol] = []
-    is_assembly = lexer.name in _ASSEMBLY
+def _code_tokens(text: str, lexer: Lexer) -> Tokens:
+    """A file has few distinct lexemes, so each is read once and then put in all its places."""
+    numbers: defaultdict[tuple[Any, str], int] = defaultdict(count().__next__)
+    found, places = [], []
     for kind, value, start in lexemes(text, lexer):
-        if (role := _role(kind)) is _Role.DROPPED:
-            continue
-        if is_assembly and value == ",":
-            # With their commas, any two instructions' operands would be a run of five tokens.
-            continue
-        if is_assembly and kind in Token.Name.Function:
-            role = _Role.KEYWORD
-        stop = start + len(value)
-        if role is _Role.UNKNOWN and _UNSEEN.fullmatch(value):
-            if symbols and symbols[-1][2] == start:
-                symbols[-1] = (*symbols[-1][:2], stop)
-        elif role is _Role.NAME or (role is _Role.UNKNOWN and value.isalnum()):
-            before = symbols[-1] if symbols else ("", 0, 0)
-            if before[0] == NAME and before[2] == start:
-                # A lexer that knows only ASCII names hands over other letters one by one.
-                symbols[-1] = (NAME, before[1], stop)
-            else:
-                symbols.append((NAME, start, stop))
-        elif role is _Role.KEYWORD:
-            symbols.append((" ".join(value.lower().split()), start, stop))
-        elif role is _Role.STRING:
-            symbols.append((value.replace("'", '"'), start, stop))
-        elif role is _Role.WHOLE or len(value) == 1:
-            symbols.append((value, start, stop))
-        else:
-            pieces = _WORD_OR_SIGN.finditer(text, start, stop)
-            symbols.extend((piece[0], *piece.span()) for piece in pieces)
-    return symbols
+        found.append(numbers[kind, value])
+        places.append(start)
+    read = [_symbols(kind, value, lexer.name in _ASSEMBLY) for kind, value in numbers]
+    table = np.array([symbol for each in read for symbol in each], np.int64).reshape(-1, 4)
+    sizes, which = np.array(list(map(len, read)), np.intp), np.array(found, np.intp)
+    counts = sizes[which]
+    rows = np.arange(counts.sum()) + (sizes.cumsum()[which] - counts.cumsum()).repeat(counts)
+    spans = table[rows, 2:] + np.array(places, np.int64).repeat(counts)[:, None]
+    return _rejoined(text, Tokens(table[rows, 0], spans.astype(np.int32), table[rows, 1]))
+
+
+def _symbols(kind: Any, value: str, is_assembly: bool) -> list[_Symbol]:
+    role = _role(kind)
+    # With their commas, any two instructions' operands would be a run of five tokens.
+    if role is _Role.DROPPED or (is_assembly and value == ","):
+        return []
+    if role is _Role.KEYWORD or (is_assembly and kind in Token.Name.Function):
+        return [(code_of(" ".join(value.lower().split())), 0, 0, len(value))]
+    if role is _Role.NAME or (role is _Role.UNKNOWN and value.isalnum()):
+        return [(code_of(NAME), code_of(value), 0, len(value))]
+    if role is _Role.UNKNOWN and _UNSEEN.fullmatch(value):
+        return [(_UNSEEN_CODE, 0, 0, len(value))]
+    if role is _Role.STRING:
+        return [(code_of(value.replace("'", '"')), 0, 0, len(value))]
+    if role is _Role.WHOLE or len(value) == 1:
+        return [(code_of(value), 0, 0, len(value))]
+    return [(code_of(piece[0]), 0, *piece.span()) for piece in _WORD_OR_SIGN.finditer(value)]
+
+
+def _rejoined(text: str, tokens: Tokens) -> Tokens:
+    """Join the pieces of a name, and give invisible characters to the token that they follow.
+
+    A lexer that knows only ASCII names hands over other letters one by one.
+    """
+    tokens = _joined(tokens, tokens.codes == _UNSEEN_CODE)
+    tokens = tokens.take(tokens.codes != _UNSEEN_CODE)
+    is_name = tokens.codes == code_of(NAME)
+    whole = _joined(tokens, is_name & np.roll(is_name, 1))
+    if len(whole.codes) < len(tokens.codes) or not text.isascii():
+        named = np.flatnonzero(whole.codes == code_of(NAME))
+        whole.names[named] = [code_of(text[a:b]) for a, b in whole.spans[named].tolist()]
+    return whole
+
+
+def _joined(tokens: Tokens, may_join: NDArray[np.bool_]) -> Tokens:
+    """Make the marked tokens part of those before them, where they touch."""
+    is_first = np.ones(len(may_join), bool)
+    is_first[1:] = ~may_join[1:] | (tokens.spans[1:, 0] != tokens.spans[:-1, 1])
+    joined = tokens.take(is_first)
+    joined.spans[:, 1] = tokens.spans[np.roll(is_first, -1), 1]
+    return joined
 
 
 def lexemes(text: str, lexer: Lexer) -> Iterator[tuple[Any, str, int]]:
