@@ -21,8 +21,6 @@ FLAGS = [
     # The page itself is painted without SwiftShader, which would take far longer over it.
     "--disable-gpu-compositing",
     "--disable-gpu-rasterization",
-    # Most pages live for seconds, so only the hottest WebAssembly is worth optimising.
-    "--js-flags=--wasm-tiering-budget=300000000",
     # No name resolves, even for the browser's own background requests.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
