@@ -192,6 +192,10 @@ def test_cell_rangers_folders_need_no_flags_and_several_are_joined(tilewave, tmp
     )
     np.testing.assert_allclose(ours, theirs[ours.index], atol=1e-5)
 
+    (earlier := first / "outs/markers.csv").write_text(csv)
+    assert tilewave("markers", first, "--backend", "cpu", "-o", earlier)[0] == 0
+    assert earlier.read_text() == csv
+
     sample_layouts.cell_ranger_2(second := tmp_path / "lung")
     status, csv, messages = tilewave(
         "markers", first, second, "--groupby", "sample", "--backend", "cpu"

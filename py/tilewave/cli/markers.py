@@ -111,6 +111,7 @@ def _no_column_named(file_name: str, choices: list[str]) -> InputError:
 async def _write_markers(arguments: argparse.Namespace) -> None:
     from tilewave.cli.conditions import ask_for_a_test, report_overview, sums_outputs
     from tilewave.formats.expression.opening import files_at, open_expression
+    from tilewave.formats.expression.text.table_kind import is_marker_table
     from tilewave.formats.tables.label_table import read_label_table
     from tilewave.host.files import DiskFile, from_path, naming_file
     from tilewave.markers.input.matrix_choice import choose_matrix
@@ -121,7 +122,9 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
 
     options = MarkerOptions.of(vars(arguments))
     files = files_at(arguments.files)
-    inputs = [file.path for file in files if isinstance(file, DiskFile)]
+    inputs = [
+        file.path for file in files if isinstance(file, DiskFile) and not is_marker_table(file)
+    ]
     inputs += [arguments.labels] if arguments.labels else []
     output = Output(arguments.output, inputs=inputs)
     for_sums = sums_outputs(arguments, inputs)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import UNLABELLED, Labels, natural_order
+from tilewave.core.plurals import counted
 from tilewave.formats.expression.file import ExpressionFile, MatrixInfo
 from tilewave.formats.expression.gene_names import mostly
 from tilewave.formats.expression.samples.genes import SharedGenes
@@ -21,6 +22,8 @@ from tilewave.formats.tables.coordinates import Coordinates
 
 SAMPLE_COLUMN = "sample"
 ALL_GENES = "all genes"
+# Most samples have the same to say, each of its own files.
+_MOST_NOTES = 6
 _NUMBERED = re.compile(r"(cluster|c)?[ _]?-?[\d.]+", re.IGNORECASE)
 # Antibodies and hashtags are tens or hundreds of features, where genes are thousands.
 _FEWER_FEATURES = 20
@@ -31,9 +34,10 @@ _TELLING_SIZES = range(100, 100_000)
 def join_samples(name: str, samples: Sequence[HeldSample]) -> ExpressionFile:
     samples, notes = _without_other_assays(samples)
     sample_names = [sample.name for sample in samples]
-    notes += [f"Joined {len(samples):,} samples: {list_names(sample_names, 6)}."]
-    notes += [*_repeated_cells(samples), *chain.from_iterable(sample.notes for sample in samples)]
-    file = ExpressionFile(name, _cell_names(samples), list(dict.fromkeys(notes)))
+    notes += [f"Joined {counted(len(samples), 'sample')}: {list_names(sample_names, 6)}."]
+    own_notes = dict.fromkeys(chain.from_iterable(sample.notes for sample in samples))
+    notes += [n for at, n in enumerate(own_notes) if at < _MOST_NOTES or n.startswith("Warning")]
+    file = ExpressionFile(name, _cell_names(samples), [*notes, *_repeated_cells(samples)])
     _add_matrices(file, samples)
 
     sizes = [len(sample.cell_names) for sample in samples]

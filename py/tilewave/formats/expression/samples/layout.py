@@ -136,7 +136,13 @@ def _one_for_each_sample(matrices: Sequence[ReadableFile]) -> dict[SampleKey, Re
         if filtering == names.RAW and any(own[: len(key)] == key for own in filtered):
             continue
         # Something made from a filtered matrix, and left beside it.
-        if filtering == names.UNSAID and key[:-1] in filtered and not _accessions(best):
+        is_beside = key[:-1] == names.folder_key(best.name) or "/outs/" in f"/{best.name}"
+        if (
+            filtering == names.UNSAID
+            and key[:-1] in filtered
+            and is_beside
+            and not _accessions(best)
+        ):
             continue
         if key and key[:-1] in pooled and key[-1] not in _ALL_OF_PARSE:
             continue
@@ -172,7 +178,7 @@ def _could_be_missed(file: ReadableFile, samples: Sequence[Sample]) -> bool:
 
 def _hand_over(table: ReadableFile, samples: Sequence[Sample]) -> bool:
     """Give a table to the sample whose folder it lies in, or whose name it starts with."""
-    path = "/".join(dict.fromkeys([*names.folder_key(table.name), basename(table.name)]))
+    path = "/".join([*names.folder_key(table.name), basename(table.name)])
     owners = [
         sample
         for sample in samples
@@ -196,7 +202,9 @@ def _notes(
     notes = [f"Read from {list_names(read, 2)}."] if n_matrices > len(samples) else []
     if unread:
         notes.append(f"Not read: {list_names([f.name.removeprefix(folder) for f in unread], 4)}.")
-    raw = [s.matrix for s in samples if re.search(r"raw_\w+_bc|unfiltered|/raw/", s.matrix.name)]
+    raw = [
+        s.matrix for s in samples if re.search(r"raw_\w+_bc|unfiltered|/raw/matrix", s.matrix.name)
+    ]
     if raw := [file for file in raw if names.filtering(file.name) == names.RAW]:
         notes.append(
             f"Warning: {list_names(_short(raw), 2)}: An unfiltered matrix holds empty droplets "

@@ -4,8 +4,8 @@ The pipelines are Cell Ranger, STARsolo, Parse's split-pipe, kb-python and alevi
 """
 
 import re
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Sequence
+from itertools import groupby, takewhile
 from posixpath import basename, dirname
 
 from tilewave.formats.expression.market.parts import MATRIX
@@ -74,16 +74,20 @@ def is_by_product(path: str) -> bool:
 
 def folder_key(path: str) -> SampleKey:
     folders = _INNER_FOLDERS.sub("", ARCHIVE.sub("", dirname(path)) + "/").split("/")
-    return tuple(filter(None, map(_own_words, folders)))
+    return _without_echoes(map(_own_words, folders))
 
 
 def sample_key(path: str) -> SampleKey:
     stem = basename(path)
     for suffix in (MATRIX, TENX_H5, OBJECT, TABLE):
         stem = suffix.sub("", stem)
-    own, folders = _MATRIX_WORDS.sub("", _own_words(stem)).strip("_.- "), folder_key(path)
-    # An archive often holds a folder of its own name, and a folder files of its name.
-    return tuple(dict.fromkeys(filter(None, (*folders, own))))
+    own = _MATRIX_WORDS.sub("", _own_words(stem)).strip("_.- ")
+    return _without_echoes([*folder_key(path), own])
+
+
+def _without_echoes(levels: Iterable[str]) -> SampleKey:
+    """An archive often holds a folder of its own name, and a folder files of its name."""
+    return tuple(name for name, _ in groupby(filter(None, levels)))
 
 
 def filtering(path: str) -> int:

@@ -19,8 +19,14 @@ from tilewave.formats.tables.sheets import OLD_EXCEL, SAMPLE_LINES
 
 _SYMBOL = re.compile(r"[A-Z][A-Za-z0-9.-]+|[a-z]+[_-]?\d[a-z\d]*|\d+[A-Z]\w+")
 _NUMBERED_RUN = re.compile(r"(k|c|l|r|res|run|level|clust|cluster)_?[\d.]+", re.IGNORECASE)
+_MARKER_HEADER = b"group,names,scores,logfoldchanges,"
 # Few tables of labels have more measurements than this.
 _MOST_MEASUREMENTS = 100
+
+
+def is_marker_table(file: ReadableFile) -> bool:
+    """Whether this is the result of an earlier run, which is often saved beside the data."""
+    return file.name.endswith(".csv") and file.read(0, len(_MARKER_HEADER)) == _MARKER_HEADER
 
 
 def is_label_table(file: ReadableFile, cell_names: Collection[str] = ()) -> bool:
@@ -41,7 +47,7 @@ def table_kind(
     if start.startswith(OLD_EXCEL) or file.name.lower().endswith((".xlsx", ".xlsm")):
         return "labels"
     if (
-        start.startswith((b"\x89HDF", b"MuData", b"PK\x03\x04"))
+        start.startswith((_MARKER_HEADER, b"\x89HDF", b"MuData", b"PK\x03\x04"))
         or b"\0\0\0\0" in start
         or is_r_file(file)
     ):
