@@ -165,6 +165,15 @@ def test_a_pattern_is_ones_and_progress_reaches_the_end(folder):
     assert heard == sorted(heard) and heard[-1] == 1 and len(set(heard)) > 3
 
 
+@pytest.mark.parametrize("title", ["", "Genes of run 7\n\n"])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_list_of_genes_as_spreadsheets_save_it(folder, title, separator):
+    expected = layouts.from_r(folder)
+    genes = pd.DataFrame({"genome": "hg38", "symbol": layouts.SYMBOLS, "gene_id": layouts.IDS})
+    write(folder / "gene_names.csv", title + genes.to_csv(sep=separator, index=False))
+    assert read(folder) == expected
+
+
 @pytest.mark.parametrize(
     ("path", "way"),
     [

@@ -50,19 +50,20 @@ class LabelTable:
     heading: str = ""
 
     @cached_property
-    def _axes(self) -> dict[str, tuple[str, str]]:
+    def axes(self) -> dict[str, tuple[str, str]]:
+        """The headings that look like those of a map's two axes."""
         return find_axes(list(self.columns), self.name)
 
     @cached_property
     def maps(self) -> dict[str, Coordinates]:
         """The embeddings that pairs of columns hold, as rows x 2."""
-        return read_maps(self.columns, self._axes)
+        return read_maps(self.columns, self.axes)
 
     @cached_property
     def label_columns(self) -> tuple[LabelColumn, ...]:
         """The columns that can serve as groups, plain integers last."""
         found = []
-        on_maps = {axis for name in self.maps for axis in self._axes[name]}
+        on_maps = {axis for name in self.maps for axis in self.axes[name]}
         for name, values in self.columns.items():
             if name in on_maps:
                 continue
@@ -82,7 +83,7 @@ class LabelTable:
             )
         values = self.columns[column]
         of_cells = values if rows is None else ["" if r == NO_ROW else values[r] for r in rows]
-        spelling = {value: " ".join(value.split()) for value in set(of_cells) - {""}}
+        spelling = {v: normalize("NFC", " ".join(v.split())) for v in set(of_cells) - {""}}
         if are_whole := _are_whole(spelling):
             # pandas writes cluster 1 as 1.0 in a column that has a gap. NFKC mends wide digits.
             spelling = {
@@ -138,6 +139,10 @@ class JoinedLabels:
             text += " The others have no label."
         if matched < n_rows:
             text += f" No cell matches {n_rows - matched:,} of its {n_rows:,} rows."
+        if unread := [
+            axis for m, axes in self.table.axes.items() if m not in self.table.maps for axis in axes
+        ]:
+            text += f" {list_names(unread)} give no map, since they hold more than numbers."
         return text
 
     def labels(self, column: str) -> Labels:

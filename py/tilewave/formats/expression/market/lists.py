@@ -17,6 +17,7 @@ from tilewave.formats.tables.barcodes import BARCODE, are_row_numbers
 from tilewave.formats.tables.missing_values import without_missing
 from tilewave.formats.tables.sheets import (
     SAMPLE_LINES,
+    Row,
     find_separator,
     read_table_bytes,
     split_fields,
@@ -28,6 +29,7 @@ _WORD = r"barcodes?|bc|wells|cells?|genes?|features?|ids?|names?|symbols?|index|
 # R heads a bare list x, V1 or rownames(counts).
 _HEADING = re.compile(rf"(({_WORD})[\s._-]?)+|(?-i:x|V1)|(row|col)names.*", re.IGNORECASE)
 _OTHER_FEATURES = re.compile(r".* Capture|Peaks")
+_MOST_TITLE_ROWS = 10
 _NUMBER = re.compile(r"^[\d.,+-]+$")
 
 
@@ -79,7 +81,7 @@ def read_name_list(source: ReadableFile) -> NameList:
             n_above = int(_is_header([[name] for name in names[:2]]))
             return NameList(names[:n_above], [names[n_above:]])
         rows = [list(map(str.strip, row)) for row in split_fields(lines, separator)]
-    rows = [row for row in rows if any(row)]
+    rows = _below_title([row for row in rows if any(row) and not row[0].startswith("```")])
     header = rows.pop(0) if _is_header(rows[:2]) else []
     columns: list[Sequence[str]] = list(zip_longest(*rows, fillvalue="")) or [()]
     if separator == " " and not header and len(columns) > 3:
@@ -96,7 +98,19 @@ def _separator(lines: Sequence[str]) -> str:
     """A mark inside the names, as in "cell 1" or "S1|AAAC", would leave their starts alike."""
     separator = find_separator(lines)
     starts = [line.strip().partition(separator)[0] for line in lines]
-    return separator if are_mostly_distinct(starts) else "\t"
+    return separator if separator in ",;" or are_mostly_distinct(starts) else "\t"
+
+
+def _below_title(rows: list[Row]) -> list[Row]:
+    """A title fills fewer fields than the header under it."""
+    for at, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        if at and _is_header(rows[at : at + 2]):
+            width = sum(map(bool, row))
+            if all(
+                sum(map(bool, above)) < width or above[0].startswith("#") for above in rows[:at]
+            ):
+                return rows[at:]
+    return rows
 
 
 def _is_header(rows: Sequence[Sequence[str]]) -> bool:
