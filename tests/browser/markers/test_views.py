@@ -105,7 +105,7 @@ def test_a_10x_folder_with_a_label_table_normalised_within_a_subset(tab, tmp_pat
     tab.field("Direction").select_option("up")
     tab.run()
     expect(tab.panel).to_contain_text("15 cells against the other 15")
-    assert tab.saved_name("Download CSV").startswith("filtered_matrix_labels_X_by_dose_kind=T")
+    assert tab.saved_name("Download CSV").startswith("filtered_labels_X_by_dose_kind=T")
     assert "where kind is T" in tab.copied("Copy methods")
 
     adata = anndata.AnnData(COUNTS[:30].astype("f4"), obs[:30].astype("category"))
