@@ -187,6 +187,14 @@ def test_a_false_length_takes_no_memory(tmp_path, kind):
         tracemalloc.stop()
 
 
+def test_a_file_that_is_still_being_written_is_incomplete(tmp_path):
+    whole = (FOLDER / "sparse.rds").read_bytes()
+    (path := tmp_path / "a.rds").write_bytes(whole[:-100])
+    file = from_path(path)
+    path.write_bytes(whole)
+    assert "incomplete" in asyncio.run(read_or_refusal([file]))
+
+
 def test_endless_nesting_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(parser, "_MAX_DEPTH", 5000)
     (path := tmp_path / "a.rds").write_bytes(HEADER + struct.pack(">2i", 19, 1) * 6000)

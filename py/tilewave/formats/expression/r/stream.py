@@ -40,7 +40,11 @@ def is_r_file(file: ReadableFile) -> bool:
 
 
 def _packed(file: ReadableFile, buffer_bytes: int) -> IO[bytes]:
-    return io.BufferedReader(SliceStream(file.read, file.size), buffer_bytes)
+    # A file that R is still writing grows meanwhile, and is then refused as incomplete.
+    def read(start: int, count: int) -> bytes:
+        return file.read(start, min(count, file.size - start))
+
+    return io.BufferedReader(SliceStream(read, file.size), buffer_bytes)
 
 
 def _unpacked(stream: Any) -> Any:
