@@ -28,6 +28,7 @@ class Case:
     queries: list
     targets: list
     costs: Costs
+    threshold: int = 1
 
     def inputs(self):
         """Return the queries' variants and the targets, as the engine takes them."""
@@ -35,7 +36,7 @@ class Case:
             EncodedSequences([tokens.tobytes() for tokens in side], self.costs)
             for side in (*self.queries, self.targets)
         )
-        return SearchInput(variants, targets, self.costs)
+        return SearchInput(variants, targets, self.costs, np.full(len(variants[0]), self.threshold))
 
 
 def mutated(rng, tokens, letters):
@@ -77,6 +78,23 @@ def seeded_case(seed, kind, n_queries=1, n_targets=1, lengths=LENGTHS):
     return Case(
         [queries, [q[::-1] for q in queries]], [relative() for _ in range(n_targets)], costs
     )
+
+
+def scattered_case(seed, length, kind="table", threshold=14):
+    """A query of pieces of the target on either variant, some repeated and some barely alike."""
+    rng = np.random.default_rng(seed)
+    table = np.eye(5, dtype=np.int32) * 5 - 3 if kind == "table" else None
+    costs = Costs(int(rng.integers(4, 8)), int(rng.integers(2, 4)), table, match=2, mismatch=-3)
+    letters = np.arange(1, 5, dtype=costs.token_type)
+    target, pieces = rng.choice(letters, length), []
+    target[-20:] = target[10:30]
+    while sum(map(len, pieces)) < length:
+        piece = target[rng.integers(length - 10) :][: rng.integers(10, length // 3)]
+        is_changed = rng.random(len(piece)) < rng.choice([0.05, 0.3, 0.5])
+        piece = mutated(rng, np.where(is_changed, rng.choice(letters, len(piece)), piece), letters)
+        pieces += [piece[:: rng.choice([1, 1, -1])], rng.choice(letters, rng.integers(30))]
+    query = np.concatenate(pieces)[: length + seed % 16]
+    return Case([[query], [query[::-1]]], [target], costs, threshold)
 
 
 async def run_case(case, backend, max_memory_mb=None, **options):

@@ -87,10 +87,12 @@ def _naive_pair(case, q, t, mode, alignments):
             )
             for strand, queries in enumerate(case.queries)
         ]
-        if options := [option for option in options if option[1]]:
-            strand, (*row, pairs) = max(options, key=lambda option: option[1][0])
-            blocked[strand] |= pairs
-            found.append([q, strand, t, *row])
+        least = NEVER if mode == "global" else case.threshold
+        if not (options := [each for each in options if each[1] and each[1][0] >= least]):
+            break
+        strand, (*row, pairs) = max(options, key=lambda option: option[1][0])
+        blocked[strand] |= pairs
+        found.append([q, strand, t, *row])
     return found
 
 

@@ -25,7 +25,7 @@ async def align(
     alphabet: str | None = None,
     mode: str = "local",
     strand: str = "both",
-    alignments: int = 1,
+    alignments: int | str = 1,
     top: int | None = None,
     evalue: float | None = None,
     topology: str = "auto",
@@ -56,7 +56,8 @@ async def align(
         alphabet: "dna", "protein" or "text". By default DNA and protein are recognised.
         mode: "local", "global" (end to end) or "semiglobal" (overhangs are free).
         strand: "both", "plus" or "minus": the strands of a DNA query to try.
-        alignments: How many local alignments that share no cell to find in each pair.
+        alignments: How many local alignments that share no cell to find in each pair, or
+            "all" for every one that chance could not explain.
         top: How many targets to keep for each query. The default is all of them.
         evalue: Keep only the hits with at most this E-value. By default all are kept, and those
             that chance could explain are marked `by_chance`.

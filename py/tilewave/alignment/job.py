@@ -8,6 +8,7 @@ from tilewave.alignment.circular.topology import Circles
 from tilewave.alignment.classic.ranked import require_records_fit, search_classic
 from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.exact.search.inputs import SearchInput
+from tilewave.alignment.hits.crowding import crowding_warnings
 from tilewave.alignment.hits.from_paths import HitMaker
 from tilewave.alignment.input.encoding import EncodedRecords, encode
 from tilewave.alignment.leftovers import LeftoverSearch
@@ -54,6 +55,9 @@ async def align_records(
     )
     circles = Circles.of(query_side.kept, target_side.kept, options.topology)
     maker = HitMaker(inputs, query_side, target_side, variants, scoring, significance)
+    wants_all = options.alignments == "all"
+    if wants_all:
+        inputs.thresholds[:] = [significance.threshold(each.letters) for each in query_side.kept]
     asked, series = options.for_search(), SearchSeries(run)
     further: list[Hit] = []
     if scoring.classic:
@@ -69,10 +73,13 @@ async def align_records(
             hits, further = await LeftoverSearch(maker, circles, asked, series).run(hits)
         info = series.finish()
     nothing_note = NOTHING_IN_COMMON
-    if options.evalue is not None and hits:
+    if wants_all or (options.evalue is not None and hits):
         hits = [hit for hit in hits if not hit.by_chance]
-        nothing_note = f"No alignment has an E-value of {options.evalue:g} or less."
+        nothing_note = "No alignment is significant: chance could explain any that there are."
+        if options.evalue is not None:
+            nothing_note = f"No alignment has an E-value of {options.evalue:g} or less."
     warnings = [*_doubts("query", query_side), *_doubts("target", target_side), *info.recoveries]
+    warnings += crowding_warnings(found, maker)
     if scoring.classic and circles:
         warnings.append("The classic scheme takes circular sequences as linear. Choose 'exact'.")
     notes = significance.note, "" if hits else nothing_note, warnings
@@ -82,7 +89,8 @@ async def align_records(
 def _leftovers_matter(alphabet: str, options: AlignOptions) -> bool:
     """Under a lenient E-value limit, any leftover would pass for a further part."""
     is_lenient = options.evalue is not None and options.evalue > _LENIENT_EVALUE
-    return options.mode == "local" and alphabet != "text" and not is_lenient
+    leaves_some = options.mode == "local" and options.alignments != "all"
+    return leaves_some and alphabet != "text" and not is_lenient
 
 
 def _doubts(role: str, side: EncodedRecords) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """What an Align run is asked to do."""
 
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 
-from tilewave.alignment.exact.records import SearchOptions
+from tilewave.alignment.exact.records import ALL, SearchOptions
 from tilewave.core.errors import InputError, require_choice
 from tilewave.core.sequences import ALPHABETS
 from tilewave.host.files import UserFile
@@ -29,7 +29,7 @@ class AlignOptions:
     alphabet: str | None = None
     mode: str = "local"
     strand: str = "both"
-    alignments: int = 1
+    alignments: int | str = 1
     top: int | None = None
     tile: int | None = None
     scheme: str = "exact"
@@ -72,4 +72,9 @@ class AlignOptions:
 
     def for_search(self) -> SearchOptions:
         """Return the engine's share of the options, which checks itself."""
-        return SearchOptions(self.mode, self.alignments, self.top, self.tile)
+        count = ALL if self.alignments == "all" else self.alignments
+        if not (isinstance(count, Integral) and count > 0):
+            raise InputError(
+                f"'alignments' must be a whole number from 1, or 'all', not {count!r}."
+            )
+        return SearchOptions(self.mode, int(count), self.top, self.tile)

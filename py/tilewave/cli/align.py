@@ -68,9 +68,10 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
     )
     flags.add_argument(
         "--alignments",
-        type=int,
-        metavar="K",
-        help="each pair's K best local alignments that share no cell (default: %(default)s)",
+        type=lambda typed: int(typed) if typed.isdecimal() else typed.lower(),
+        metavar="K|all",
+        help="each pair's K best local alignments that share no cell, or all that are significant "
+        "(default: %(default)s)",
     )
     flags.add_argument(
         "--top", type=int, metavar="N", help="keep each query's N best targets (default: all)"

@@ -6,6 +6,10 @@ const { d3 } = globalThis;
 const MARGIN = { top: 40, right: 14, bottom: 6, left: 68 };
 const FEWEST_LETTERS = 20;
 const PAN_PIXELS = 40;
+// A contig narrower than these on screen gets no dividing line, or no name.
+const [DIVIDED_PIXELS, NAMED_PIXELS] = [4, 36];
+const LETTER_PIXELS = 6.5;
+const STRAND_LABELS = { plus: "Same direction", minus: "Inverted" };
 const PAN_KEYS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const ZOOM_KEYS = { "+": 2, "=": 2, "-": 0.5 };
 
@@ -19,6 +23,7 @@ export function dotPlot({ label, onChoose }) {
   let paths = [];
   let chosen = null;
   let place = null;
+  let size = null;
   let [x, y] = [d3.scaleLinear(), d3.scaleLinear()];
 
   const canvas = el("canvas");
@@ -39,6 +44,7 @@ export function dotPlot({ label, onChoose }) {
   const origin = `translate(${MARGIN.left - 1} ${MARGIN.top - 1})`;
   const [across, down] = [0, 1].map(() => rulers.append("g").attr("transform", origin));
   const overlay = d3.select(area).append("svg");
+  const [columns, rows] = [0, 1].map(() => overlay.append("g").attr("class", "contigs"));
   const lines = overlay.append("g");
   const marker = overlay.append("circle").attr("r", 5);
   const zoom = d3.zoom().filter(takesGesture).on("zoom", draw);
@@ -48,6 +54,7 @@ export function dotPlot({ label, onChoose }) {
     el("button.link", { type: "button", "aria-label": name, onclick }, text);
   const legend = el("div.row.legend");
   const ringKey = el("span", { hidden: true }, "○ Letters in view");
+  const note = el("p.hint.plot-note", { hidden: true });
   const element = el(
     "div.dot-plot",
     {},
@@ -61,8 +68,33 @@ export function dotPlot({ label, onChoose }) {
     ),
     frame,
     el("div.row.legend.hint.plot-key", {}, legend, ringKey),
+    note,
   );
-  new ResizeObserver(resetZoom).observe(area);
+  new ResizeObserver(resize).observe(area);
+
+  /** Keep the same letters in view. A hidden plot has no size, and keeps its last. */
+  function resize() {
+    const [before, now] = [size, [area.clientWidth, area.clientHeight]];
+    if (!now[0] || !now[1]) return;
+    size = now;
+    zoom.extent([[0, 0], size]).translateExtent([[0, 0], size]);
+    const { k, x: left, y: top } = d3.zoomTransform(area);
+    const [wider, taller] = size.map((side, at) => side / (before ?? size)[at]);
+    surface.call(zoom.transform, d3.zoomIdentity.translate(left * wider, top * taller).scale(k));
+  }
+
+  /** Return a place in the chosen hit's sequences as one along the axes. */
+  function onAxes([target, query]) {
+    const [left, top] = paths.find(({ hit }) => hit === chosen)?.origin ?? [0, 0];
+    return [left + target, top + query];
+  }
+
+  function panTo(wanted) {
+    if (!size) return;
+    const [target, query] = onAxes(wanted);
+    const shares = [target / axes.target.length, query / axes.query.length];
+    surface.call(zoom.translateTo, shares[0] * size[0], shares[1] * size[1]);
+  }
 
   /** Until the plot is zoomed, one finger scrolls the page. */
   function takesGesture({ touches, button }) {
@@ -79,47 +111,56 @@ export function dotPlot({ label, onChoose }) {
   }
 
   function draw() {
-    const { clientWidth: width, clientHeight: height } = area;
-    if (!axes || !width) return;
+    if (!axes || !size) return;
+    const [width, height] = size;
     const longest = Math.max(axes.target.length, axes.query.length);
-    zoom.scaleExtent([1, Math.max(1, longest / FEWEST_LETTERS)]).translateExtent([
-      [0, 0],
-      [width, height],
-    ]);
+    zoom.scaleExtent([1, Math.max(1, longest / FEWEST_LETTERS)]);
     const view = d3.zoomTransform(area);
     x = view.rescaleX(d3.scaleLinear([0, axes.target.length], [0, width]));
     y = view.rescaleY(d3.scaleLinear([0, axes.query.length], [0, height]));
     across.call(ruler(d3.axisTop, x, width / 80));
     down.call(ruler(d3.axisLeft, y, height / 60));
     paintLayers(canvas, layers, x, y);
+    drawContigs(columns, axes.target.contigs, x, size, false);
+    drawContigs(rows, axes.query.contigs, y, size.toReversed(), true);
     drawPaths();
     drawPlace();
   }
 
   function drawPaths() {
-    const line = d3.line(
-      ([target]) => x(target),
-      ([, query]) => y(query),
-    );
+    const line = ({ origin: [left, top], points }) =>
+      d3.line(
+        ([target]) => x(left + target),
+        ([, query]) => y(top + query),
+      )(points);
     lines
       .selectAll("path")
       .data(paths)
       .join("path")
       .attr("class", ({ strand, hit }) => `${strand} ${hit === chosen ? "chosen" : ""}`)
       .classed("by-chance", ({ by_chance }) => by_chance)
-      .attr("d", ({ points }) => line(points))
+      .attr("d", line)
       .on("click", (_, { hit }) => onChoose(hit));
   }
 
   function drawPlace() {
-    ringKey.hidden = !place;
-    marker.attr("display", place ? null : "none");
-    if (place) marker.attr("cx", x(place[0])).attr("cy", y(place[1]));
+    const isDrawn = place && paths.some(({ hit }) => hit === chosen);
+    ringKey.hidden = !isDrawn;
+    marker.attr("display", isDrawn ? null : "none");
+    if (isDrawn) marker.attr("cx", x(onAxes(place)[0])).attr("cy", y(onAxes(place)[1]));
+  }
+
+  /** Tile scores bring their own key. Without them, the colours are those of the paths. */
+  function showKey(keys) {
+    const strands = Object.entries(STRAND_LABELS).map(([strand, label]) => ({ strand, label }));
+    const shown = keys.length || !paths.some(({ strand }) => strand === "minus") ? keys : strands;
+    legend.replaceChildren(...shown.map(({ strand, label }) => el(`span.${strand}`, {}, label)));
   }
 
   return {
     element,
     resetZoom,
+    panTo,
     addTool: (button) => element.firstChild.append(button),
     setAxes(next) {
       axes = next;
@@ -128,11 +169,16 @@ export function dotPlot({ label, onChoose }) {
     },
     setLayers(next) {
       layers = next.map((layer) => tileLayer(layer, getComputedStyle(element)));
-      legend.replaceChildren(...next.map(({ strand, label }) => el(`span.${strand}`, {}, label)));
+      showKey(next);
       draw();
     },
-    setPaths(next, hit) {
-      [paths, chosen] = [next, hit];
+    setPaths(next, words) {
+      paths = next;
+      note.textContent = words;
+      note.hidden = !words;
+    },
+    choose(hit) {
+      chosen = hit;
       draw();
     },
     /** Ring a [target, query] position, or none. */
@@ -142,6 +188,39 @@ export function dotPlot({ label, onChoose }) {
       drawPlace();
     },
   };
+}
+
+/** Draw a line before each contig in view, and its name along the far edge if there is room. */
+function drawContigs(group, contigs, scale, [length, breadth], isDown) {
+  const inView = contigs
+    .map(([name, ...ends]) => [name, ...ends.map((end) => clamp(scale(end), -1, length))])
+    .filter(([, from, to]) => to - from >= DIVIDED_PIXELS);
+  const [along, beside] = isDown ? "yx" : "xy";
+  group
+    .selectAll("line")
+    .data(inView.flatMap(([, ...ends]) => ends))
+    .join("line")
+    .attr(`${along}1`, (at) => at)
+    .attr(`${along}2`, (at) => at)
+    .attr(`${beside}2`, breadth);
+  group
+    .selectAll("text")
+    .data(inView.filter(([, from, to]) => to - from >= NAMED_PIXELS))
+    .join("text")
+    .attr("transform", ([, from, to]) =>
+      isDown
+        ? `translate(${breadth - 4} ${(from + to) / 2}) rotate(-90)`
+        : `translate(${(from + to) / 2} ${breadth - 4})`,
+    )
+    .text(([name, from, to]) => {
+      const room = Math.floor((to - from) / LETTER_PIXELS);
+      // Contigs are mostly told apart by the ends of their names.
+      return name.length > room ? `…${name.slice(1 - room)}` : name;
+    });
+}
+
+function clamp(value, least, most) {
+  return Math.min(Math.max(value, least), most);
 }
 
 function ruler(side, scale, count) {

@@ -6,10 +6,10 @@ import { virtualTable } from "../ui/virtual-table.js";
 import { alignmentView } from "./alignment-view.js";
 import { dotPlot } from "./dot-plot.js";
 
-/** One hit: its figures, its pair's dot plot, its letters and its differences. */
+/** One hit: its figures, its dot plot, its letters and its differences. */
 export function hitView({ onChoose, onError }) {
   let source = null;
-  let pair = null;
+  let plotted = null;
   let scoring = null;
   const title = el("h3");
   const facts = el("dl.facts");
@@ -46,7 +46,9 @@ export function hitView({ onChoose, onError }) {
   async function jumpTo(difference) {
     const mine = source;
     const columns = await call("align.locate_difference", { ...mine, difference });
-    if (mine === source) alignment.jumpTo(columns);
+    if (mine !== source) return;
+    alignment.jumpTo(columns);
+    plot.panTo(columns.place);
   }
 
   /** A run of many pairs keeps no tile scores, so the chosen pair is scored again alone. */
@@ -76,10 +78,11 @@ export function hitView({ onChoose, onError }) {
     else startScoring();
   }
 
-  function showPair(found) {
+  function showPlot(name, found) {
     stopScoring();
-    pair = found.pair;
+    plotted = name;
     plot.setAxes(found.axes);
+    plot.setPaths(found.paths, found.note);
     plot.resetZoom();
     plot.setLayers(found.layers);
     scoreTiles.hidden = found.layers.length > 0 || !found.has_tile_scores;
@@ -89,22 +92,23 @@ export function hitView({ onChoose, onError }) {
   return {
     element,
     stopScoring,
-    /** A restarted Python gives other pairs the same names. */
+    /** A restarted Python gives other plots the same names. */
     clear() {
       stopScoring();
-      pair = null;
+      plotted = null;
     },
     async show(result, hit) {
       const mine = { result, hit };
       source = mine;
       const found = await call("align.describe_hit", mine);
+      const other = found.plot === plotted ? null : await call("align.describe_plot", mine);
       if (mine !== source) return;
       title.textContent = found.title;
       setFacts(facts, found.facts);
       caveats.replaceChildren(...found.caveats.map((words) => el("li", {}, words)));
       element.classList.toggle("by-chance", found.by_chance);
-      if (found.pair !== pair) showPair(found);
-      plot.setPaths(found.paths, found.chosen);
+      if (other) showPlot(found.plot, other);
+      plot.choose(found.chosen);
       alignment.show(found, (range) => call("align.alignment_blocks", { ...mine, ...range }));
       differences.reset();
       await differences.show((query) => call("align.difference_page", { ...mine, query }));

@@ -1,4 +1,4 @@
-import { el } from "../ui/element.js";
+import { el, idOf } from "../ui/element.js";
 import { disclosure, field, numberIn, setOptions } from "../ui/fields.js";
 
 const SCHEMES = [
@@ -37,7 +37,14 @@ export function searchStep(scoring, { onScheme }) {
   const mode = el("select", { onchange: describeMode });
   const aboutMode = el("p.hint");
   const strand = el("select");
-  const alignments = count("1");
+  const choices = el("datalist", {}, el("option", { value: "1" }), el("option", { value: "All" }));
+  const alignments = el("input", {
+    type: "text",
+    placeholder: "1",
+    list: idOf(choices),
+    pattern: " *([1-9][0-9]*|[Aa][Ll][Ll]) *",
+    title: "A number, or All for every significant alignment",
+  });
   const top = count("All");
   const topology = el("select");
   const evalue = el("input", { type: "number", min: 0, step: "any", placeholder: "Any" });
@@ -54,6 +61,7 @@ export function searchStep(scoring, { onScheme }) {
       aboutMode,
     ),
     el("div.pair.uneven", {}, field("Alignments per pair", alignments), field("Top targets", top)),
+    choices,
     scoring,
     disclosure(
       "Advanced",
@@ -76,6 +84,11 @@ export function searchStep(scoring, { onScheme }) {
     alignments.disabled = mode.value !== "local";
   }
 
+  function typedAlignments() {
+    const typed = alignments.value.trim().toLowerCase();
+    return /^\d+$/.test(typed) ? Number(typed) : typed || null;
+  }
+
   setOptions(scheme, SCHEMES);
   setOptions(mode, MODES);
   setOptions(strand, STRANDS);
@@ -84,6 +97,10 @@ export function searchStep(scoring, { onScheme }) {
   return {
     element,
     scheme: () => scheme.value,
+    /** Say what an empty field of alignments stands for. */
+    describe({ alignments: usual }) {
+      alignments.placeholder = usual === "all" ? "All" : "1";
+    },
     /** Fill in a number of alignments, or with "" take it back, unless the user has typed one. */
     suggestAlignments(number) {
       if (!["", suggested].includes(alignments.value)) return;
@@ -94,7 +111,7 @@ export function searchStep(scoring, { onScheme }) {
       search: {
         mode: mode.value,
         strand: strand.value,
-        alignments: mode.value === "local" ? (numberIn(alignments) ?? 1) : 1,
+        alignments: mode.value === "local" ? typedAlignments() : 1,
         top: numberIn(top),
         topology: topology.value,
         evalue: numberIn(evalue),

@@ -66,6 +66,7 @@ export function mount(panel) {
     sides.query.describe(found.query);
     sides.target.describe(found.target);
     scoring.describe(found.scoring);
+    search.describe(found.scoring);
     bar.settingsChanged();
   }
 

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from tilewave.alignment.circular import paths
 from tilewave.alignment.circular.topology import Circles
 from tilewave.alignment.exact.records import (
+    ALL,
     DIAGONAL,
-    MAX_ALIGNMENTS,
     Costs,
     PairPath,
     Path,
@@ -68,7 +68,7 @@ class CircularSearch:
                 crossing[each.query, each.target].append(candidate)
         pairs = by_pair(linear)
         merged = {pair: self._best(own, pairs[pair]) for pair, own in crossing.items()}
-        if self._options.alignments > 1:
+        if 1 < self._options.alignments < ALL:
             # A crossing alignment displaces its own linear pieces, which makes room for others.
             more = await self._search_deeper(merged)
             merged |= {pair: self._best(crossing[pair], own) for pair, own in more.items()}
@@ -106,17 +106,20 @@ class CircularSearch:
             target_reach = self._reach(query_lengths[rows], spare[rows]) * on_target
             variants = [self._unrolled(each, rows, query_reach, both) for each in inputs.queries]
             targets, target_starts = self._unrolled(inputs.targets, columns, target_reach, both)
-            unrolled = SearchInput([tokens for tokens, _ in variants], targets, inputs.costs)
+            forms, thresholds = [tokens for tokens, _ in variants], inputs.thresholds[rows]
+            unrolled = SearchInput(forms, targets, inputs.costs, thresholds)
             kept = list(range(inputs.n_variants))
             if not on_query:
                 kept = await self._hopeful_variants(unrolled, spare[rows])
                 if not kept:
                     continue
-                unrolled = SearchInput([unrolled.queries[at] for at in kept], targets, inputs.costs)
+                unrolled = SearchInput(
+                    [forms[at] for at in kept], targets, inputs.costs, thresholds
+                )
             # Each alignment turns up once for each copy of its letters.
             n_asked = (options.alignments + 1) * (4 if both else 2) if options.alignments > 1 else 1
             mode = "local" if options.mode == "global" else options.mode
-            asked = replace(options, mode=mode, alignments=min(n_asked, MAX_ALIGNMENTS))
+            asked = replace(options, mode=mode, alignments=min(n_asked, ALL))
             for each in await self._search(unrolled, asked):
                 variant = kept[each.variant]
                 row_start = variants[variant][1][each.query]
@@ -244,7 +247,7 @@ class CircularSearch:
         if not (pairs := [pair for pair, count in counts.items() if count]):
             return {}
         rows, columns = (np.unique(side) for side in zip(*pairs, strict=True))
-        n_asked = min(self._options.alignments + 2 * max(counts.values()), MAX_ALIGNMENTS)
+        n_asked = self._options.alignments + 2 * max(counts.values())
         deeper = replace(self._options, alignments=n_asked, top=None)
         found = await self._search(inputs.take(rows, columns), deeper)
         deeper_pairs = by_pair(each.renumbered(rows, columns) for each in found)
@@ -254,13 +257,20 @@ class CircularSearch:
         """Return a pair's best alignments that share no cell."""
         candidates = crossing + [_RankedPath(each.path.score, _LINEAR, each) for each in linear]
         kept: list[PairPath] = []
-        taken = np.zeros(0, np.int64)
+        # Linear paths share no cell, so only the cells of the crossing ones can be taken twice.
+        contested = np.unique(np.concatenate([self._cells(each.found) for each in crossing]))
+        is_taken = np.zeros(len(contested), np.bool_)
         for _, _, found in sorted(candidates, key=lambda each: (-each.merit, each.kind)):
-            cells = paths.cells(found, self._inputs.lengths(found))
-            if len(kept) < self._options.alignments and not np.isin(cells, taken).any():
+            cells = self._cells(found)
+            places = contested.searchsorted(cells).clip(max=len(contested) - 1)
+            places = places[contested[places] == cells]
+            if len(kept) < self._options.alignments and not is_taken[places].any():
                 kept.append(found)
-                taken = np.append(taken, cells)
+                is_taken[places] = True
         return sorted(kept, key=lambda each: -each.path.score)
+
+    def _cells(self, found: PairPath) -> Any:
+        return paths.cells(found, self._inputs.lengths(found))
 
 
 def _one_pair(query: bytes, target: bytes, costs: Costs) -> SearchInput:

@@ -8,7 +8,7 @@ import numpy as np
 from tilewave.alignment.classic.limits import require_pair_fits, require_run_fits
 from tilewave.alignment.classic.records import UNMATCHED, Chain, ClassicSettings, Tokens
 from tilewave.alignment.classic.search import find_chains
-from tilewave.alignment.exact.records import Costs, PairPath, Path, SearchOptions
+from tilewave.alignment.exact.records import ALL, Costs, PairPath, Path, SearchOptions
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.search.job import best_first, by_pair
 from tilewave.core.errors import InputError
@@ -39,14 +39,16 @@ async def search_classic(
     seconds = [_tokens(each, inputs.costs) for each in inputs.targets]
     grids = list(product(range(len(firsts[0])), range(len(seconds)), range(len(firsts))))
     pairs = [(firsts[variant][query], seconds[target]) for query, target, variant in grids]
-    chains, info = await find_chains(pairs, settings, run, most=options.alignments)
+    most = None if options.alignments == ALL else options.alignments
+    least = int(inputs.thresholds.min())
+    chains, info = await find_chains(pairs, settings, run, most=most, min_score=least)
     found = [
         PairPath(query, variant, target, _path(chain))
         for (query, target, variant), own in zip(grids, chains, strict=True)
         for chain in own
     ]
     pairs_found = by_pair(sorted(found, key=lambda each: -each.path.score)).values()
-    kept = [each for own in pairs_found for each in own[: options.alignments]]
+    kept = [each for own in pairs_found for each in own[:most]]
     return best_first(kept, options.top), info
 
 

@@ -57,9 +57,16 @@ class Engine(ABC):
 
     @abstractmethod
     def load(
-        self, rows: Packed, columns: Packed, blocked: NDArray[np.int32] = NO_BLOCKS
+        self,
+        rows: Packed,
+        columns: Packed,
+        blocked: NDArray[np.int32] = NO_BLOCKS,
+        cut_score: int = 0,
     ) -> AbstractContextManager[LoadedSequences]:
-        """`blocked` has, for each earlier alignment, the column that it pairs with each row."""
+        """`blocked` has lists of the column that an earlier alignment pairs with each row.
+
+        `cut_score` is the highest that any window will have.
+        """
 
     @contextmanager
     def border_storage(self, n_cells: int) -> Iterator[Any]:

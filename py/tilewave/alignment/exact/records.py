@@ -13,7 +13,8 @@ from tilewave.gpu.shader import load_shader
 from tilewave.runtime.batches import split
 
 MODES = ("local", "global", "semiglobal")
-MAX_ALIGNMENTS = 100
+# As a number of alignments, this is more than any pair has.
+ALL = 1 << 40
 MAX_SCORE = (1 << 31) - 2
 
 # The moves of a path. A deletion consumes only the target, and an insertion only the query.
@@ -75,12 +76,16 @@ class SearchOptions:
 
     `alignments` is how many to find in each pair, `top` how many targets to keep for each query,
     and `tile` a tile's side in cells, which is rounded up to a power of two from 16.
+
+    `square` is the rows and columns of the squares whose peaks are kept for several alignments. It
+    follows from the lengths by default.
     """
 
     mode: str = "local"
     alignments: int = 1
     top: int | None = None
     tile: int | None = None
+    square: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
         require_choice("mode", self.mode, MODES)
@@ -88,8 +93,6 @@ class SearchOptions:
         for name, count in counts.items():
             if count is not None and not (isinstance(count, Integral) and count > 0):
                 raise InputError(f"'{name}' must be a whole number from 1, not {count!r}.")
-        if self.alignments > MAX_ALIGNMENTS:
-            raise InputError(f"At most {MAX_ALIGNMENTS} alignments of a pair can be asked for.")
         if self.alignments > 1 and self.mode != "local":
             raise InputError(f"A pair has one {self.mode} alignment. For several, use local mode.")
 
@@ -124,18 +127,21 @@ def move_batches(paths: Sequence[Path]) -> list[slice]:
 
 @dataclass(frozen=True)
 class PairPath:
-    """A path, with the indices of its query, its variant and its target."""
+    """A path, with the indices of its query, its variant and its target.
+
+    With `is_crowded`, so many alignments lie around this one that weaker ones were not looked for.
+    """
 
     query: int
     variant: int
     target: int
     path: Path
+    is_crowded: bool = False
 
     def renumbered(self, queries: Any, targets: Any) -> "PairPath":
         """For a search of only these queries and targets, return it as one of the whole search."""
-        return PairPath(
-            int(queries[self.query]), self.variant, int(targets[self.target]), self.path
-        )
+        query, target = int(queries[self.query]), int(targets[self.target])
+        return PairPath(query, self.variant, target, self.path, self.is_crowded)
 
 
 @dataclass(frozen=True)

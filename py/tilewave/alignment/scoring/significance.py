@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.hits.operations import unread_pairs
 from tilewave.alignment.hits.path_columns import PathColumns
+from tilewave.alignment.input.alphabets import LETTERED, Alphabet
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.composition import Composition
 from tilewave.alignment.scoring.scores import CLASSIC_LABEL, Scoring, choose_scoring
@@ -22,6 +24,12 @@ _EVEN_SCORES_ONLY = ("2/-3", "2/-5", "2/-7", "3/-4")
 _CHANCE_EVALUE = 1e-4
 # A primer is too short to reach that, but chance seldom matches nearly all of a query.
 _WHOLE_QUERY, _WHOLE_QUERY_EVALUE = 0.9, 0.01
+# A longer query that is matched nearly whole is significant whatever its ambiguity codes cost.
+_LONGEST_PRIMER = 100
+# More ambiguity codes than this are a failed read, which would match all over the target.
+_MOST_UNREAD = 6
+# Text has no statistics, so there an alignment counts from this many matches' worth.
+_TEXT_MATCHES = 20
 
 
 class _Parameters(NamedTuple):
@@ -60,6 +68,7 @@ class Significance:
         self.note = "" if self._parameters else f"No E-values: {_why_not(scoring, options.mode)}."
         if self.note and options.evalue not in (None, math.inf):
             raise InputError(f"{self.note} Leave out the E-value limit, or use the defaults.")
+        self._costs = scoring.costs
         if self.note and scoring.alphabet != "text":
             scoring = choose_scoring([], [], AlignOptions(alphabet=scoring.alphabet))
             self._parameters = _parameters(scoring)
@@ -71,6 +80,27 @@ class Significance:
         self._is_even_only = scheme in _EVEN_SCORES_ONLY
         self._n_targets, self._target_letters = n_targets, target_letters
         self._search_space = cache(self._effective_search_space)
+
+    def threshold(self, query: str) -> int:
+        """Return a score, in the engine's units, that each significant hit of a query reaches.
+
+        Without E-values it is what the shortest significant run of matches would score.
+        """
+        known, costs = self._parameters, self._costs
+        if self._limit == math.inf:
+            return 1
+        if known is None:
+            return _TEXT_MATCHES * costs.highest
+        chances = known.k * self._search_space(known, len(query))
+        evalue = self._limit or _WHOLE_QUERY_EVALUE
+        score = (math.log(chances) - math.log(evalue)) / known.lambda_ * self._unit
+        alphabet = LETTERED[self._scoring.alphabet]
+        if self.note:
+            score *= _usual_match(costs, alphabet) / _usual_match(self._scoring.costs, alphabet)
+        if not self._limit and len(query) <= _LONGEST_PRIMER:
+            n_unread = min(sum(map(query.count, alphabet.ambiguous)), _MOST_UNREAD)
+            score += n_unread * min(costs.lowest, 0)
+        return max(int(score), 1)
 
     def worths(self, columns: PathColumns) -> list[Worth]:
         if self._parameters is None:
@@ -132,6 +162,12 @@ class Significance:
         if is_too_wide(widest):
             widest = max(bisect_left(range(widest), True, key=is_too_wide) - 1, 0)
         return space(widest)
+
+
+def _usual_match(costs: Costs, alphabet: Alphabet) -> float:
+    assert costs.table is not None
+    is_plain = [letter not in alphabet.ambiguous for letter in alphabet.letters]
+    return float(np.median(costs.table.diagonal()[1:][is_plain]))
 
 
 def _parameters(scoring: Scoring) -> _Parameters | None:

@@ -15,8 +15,16 @@ from tilewave.alignment.variants import QueryVariants
 from tilewave.app.align import views
 from tilewave.app.align.description import describe_run
 from tilewave.app.align.example import EXAMPLE_ALIGNMENTS, example_pair
-from tilewave.app.align.plot import STRAND_NAMES, PairPlot, describe_axes, simplified_path
-from tilewave.app.align.setup import MATRIX_FILE, SIDES, AlignForm, AlignSetup, OpenedSequences
+from tilewave.app.align.plot import HitPlots, PairPlot
+from tilewave.app.align.setup import (
+    MATRIX_FILE,
+    SIDES,
+    AlignForm,
+    AlignSetup,
+    OpenedSequences,
+    are_genomes,
+    usual_alignments,
+)
 from tilewave.app.align.text import HitText
 from tilewave.app.table import Query, Table
 from tilewave.app.wording import file_name
@@ -40,6 +48,7 @@ class _FinishedRun:
     named: list[str]
     plot: PairPlot | None
     name_parts: list[str]
+    plots: HitPlots
 
     @cached_property
     def table(self) -> Table:
@@ -98,10 +107,13 @@ async def run(
     fields = AlignForm(**form)
     queries, targets = (_setup.records(side, fields) for side in SIDES)
     try:
-        options = replace(_setup.options(fields, queries, targets), **search)
-        choose_scoring(queries, targets, options)
+        options = _setup.options(fields, queries, targets)
+        is_dna = choose_scoring(queries, targets, options).alphabet == "dna"
     except UnclearAlphabetError as error:
         raise InputError(f"{error.doubt} Say what both are, under Sequences.") from error
+    if search["alignments"] is None:
+        search = {**search, "alignments": usual_alignments(queries, targets, is_dna)}
+    options = replace(options, **search)
     how = RunOptions(backend, max_memory_mb, call.progress)
     n_pairs = len(queries) * len(targets)
     if n_pairs == 1:
@@ -114,7 +126,14 @@ async def run(
     number = next(_result_numbers)
     named = [side for side, each in zip(SIDES, (queries, targets), strict=True) if len(each) > 1]
     heading, name_parts = describe_run(queries, targets, options, result)
-    _results[number] = _FinishedRun(result, options, max_memory_mb, named, plot, name_parts)
+    has_blocks = is_dna and options.alignments != 1
+    is_joint = (
+        has_blocks
+        and n_pairs > 1
+        and (options.alignments == "all" or are_genomes(queries, targets))
+    )
+    plots = HitPlots(result[:], queries, targets, is_joint, states_coverage=has_blocks)
+    _results[number] = _FinishedRun(result, options, max_memory_mb, named, plot, name_parts, plots)
     return {"id": number, "subject": heading, **views.describe_result(result, n_pairs)}
 
 
@@ -127,28 +146,23 @@ async def table_page(call: Call, *, result: int, query: dict[str, Any]) -> dict[
 async def describe_hit(call: Call, *, result: int, hit: int) -> dict[str, Any]:
     finished = _results[result]
     chosen = finished.result[hit]
-    pair = (chosen.query_index, chosen.target_index)
-    # The parts of an alignment across an origin go by the first one's row.
-    paths = [
-        {
-            "hit": index - each.part + 1,
-            "strand": STRAND_NAMES[each.strand],
-            "by_chance": each.by_chance,
-            "points": simplified_path(each),
-        }
-        for index, each in enumerate(finished.result[:])
-        if (each.query_index, each.target_index) == pair
-    ]
     return {
         **views.hit_facts(chosen),
         **_hit_text(result, hit).layout(),
-        "pair": f"{result} {pair}",
-        "has_tile_scores": finished.result.scoring.scheme == "exact",
-        "is_small": chosen.query_length * chosen.target_length <= SMALL_PAIR_CELLS,
-        "axes": describe_axes(*records_of(chosen)),
-        "layers": finished.plot.layers() if finished.plot else [],
-        "paths": paths,
+        "plot": f"{result} {finished.plots.name(hit)}",
         "chosen": hit - chosen.part + 1,
+    }
+
+
+@action
+async def describe_plot(call: Call, *, result: int, hit: int) -> dict[str, Any]:
+    finished = _results[result]
+    chosen, plots = finished.result[hit], finished.plots
+    return {
+        **plots.describe(hit),
+        "has_tile_scores": finished.result.scoring.scheme == "exact" and not plots.is_joint,
+        "is_small": chosen.query_length * chosen.target_length <= SMALL_PAIR_CELLS,
+        "layers": finished.plot.layers() if finished.plot else [],
     }
 
 
@@ -185,9 +199,10 @@ async def difference_page(
 @action
 async def locate_difference(
     call: Call, *, result: int, hit: int, difference: int
-) -> dict[str, int]:
-    columns = _hit_text(result, hit).columns_of(difference)
-    return {"start": columns.start, "stop": columns.stop}
+) -> dict[str, Any]:
+    text = _hit_text(result, hit)
+    columns = text.columns_of(difference)
+    return {"start": columns.start, "stop": columns.stop, "place": text.place_of(columns.start)}
 
 
 @action

@@ -59,7 +59,9 @@ def _choices(options: AlignOptions, result: AlignResult) -> list[tuple[str, str]
         choices.append((f"{options.strand} strand", options.strand))
     if options.topology != "auto":
         choices.append((options.topology, options.topology))
-    if options.alignments > 1:
+    if options.alignments == "all":
+        choices.append(("all significant alignments", "all"))
+    elif options.alignments != 1:
         choices.append((f"{options.alignments:,} per pair", f"best{options.alignments}"))
     if options.top:
         choices.append((f"top {options.top:,}", f"top{options.top}"))

@@ -22,6 +22,8 @@ SIDES = ("query", "target")
 # Choices of the "Matrix" select, beside the built-in names.
 MATRIX_FILE, NO_MATRIX = "file", "none"
 _SCORES = ("match", "mismatch", "gap_open", "gap_extend", "skip", "terminus")
+# DNA this long is seldom one block from end to end.
+_GENOME_LETTERS = 20_000
 
 
 @dataclass
@@ -149,4 +151,20 @@ class AlignSetup:
             in_use = f"{ALPHABET_TITLES[used.alphabet]}, {used.label}, {gaps}"
         else:
             in_use = "follows the sequences"
-        return {**found, "in_use": in_use}
+        alignments = usual_alignments(queries, targets, used.alphabet == "dna")
+        return {**found, "in_use": in_use, "alignments": alignments}
+
+
+def are_genomes(queries: Sequence[Record], targets: Sequence[Record]) -> bool:
+    """Whether both sides have a long sequence that is no read."""
+    return all(
+        any(len(each.letters) >= _GENOME_LETTERS and each.quality is None for each in side)
+        for side in (queries, targets)
+    )
+
+
+def usual_alignments(
+    queries: Sequence[Record], targets: Sequence[Record], is_dna: bool
+) -> int | str:
+    """Return how many local alignments of a pair to find if the field is left empty."""
+    return "all" if is_dna and are_genomes(queries, targets) else 1

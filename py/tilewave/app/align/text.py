@@ -96,6 +96,10 @@ class HitText:
         start = self._columns.starts.item(run)
         return range(start, start + self._columns.lengths.item(run))
 
+    def place_of(self, column: int) -> list[int]:
+        """Return where a column lies in the dot plot."""
+        return points_at(self._hit, self._columns, np.array([column]))[0]
+
     def _spell_change(self, difference: int) -> str:
         span = self.columns_of(difference)
         rows = self._columns.rows(span.start, min(span.stop, span.start + _MOST_LETTERS_SHOWN))

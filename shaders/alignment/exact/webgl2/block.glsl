@@ -61,8 +61,8 @@ layout(location = 2) out ivec4 out2;
 layout(location = 3) out ivec4 out3;
 #end
 #if PLOT
-// The highest H in this point of the plot so far, and on the borders that entered it.
-uniform isampler2D last4;
+// The highest H in this square of the plot, or of the peaks, so far, and on the borders that entered it.
+uniform isampler2D last_peaks;
 uniform int plot_row_step;
 uniform int plot_column_step;
 #end
@@ -75,9 +75,9 @@ int choose(bool condition, int yes, int no) {
     return condition ? yes : no;
 }
 
-// H where one sequence has given `count` tokens and the other none.
-int rim(int count) {
-    return -GLOBAL * min(count, 1) * (gap_open + (count - 1) * gap_extend);
+// H where one sequence has given `count` tokens and the other `cut`, which is mostly none.
+int rim(Window window, int count, int cut) {
+    return choose(cut > 0, window.cut_score, 0) - GLOBAL * min(count, 1) * (gap_open + (count - 1) * gap_extend);
 }
 
 // Score, row and column. The higher score wins, then the smaller column, then the smaller row.
@@ -134,8 +134,8 @@ void main() {
         #end
     } else {
         #unroll R HEIGHT
-        west_h[R] = rim(window.corner.x + row + R);
-        e[R] = rim(window.corner.x + row + R + 1) - gap_open;
+        west_h[R] = rim(window, window.corner.x + row + R, window.corner.y);
+        e[R] = rim(window, window.corner.x + row + R + 1, window.corner.y) - gap_open;
         #end
     }
 
@@ -162,7 +162,7 @@ void main() {
         #end
     } else {
         #unroll C WIDTH
-        north_h[C] = rim(window.corner.y + column + C + 1);
+        north_h[C] = rim(window, window.corner.y + column + C + 1, window.corner.x);
         north_f[C] = north_h[C] - gap_open;
         #end
     }
@@ -170,12 +170,12 @@ void main() {
     #if PLOT
     ivec2 peaks = ivec2(LOWEST);
     if (column % plot_column_step > 0) {
-        peaks = texel(last4, strip).xy;
+        peaks = texel(last_peaks, strip).xy;
     } else {
         for (int r = 0; r < HEIGHT; r++) peaks.y = max(peaks.y, west_h[r]);
     }
     if (row % plot_row_step > 0) {
-        peaks = max(peaks, texel(last4, strip - 1).xy);
+        peaks = max(peaks, texel(last_peaks, strip - 1).xy);
     } else {
         for (int c = 0; c < WIDTH; c++) peaks.y = max(peaks.y, north_h[c]);
     }
@@ -215,6 +215,7 @@ void main() {
     }
     #end
 
+    bool is_margin = row < window.margin.x || column < window.margin.y;
     out0 = ivec4(0);
     #unroll C WIDTH
     int token = tokens[C / 4][C % 4];
@@ -270,7 +271,7 @@ void main() {
     #if BORDERS
     // `best` is from earlier columns, so it wins ties. This is rare, and stays out of the cells' way.
     int ending = rows_that_may_end(window.size.x - row, window.size.y - column - C);
-    if (peak > best.x && ending != 0) {
+    if (peak > best.x && ending != 0 && !is_margin) {
         ivec2 found = ivec2(best.x, 0);
         #unroll R HEIGHT
         int score = choose((ending & (1 << R)) != 0, h[R], LOWEST);

@@ -12,7 +12,7 @@ const int HEIGHT = 16;
 const int WIDTH = 8;
 const int FIELD_BITS = 128 / HEIGHT;
 
-// Three texels each: the fields of window.wgsl's Window.
+// Four texels each: the fields of window.wgsl's Window.
 uniform isampler2D windows;
 
 struct Window {
@@ -24,13 +24,16 @@ struct Window {
     int blocked_stride;
     int n_blocked;
     int first_strip;
+    int cut_score;
+    ivec2 margin;
 };
 
 Window window_at(int ix) {
-    ivec4 a = texel(windows, 3 * ix);
-    ivec4 b = texel(windows, 3 * ix + 1);
-    ivec4 c = texel(windows, 3 * ix + 2);
-    return Window(a.xy + a.zw, a.zw, b.xy, b.z, b.w, c.x, c.y);
+    ivec4 a = texel(windows, 4 * ix);
+    ivec4 b = texel(windows, 4 * ix + 1);
+    ivec4 c = texel(windows, 4 * ix + 2);
+    ivec4 d = texel(windows, 4 * ix + 3);
+    return Window(a.xy + a.zw, a.zw, b.xy, b.z, b.w, c.x, c.y, d.y, d.zw);
 }
 
 // A block's directions, column after column, fill this many texels, or a part of one.

@@ -15,7 +15,8 @@ fn better(a: Best, b: Best) -> Best {
 fn rows_that_may_end(window: Window, row: u32, column: u32) -> u32 {
     #if LOCAL
     // None can peak in the padding, where every pair scores below zero.
-    return NONE;
+    let is_margin = (row < window.margin_rows) | (column < window.margin_columns);
+    return select(NONE, 0u, (PEAKS == 1u) & is_margin);
     #else
     let n_rows = window.n_rows - row;
     let last_row = select(0u, 1u << ((n_rows - 1u) % ROWS), (n_rows <= ROWS) & (column < window.n_columns));

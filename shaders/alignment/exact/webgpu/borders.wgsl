@@ -1,9 +1,9 @@
 // Part of tile.wgsl: reading the borders that enter a tile, and handing its own on.
 
 // H where one sequence has given `count` tokens and the other `cut`, which is mostly none.
-fn rim(count: vec4<u32>, cut: u32) -> vec4<i32> {
+fn rim(window: Window, count: vec4<u32>, cut: u32) -> vec4<i32> {
     if LOCAL == 1u {
-        return vec4(select(0, params.cut_score, DIRECTIONS == 1u && cut > 0u));
+        return vec4(select(0, window.cut_score, DIRECTIONS + PEAKS > 0u && cut > 0u));
     }
     if params.free_ends == 1u {
         return vec4(0);
@@ -16,7 +16,7 @@ fn north_of(window: Window, is_stored: bool, column: u32) -> Edge {
     if is_stored {
         return edges[window.edges_start + column / 4u];
     }
-    let h = rim(window.left + column + vec4(1u, 2u, 3u, 4u), window.top);
+    let h = rim(window, window.left + column + vec4(1u, 2u, 3u, 4u), window.top);
     return Edge(h, h - params.gap_open);
 }
 
@@ -29,7 +29,7 @@ fn west_of(window: Window, is_stored: bool, row: u32) -> Edge {
         return edges[west_ix(window, row)];
     }
     let above = window.top + row + vec4(0u, 1u, 2u, 3u);
-    return Edge(rim(above, window.left), rim(above + 1u, window.left) - params.gap_open);
+    return Edge(rim(window, above, window.left), rim(window, above + 1u, window.left) - params.gap_open);
 }
 
 // Where line `at` starts in `saved`, among lines of `length` cells; NONE if it is not kept.

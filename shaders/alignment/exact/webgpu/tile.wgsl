@@ -27,6 +27,10 @@ const DIRECTIONS = 0u;
 const BLOCKS = 0u;
 const WALLS = 0u;
 const PLOT = 0u;
+// Keep the highest H in each square of a grid over the window.
+const PEAKS = 0u;
+// On with either of those two.
+const TRACKS_PEAK = 0u;
 // For one whole local matrix: skip the tiles from which its best score so far is out of reach.
 const PRUNE = 0u;
 // Off where opening a gap costs the same as extending one: E and F then follow from H alone.
@@ -60,8 +64,6 @@ struct Params {
     // The first tiles find their borders in `edges`, and do not start the matrix afresh.
     has_north: u32,
     has_west: u32,
-    // If they do start afresh, a local matrix has this H where the window cuts through it.
-    cut_score: i32,
     // Borders at multiples of `spacing` are also kept in `saved`; 0 keeps none.
     spacing: u32,
     saved_west_start: u32,
@@ -69,6 +71,9 @@ struct Params {
     plot_columns: u32,
     plot_row_step: u32,
     plot_column_step: u32,
+    // The peaks come last in `results`.
+    peak_row_step: u32,
+    peak_column_step: u32,
 }
 
 // Four cells of a border.
@@ -162,7 +167,7 @@ fn tile(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
     var e: array<i32, ROWS>;
     var row_tokens: array<u32, ROWS>;
     var best = Best(LOWEST, FURTHEST, FURTHEST);
-    // For the plot: the highest H in the tile, and on the borders that entered it.
+    // The highest H in the tile and, for the plot, on the borders that entered it.
     var peak = LOWEST;
     var entering = LOWEST;
     var next_blocked = 0u;
@@ -262,7 +267,7 @@ fn tile(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
             #else
             h[R] = here;
             #end
-            #if PLOT
+            #if TRACKS_PEAK
             peak = max(peak, here);
             #end
             #if AFFINE
@@ -350,6 +355,11 @@ fn tile(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) t
             let point = top / params.plot_row_step * params.plot_columns + left / params.plot_column_step;
             // One more than the gain, so that zero can mean untouched.
             atomicMax(&results[params.n_slots * BEST_WORDS + point], max(peak - entering, 0) + 1);
+        }
+        if PEAKS == 1u {
+            let across = ceil_div(window.n_columns, params.peak_column_step);
+            let square = top / params.peak_row_step * across + left / params.peak_column_step;
+            atomicMax(&results[window.peaks_start + square], peak);
         }
     }
 }

@@ -14,7 +14,7 @@ struct Window {
     left: u32,
     n_rows: u32,
     n_columns: u32,
-    // Earlier alignments of this pair: each a list of every row's aligned column, or of NONE.
+    // Earlier alignments of this pair: lists of every row's aligned column, or of NONE.
     blocked_start: u32,
     blocked_stride: u32,
     n_blocked: u32,
@@ -22,6 +22,12 @@ struct Window {
     edges_start: u32,
     directions_start: u32,
     moves_start: u32,
+    peaks_start: u32,
+    // H along the sides where the window cuts through a local matrix, if no border is stored.
+    cut_score: i32,
+    // With peaks, no alignment ends in these first rows and columns (multiples of ROWS).
+    margin_rows: u32,
+    margin_columns: u32,
 }
 
 // How far traceback has come.

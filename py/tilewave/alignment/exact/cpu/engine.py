@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from tilewave.alignment.exact.cpu import diagonals
 from tilewave.alignment.exact.cpu.rows import Cells, RowRecurrence
 from tilewave.alignment.exact.engine import NO_BLOCKS, Engine, EngineSettings
-from tilewave.alignment.exact.loaded import LoadedSequences, Plotting, Walks
+from tilewave.alignment.exact.loaded import LoadedSequences, Peaks, Plotting, Walks
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION
 from tilewave.alignment.exact.traceback.checkpoints import FRESH, Borders, Checkpoints
 from tilewave.alignment.exact.windows import (
+    ALIGN,
     CELL,
     END,
     Ends,
@@ -42,7 +43,11 @@ class CpuEngine(Engine):
         return (n_row_tokens + n_column_tokens) * self.settings.costs.token_type.itemsize
 
     def load(
-        self, rows: Packed, columns: Packed, blocked: NDArray[np.int32] = NO_BLOCKS
+        self,
+        rows: Packed,
+        columns: Packed,
+        blocked: NDArray[np.int32] = NO_BLOCKS,
+        cut_score: int = 0,
     ) -> nullcontext[LoadedSequences]:
         return nullcontext(_CpuLoadedSequences(self.settings, rows, columns, blocked))
 
@@ -60,9 +65,10 @@ class _CpuLoadedSequences(LoadedSequences):
         borders: Borders = FRESH,
         checkpoints: Checkpoints | None = None,
         plotting: Plotting | None = None,
+        peaks: Peaks | None = None,
     ) -> Ends:
         ends = np.zeros(len(windows), END)
-        is_plain = borders is FRESH and checkpoints is None and plotting is None
+        is_plain = borders is FRESH and checkpoints is None and plotting is None and peaks is None
         if is_plain and diagonals.suits(self._settings, windows):
             for batch in _batches(windows, _DIAGONAL_BATCH_WIDTH):
                 ends[batch] = await diagonals.best_cells(
@@ -73,8 +79,9 @@ class _CpuLoadedSequences(LoadedSequences):
             rows = RowRecurrence(self._settings, *self._sequences, windows[batch], borders)
             candidates = _RowBests(self._settings.mode, windows[batch], rows.n_rows)
             plot = _GainPlot(plotting, windows) if plotting else None
+            squares = _SquarePeaks(peaks, windows[batch]) if peaks else None
             async for row in self._advance(rows, windows[batch]):
-                candidates.note(row, rows.h)
+                candidates.note(row, squares.note(row, rows.h) if squares else rows.h)
                 if checkpoints is not None:
                     _save(checkpoints, row, rows)
                 if plot is not None:
@@ -150,6 +157,7 @@ class _RowBests:
     def __init__(self, mode: str, windows: Windows, n_rows: int) -> None:
         self._mode, self._each = mode, np.arange(len(windows))
         self._n_rows, self._n_columns = windows["n_rows"], windows["n_columns"]
+        self._margin_rows = windows["margin_rows"]
         self._scores, self._columns = np.zeros((2, n_rows, len(windows)), np.int32)
 
     def note(self, row: int, h: Cells) -> None:
@@ -163,11 +171,41 @@ class _RowBests:
         row = np.arange(1, len(self._scores) + 1)[:, None]
         may_end = row == self._n_rows if self._mode == "global" else row <= self._n_rows
         if self._mode == "local":
-            may_end &= self._scores > 0
+            may_end &= (self._scores > 0) & (row > self._margin_rows)
         ends = np.zeros(self._scores.shape, END)
         ends["score"], ends["row"], ends["column"] = self._scores, row, self._columns + 1
         ends[~may_end] = 0
         return best_ends(ends.T)
+
+
+class _SquarePeaks:
+    """The highest H in each square of each window."""
+
+    def __init__(self, peaks: Peaks, windows: Windows) -> None:
+        self._peaks, self._windows = peaks, windows
+        columns = np.arange(windows["n_columns"].max())
+        self._is_inside = columns < windows["n_columns"][:, None]
+        self._may_end = (
+            self._is_inside & (columns >= windows["margin_columns"][:, None])
+        ) * np.int32(1)
+        self._highest = np.zeros(self._is_inside.shape, np.int32)
+        self._starts, self._n_rows = columns[:: peaks.column_step], windows["n_rows"].max()
+        self._grids = np.zeros((len(windows), *np.max(peaks.shapes(windows), axis=1)), np.int32)
+
+    def note(self, row: int, h: Cells) -> Cells:
+        """Return the row, with zeros where no alignment may end."""
+        np.maximum(self._highest, h, out=self._highest)
+        if (row + 1) % ALIGN == 0:
+            latest = np.maximum.reduceat(self._highest * self._is_inside, self._starts, axis=1)
+            squares = self._grids[:, row // self._peaks.row_step]
+            np.maximum(squares, latest * (row < self._windows["n_rows"])[:, None], out=squares)
+            self._highest[:] = 0
+        if row + 1 == self._n_rows:
+            shapes = zip(self._grids, *self._peaks.shapes(self._windows), strict=True)
+            own = [grid[:height, :width].ravel() for grid, height, width in shapes]
+            self._peaks.keep(self._windows, np.concatenate(own))
+        ending: Cells = h * self._may_end
+        return ending
 
 
 class _GainPlot:

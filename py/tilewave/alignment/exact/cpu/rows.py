@@ -38,12 +38,13 @@ class RowRecurrence:
         self._row_tokens = gather(rows.tokens, first_rows, windows["n_rows"], pad)
         first_columns = windows["column_start"] + windows["left"]
         self._column_tokens = gather(columns.tokens, first_columns, windows["n_columns"], pad)
-        self._blocked = _blocked_columns(blocked, windows)
+        self._blocked = _blocked_cells(blocked, windows)
 
         self._has_walls = self._is_local and costs.table is None
         self._is_open = self._column_tokens != WALL
         ramp = np.arange(self.n_columns + 1, dtype=np.int64)[None] * costs.gap_extend
         reach = max(costs.highest, 0) * int(min(rows.lengths.max(), columns.lengths.max()))
+        reach += int(windows["cut_score"].max())
         if self._has_walls:
             # A gap pays more for a wall than any alignment has. Padding needs no such step.
             is_inside = np.arange(self.n_columns) < windows["n_columns"][:, None]
@@ -56,8 +57,13 @@ class RowRecurrence:
             letters = padded_table(costs.table)[: int(self._row_tokens.max()) + 1]
             self._profile = letters.take(self._column_tokens, axis=1)
 
-        self.h, self._f_below = self._border(borders.north, windows["left"], self.n_columns, 1)
-        self.west_h, self._west_e = self._border(borders.west, windows["top"], self.n_rows, 0)
+        top, left, cut = windows["top"], windows["left"], windows["cut_score"]
+        self.h, self._f_below = self._border(
+            borders.north, left, self.n_columns, 1, cut * (top > 0)
+        )
+        self.west_h, self._west_e = self._border(
+            borders.west, top, self.n_rows, 0, cut * (left > 0)
+        )
         self.above = self.f = self.h
         self.paired = np.empty_like(self.h)
         self.e = np.empty((len(windows), self.n_columns + 1), self._type)
@@ -80,9 +86,8 @@ class RowRecurrence:
             paired[:] = self._profile[tokens, self._each]
         paired[:, 0] += self.west_h[:, row]
         paired[:, 1:] += self.above[:, :-1]
-        for columns in self._blocked:
-            (held,) = np.nonzero(columns[:, row] >= 0)
-            paired[held, columns[held, row]] = -1
+        if row in self._blocked:
+            paired.put(self._blocked[row], -1)
         h = np.maximum(paired, self.f)
         if self._is_local:
             np.maximum(h, 0, out=h)
@@ -114,7 +119,7 @@ class RowRecurrence:
         return bits
 
     def _border(
-        self, line: StoredBorder | None, first: Cells, size: int, lead: int
+        self, line: StoredBorder | None, first: Cells, size: int, lead: int, cut_score: Cells
     ) -> tuple[Cells, Cells]:
         """A north border's H is level with its cell (`lead` 1); a west one's is one behind."""
         if line is not None:
@@ -122,7 +127,7 @@ class RowRecurrence:
             return h, gap
         counts = first[:, None].astype(np.int64) + np.arange(size + 1)
         gaps = self._costs.gap_open + (counts - 1) * self._costs.gap_extend
-        rim = np.where((counts > 0) & self._is_global, -gaps, 0).astype(self._type)
+        rim = np.where((counts > 0) & self._is_global, -gaps, cut_score[:, None]).astype(self._type)
         return rim[:, lead : lead + size].copy(), rim[:, 1:] - self._costs.gap_open
 
 
@@ -133,13 +138,16 @@ def gather(values: Cells, firsts: Cells, sizes: Cells, pad: int) -> Cells:
     return taken
 
 
-def _blocked_columns(blocked: NDArray[np.int32], windows: Windows) -> list[Cells]:
-    """Return for each earlier alignment the window's column paired with each row, or below 0."""
-    paths = []
-    for path in range(int(windows["n_blocked"].max())):
-        firsts = windows["blocked_start"] + path * windows["blocked_stride"] + windows["top"]
-        columns = gather(blocked, firsts, windows["n_rows"], -1) - windows["left"][:, None]
-        columns[columns >= windows["n_columns"][:, None]] = -1
-        columns[windows["n_blocked"] <= path] = -1
-        paths.append(columns)
-    return paths
+def _blocked_cells(blocked: NDArray[np.int32], windows: Windows) -> dict[int, Cells]:
+    """Return by row the cells that earlier alignments pair, as places in windows x columns."""
+    if not (counts := windows["n_blocked"]).any():
+        return {}
+    owners = np.arange(len(windows)).repeat(counts)
+    lists, own = np.arange(len(owners)) - (counts.cumsum() - counts)[owners], windows[owners]
+    firsts = own["blocked_start"] + lists * own["blocked_stride"] + own["top"]
+    columns = (gather(blocked, firsts, own["n_rows"], -1) - own["left"][:, None]).T
+    is_held = (columns >= 0) & (columns < own["n_columns"])
+    places = (columns + owners * windows["n_columns"].max())[is_held]
+    stops = is_held.sum(axis=1).cumsum().tolist()
+    spans = enumerate(zip([0, *stops], stops, strict=False))
+    return {row: places[start:stop] for row, (start, stop) in spans if start < stop}

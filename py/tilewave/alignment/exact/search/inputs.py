@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.records import MAX_SCORE, Costs, PairPath, SearchOptions
+from tilewave.alignment.exact.records import ALL, MAX_SCORE, Costs, PairPath, SearchOptions
 from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.windows import ALIGN
 from tilewave.core.errors import InputError
@@ -21,17 +21,27 @@ class SearchInput:
 
     A query's variants are rivals: a pair's alignments are the best of them all, and of two with one
     score the earlier variant's comes first. `query_lengths` are those of the longest variants.
+    Where several alignments are asked for, none below its query's entry in `thresholds` is wanted.
     """
 
-    def __init__(self, queries: Sequence[Sequences], targets: Sequences, costs: Costs) -> None:
+    def __init__(
+        self,
+        queries: Sequence[Sequences],
+        targets: Sequences,
+        costs: Costs,
+        thresholds: NDArray[np.int64] | None = None,
+    ) -> None:
         self.queries, self.targets, self.costs = queries, targets, costs
         self.query_lengths = reduce(np.maximum, [variant.lengths for variant in queries])
         self.target_lengths = targets.lengths
+        self.thresholds = np.ones_like(self.query_lengths) if thresholds is None else thresholds
         self.n_variants, self.n_pairs = len(queries), len(self.query_lengths) * len(targets)
 
     def take(self, queries: NDArray[np.intp], targets: NDArray[np.intp]) -> "SearchInput":
         variants = [variant.take(queries) for variant in self.queries]
-        return SearchInput(variants, self.targets.take(targets), self.costs)
+        return SearchInput(
+            variants, self.targets.take(targets), self.costs, self.thresholds[queries]
+        )
 
     def lengths(self, found: PairPath) -> tuple[int, int]:
         query_lengths = self.queries[found.variant].lengths
@@ -58,8 +68,9 @@ class SearchInput:
                 "does not fit 32 bits. Divide the scores and gap costs by a common factor."
             )
         n_kept = len(self.query_lengths) * min(options.top or n_targets, n_targets)
-        if n_kept * options.alignments > MAX_HITS:
+        n_kept *= 1 if options.alignments == ALL else options.alignments
+        if n_kept > MAX_HITS:
             raise InputError(
-                f"This could give {n_kept * options.alignments:,} alignments, and the limit is "
+                f"This could give {n_kept:,} alignments, and the limit is "
                 f"{MAX_HITS:,}. Keep only each query's top targets, or use fewer sequences."
             )

@@ -2,14 +2,16 @@
 
 Many pairs are all scored first (scan.py), and only those that are kept are traced (pairs.py). A few
 large pairs are traced from the checkpoints of their scoring, so that each is filled in once.
+For more than one alignment of a pair, see several/.
 """
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import groupby, product
-from math import ceil
+from math import ceil, prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +20,16 @@ from tilewave.alignment.exact.backends import open_engine
 from tilewave.alignment.exact.engine import Engine, EngineSettings
 from tilewave.alignment.exact.known_answer import aligns_letters, searches_letters
 from tilewave.alignment.exact.loaded import Plotting
-from tilewave.alignment.exact.records import PairPath, SearchOptions, TilePlot
-from tilewave.alignment.exact.search.inputs import SearchInput
-from tilewave.alignment.exact.search.pairs import End, PairAligner, PairMatrix, PairProgress
-from tilewave.alignment.exact.search.scan import PairScan
+from tilewave.alignment.exact.records import ALL, PairPath, SearchOptions, TilePlot
+from tilewave.alignment.exact.search.inputs import MAX_HITS, SearchInput
+from tilewave.alignment.exact.search.pairs import Matrix, align_alone, trace_best
+from tilewave.alignment.exact.search.scan import Candidates, PairScan
 from tilewave.alignment.exact.sequences import EncodedSequences
+from tilewave.alignment.exact.several.boxes import choose_square
+from tilewave.alignment.exact.several.refill import Refiller
+from tilewave.alignment.exact.several.regions import PairRegions
 from tilewave.alignment.exact.windows import ALIGN
+from tilewave.core.errors import InputError
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.runtime.batches import split
 from tilewave.runtime.cluster import PARTS_PER_WORKER, cut, open_cluster
@@ -37,10 +43,13 @@ _LARGE_CELLS = 1 << 26
 # A path's blocks are filled in again, which adds about this share to a matrix.
 _RETRACING = 0.15
 _MAX_BATCH_PAIRS = 1 << 14
+_MAX_BATCH_SQUARES = 1 << 24
 _MAX_PLOT_POINTS = 256
 _PLOT_SECONDS = 0.2
 # A mistake in the last sequence must not wait for the end of a long search.
 _UNCHECKED_SECONDS = 5
+
+Indices = NDArray[np.integer]
 
 
 async def search(
@@ -54,6 +63,9 @@ async def search(
     Alignments come back by query and then best first. `on_plot` follows a search of a single pair.
     """
     inputs.require_within_limits(options)
+    if options.square is None:
+        square = choose_square(inputs.query_lengths), choose_square(inputs.target_lengths)
+        options = replace(options, square=square)
     if run.client is not None:
         return await _search_on_cluster(inputs, options, run)
     job = _SearchJob(inputs, options, on_plot)
@@ -68,7 +80,7 @@ async def _search_on_cluster(
     # Workers get tokens, and not the records that those may be made from.
     sides = (*inputs.queries, inputs.targets)
     *variants, targets = (EncodedSequences(list(side), inputs.costs) for side in sides)
-    inputs = SearchInput(variants, targets, inputs.costs)
+    inputs = SearchInput(variants, targets, inputs.costs, inputs.thresholds)
     found: list[PairPath] = []
 
     def take(block: tuple[range, range], own: list[PairPath]) -> None:
@@ -99,7 +111,10 @@ class _SearchJob:
         self._inputs, self._options = inputs, options
         self._on_plot = on_plot if inputs.n_pairs == 1 else None
         self._scan = PairScan(inputs, options)
-        self._pairs: list[PairProgress] = []
+        self._found: list[PairPath] = []
+        # How many matrices or pairs are finished, and the pairs that have been begun.
+        self._n_done = 0
+        self._begun: list[PairRegions] = []
 
     async def resume(self, session: Session) -> None:
         inputs, options, meter = self._inputs, self._options, Meter(session)
@@ -116,56 +131,94 @@ class _SearchJob:
         )
         is_large = inputs.cells() > _LARGE_CELLS * inputs.n_pairs
         engine = open_engine(session, settings)
-        if inputs.n_pairs == 1 or (inputs.n_pairs <= _FEW_PAIRS and is_large):
-            await self._align_one_by_one(engine, meter)
+        is_few = inputs.n_pairs == 1 or (inputs.n_pairs <= _FEW_PAIRS and is_large)
+        if options.alignments == 1:
+            await (self._align_one_by_one if is_few else self._scan_then_trace)(engine, meter)
+        elif is_few or (is_large and options.top is None):
+            # Large pairs mostly have something in common, so a scan would rule out few.
+            queries, targets = np.divmod(np.arange(inputs.n_pairs), len(inputs.targets))
+            await self._find_several(engine, meter, queries, targets, 0)
         else:
-            await self._scan_then_align(engine, meter)
+            pairs, midway = await self._scan_all(engine, meter)
+            await self._find_several(engine, meter, pairs["query"], pairs["target"], midway)
 
     def found(self) -> list[PairPath]:
-        return best_first([each for pair in self._pairs for each in pair.found], self._options.top)
+        return best_first(self._found, self._options.top)
 
     async def _align_one_by_one(self, engine: Engine, meter: Meter) -> None:
-        inputs, n_alignments = self._inputs, self._options.alignments
-        variants = range(inputs.n_variants)
-        self._pairs = self._pairs or [
-            PairProgress([PairMatrix(query, variant, target) for variant in variants])
-            for query, target in product(range(len(inputs.queries[0])), range(len(inputs.targets)))
-        ]
-        n_fills = (inputs.n_variants + n_alignments - 1 + _RETRACING) / inputs.n_variants
-        meter.begin("Aligning", 0, 1, inputs.cells() * n_fills)
-        for pair in self._pairs:
-            await PairAligner(engine, inputs, self._options).align_alone(pair, self._plotting)
+        inputs, found = self._inputs, self._found
+        meter.begin("Aligning", 0, 1, inputs.cells() * (1 + _RETRACING / inputs.n_variants))
+        sizes = len(inputs.query_lengths), len(inputs.targets), inputs.n_variants
+        for query, target, variant in list(product(*map(range, sizes)))[self._n_done :]:
+            matrix = Matrix(query, variant, target)
+            has_rival = bool(found) and (found[-1].query, found[-1].target) == (query, target)
+            least = found[-1].path.score + 1 if has_rival else self._options.least_score
+            if best := await align_alone(engine, inputs, matrix, least, self._plotting(matrix)):
+                found[len(found) - has_rival :] = [best]
+            self._n_done += 1
 
-    async def _scan_then_align(self, engine: Engine, meter: Meter) -> None:
+    async def _scan_all(self, engine: Engine, meter: Meter) -> tuple[Candidates, float]:
+        """Return the pairs that are kept, and how much of the job is then done."""
         inputs, options = self._inputs, self._options
         traced_share = min((options.top or len(inputs.targets)) / len(inputs.targets), 1)
-        midway = 1 / (1 + 2 * traced_share * options.alignments)
+        midway = 1 / (1 + 2 * traced_share * min(options.alignments, 2))
         meter.begin("Scoring every pair", 0, midway, inputs.cells())
         await meter.add(self._scan.cells_done)
-        candidates = await self._scan.resume(engine)
-        n_rows = inputs.query_lengths[candidates["query"]] + ALIGN
-        n_columns = inputs.target_lengths[candidates["target"]] + ALIGN
+        return await self._scan.resume(engine), midway
+
+    async def _scan_then_trace(self, engine: Engine, meter: Meter) -> None:
+        pairs, midway = await self._scan_all(engine, meter)
+        for batch, cells, shares in self._batches(engine, pairs["query"], pairs["target"], midway):
+            meter.begin("Tracing alignments", *shares, cells / 2)
+            matrices = list(
+                map(Matrix._make, pairs[batch][["query", "variant", "target"]].tolist())
+            )
+            self._found += await trace_best(engine, self._inputs, matrices, pairs["end"][batch])
+            self._n_done = batch.stop
+
+    async def _find_several(
+        self, engine: Engine, meter: Meter, queries: Indices, targets: Indices, start: float
+    ) -> None:
+        inputs, options = self._inputs, self._options
+        for batch, _, shares in self._batches(engine, queries, targets, start):
+            pairs = zip(queries[batch].tolist(), targets[batch].tolist(), strict=True)
+            self._begun = self._begun or [PairRegions(inputs, options, *pair) for pair in pairs]
+            refiller = Refiller(engine, inputs, options, self._plotting)
+            await refiller.run(self._begun, meter, *shares)
+            self._found += [each for pair in self._begun for each in pair.found()]
+            self._n_done, self._begun = self._n_done + len(self._begun), []
+            if options.alignments == ALL and len(self._found) > MAX_HITS:
+                raise InputError(
+                    f"There are more than {MAX_HITS:,} alignments, which is the limit. Give a "
+                    "lower E-value limit, or use fewer sequences."
+                )
+
+    def _batches(
+        self, engine: Engine, queries: Indices, targets: Indices, start: float
+    ) -> Iterator[tuple[slice, float, tuple[float, float]]]:
+        """Yield the unfinished pairs in batches, with one variant's cells and their progress."""
+        inputs, options = self._inputs, self._options
+        n_rows = inputs.query_lengths[queries] + ALIGN
+        n_columns = inputs.target_lengths[targets] + ALIGN
         n_variants = 1 if options.alignments == 1 else inputs.n_variants
-        n_bytes = n_rows * (n_variants * engine.loaded_bytes(1, 0) + 4 * (options.alignments - 1))
+        n_bytes = n_rows * n_variants * engine.loaded_bytes(1, 0)
         n_bytes += n_columns * engine.loaded_bytes(0, 1)
-        bounds = [(n_bytes, engine.batch_room), (np.ones_like(n_bytes), _MAX_BATCH_PAIRS)]
-        fractions = np.linspace(midway, 1, len(candidates) + 1)
-        for span in split(range(len(self._pairs), len(candidates)), bounds):
-            batch = slice(span.start, span.stop)
-            cells = float((n_rows[batch] * n_columns[batch]).sum()) * (options.alignments - 0.5)
-            meter.begin("Tracing alignments", fractions[span.start], fractions[span.stop], cells)
-            pairs = [self._pair(*each) for each in candidates[batch].tolist()]
-            await PairAligner(engine, inputs, options).align_together(pairs)
-            self._pairs += pairs
+        bounds = [(n_bytes, engine.batch_room)]
+        cells = n_rows * n_columns.astype(float)
+        if options.alignments > 1 and options.square:
+            bounds.append((n_variants * cells // prod(options.square), _MAX_BATCH_SQUARES))
+        fractions = start + (1 - start) * np.append(0, cells.cumsum()) / max(cells.sum(), 1)
+        while self._n_done < len(queries):
+            first = self._n_done
+            # After a fault, the pairs that were begun go on together.
+            stop = first + len(self._begun)
+            if stop == first:
+                ahead = slice(first, first + _MAX_BATCH_PAIRS)
+                own = [(costs[ahead], limit) for costs, limit in bounds]
+                stop += len(split(range(len(cells[ahead])), own)[0])
+            yield slice(first, stop), cells[first:stop].sum(), (fractions[first], fractions[stop])
 
-    def _pair(self, query: int, target: int, better: int, end: End) -> PairProgress:
-        """Weaker variants matter only when more than one alignment is wanted."""
-        variants = range(self._inputs.n_variants) if self._options.alignments > 1 else [better]
-        return PairProgress(
-            [PairMatrix(query, each, target, end if each == better else None) for each in variants]
-        )
-
-    def _plotting(self, matrix: PairMatrix) -> Plotting | None:
+    def _plotting(self, matrix: Matrix) -> Plotting | None:
         if (on_plot := self._on_plot) is None:
             return None
         row_step, column_step = (

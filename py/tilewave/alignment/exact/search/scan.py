@@ -41,6 +41,8 @@ class PairScan:
         self._kept: list[Candidates] = []
         self._n_unmerged = 0
         self._least_scores = np.full(len(inputs.query_lengths), options.least_score, np.int32)
+        if options.alignments > 1:
+            self._least_scores[:] = inputs.thresholds
         self.cells_done = 0
 
     async def resume(self, engine: Engine) -> Candidates:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.loaded import LoadedSequences, Plotting, Walks
+from tilewave.alignment.exact.loaded import LoadedSequences, Peaks, Plotting, Walks
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, Path
 from tilewave.alignment.exact.traceback.checkpoints import (
     BYTES_PER_CELL,
@@ -106,8 +106,23 @@ class Tracer:
             # A local alignment of a known score can afford only so much gap.
             pairs = np.minimum(ends["row"], ends["column"]).astype(np.int64)
             keep_last(windows, pairs + (pairs * costs.highest - ends["score"]) // costs.gap_extend)
+        await self._walk_to_best(windows, partials)
+        return [partial.path(self._mode) for partial in partials]
+
+    async def trace_within(self, windows: Windows, ends: Ends) -> list[Path]:
+        """Return the path to any cell of each window, as far back as it stays in the window."""
+        windows = copied(windows)
+        windows["n_rows"], windows["n_columns"] = ends["row"], ends["column"]
+        rows, columns = windows["top"] + ends["row"], windows["left"] + ends["column"]
+        partials = list(
+            map(PartialPath.from_end, *np.array([ends["score"], rows, columns]).tolist())
+        )
         await self._walk_all(windows, partials)
         return [partial.path(self._mode) for partial in partials]
+
+    async def _walk_to_best(self, windows: Windows, partials: Sequence[PartialPath]) -> None:
+        """Each window's last cell is its best, which a backend may make use of."""
+        await self._walk_all(windows, partials)
 
     async def _walk_all(self, windows: Windows, partials: Sequence[PartialPath]) -> None:
         batches, large = self._plan(windows)
@@ -130,17 +145,26 @@ class Tracer:
         return batches, np.flatnonzero(~is_leaf).tolist()
 
     async def score_and_trace(
-        self, window: Windows, is_wanted: Callable[[Any], bool], plotting: Plotting | None
+        self,
+        window: Windows,
+        is_wanted: Callable[[Any], bool],
+        plotting: Plotting | None,
+        peaks: Peaks | None = None,
     ) -> Path | None:
-        """Find one matrix's best end and, if it is wanted, its path, filling the matrix in once."""
+        """Find one window's best end and, if it is wanted, its path, filling the window in once.
+
+        Without `peaks`, the window is a whole matrix.
+        """
         if self._is_leaf(window):
-            ends = await self._loaded.score(window, plotting=plotting)
-            return (await self.trace(window, ends))[0] if is_wanted(ends[0]) else None
+            ends = await self._loaded.score(window, plotting=plotting, peaks=peaks)
+            trace = self.trace_within if peaks else self.trace
+            return (await trace(window, ends))[0] if is_wanted(ends[0]) else None
         with self._checkpoints(window, for_best_path=True) as checkpoints:
-            (end,) = await self._loaded.score(window, FRESH, checkpoints, plotting)
+            (end,) = await self._loaded.score(window, FRESH, checkpoints, plotting, peaks)
             if not is_wanted(end):
                 return None
-            partial = PartialPath.from_end(*end.tolist())
+            (score, row, column), (top, left) = end.tolist(), window[["top", "left"]].item()
+            partial = PartialPath.from_end(score, top + row, left + column)
             await self._follow(window, FRESH, checkpoints, partial)
         return partial.path(self._mode)
 

@@ -24,16 +24,17 @@ class BlockShape:
     field: np.dtype[Any]
 
     @classmethod
-    def largest(cls, costs: Costs, longest_walled: int = 0) -> "BlockShape":
+    def largest(cls, costs: Costs, longest_walled: int = 0, cut_score: int = 0) -> "BlockShape":
         """Return the largest block whose fields hold every score and every difference.
 
         A cell is at least its neighbour less a gap's opening. It is at most an opening and a pair
         more, since the neighbour can end the same path with a gap in place of the last pair. The
         gap that leaves a cell is within an opening of it. Only at a wall does H fall further, to
-        zero, from at most `longest_walled` pairs. Fields of 32 bits may wrap, and still add up.
+        zero, from at most `longest_walled` pairs. A cut side differs from an uncut one by
+        `cut_score`. Fields of 32 bits may wrap, and still add up.
         """
         gain = max(costs.highest, 0) * max(longest_walled, 1)
-        reach = max(gain + costs.gap_open, -costs.lowest)
+        reach = max(gain + costs.gap_open + cut_score, -costs.lowest)
         fitting = (field for field in (np.int8, np.int16) if reach <= np.iinfo(field).max)
         return cls(np.dtype(next(fitting, np.int32)))
 

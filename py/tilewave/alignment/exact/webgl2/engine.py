@@ -51,12 +51,16 @@ class WebGl2Engine(Engine):
 
     @contextmanager
     def load(
-        self, rows: Packed, columns: Packed, blocked: NDArray[np.int32] = NO_BLOCKS
+        self,
+        rows: Packed,
+        columns: Packed,
+        blocked: NDArray[np.int32] = NO_BLOCKS,
+        cut_score: int = 0,
     ) -> Iterator[LoadedSequences]:
         costs, mode, lines = self.settings.costs, self.settings.mode, self._lines
         sizes = self.loaded_bytes(len(rows.tokens), 0), self.loaded_bytes(0, len(columns.tokens))
         self.require_room(sum(sizes) + blocked.nbytes, max(*sizes, blocked.nbytes))
-        block = self._block(int(min(rows.lengths.max(), columns.lengths.max())))
+        block = self._block(int(min(rows.lengths.max(), columns.lengths.max())), cut_score)
         row_data, n_letters = rows.tokens, 0
         if costs.table is not None:
             n_letters = int(columns.tokens.max()) + 1
@@ -84,5 +88,7 @@ class WebGl2Engine(Engine):
                 BlockKernel(self, lines, self._pacer, block, switches, uniforms)
             )
 
-    def _block(self, longest_alignment: int) -> BlockShape:
-        return BlockShape.largest(self.settings.costs, longest_alignment if self._has_walls else 0)
+    def _block(self, longest_alignment: int, cut_score: int = 0) -> BlockShape:
+        return BlockShape.largest(
+            self.settings.costs, longest_alignment * self._has_walls, cut_score
+        )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.loaded import LoadedSequences, Plotting, Walks
+from tilewave.alignment.exact.loaded import LoadedSequences, Peaks, Plotting, Walks
 from tilewave.alignment.exact.traceback.checkpoints import (
     BYTES_PER_CELL,
     FRESH,
@@ -20,6 +20,7 @@ from tilewave.alignment.exact.webgl2.readouts import (
     EndsReadout,
     PlotReadout,
     Readout,
+    SquaresReadout,
 )
 from tilewave.alignment.exact.webgl2.texture_lists import TEXEL_BYTES
 from tilewave.alignment.exact.webgl2.wave import PICK_BYTES, BlockKernel, Wave
@@ -43,9 +44,10 @@ class WebGl2LoadedSequences(LoadedSequences):
         borders: Borders = FRESH,
         checkpoints: Checkpoints | None = None,
         plotting: Plotting | None = None,
+        peaks: Peaks | None = None,
     ) -> Ends:
         ends = np.zeros(len(windows), END)
-        strip_bytes = STRIP_BYTES + (2 * TEXEL_BYTES if plotting else 0)
+        strip_bytes = STRIP_BYTES + 2 * TEXEL_BYTES * (bool(plotting) + bool(peaks))
         for batch in self._batches(windows, borders, strip_bytes, keeps_directions=False):
             with self._lines.context.arena() as arena:
                 wave = Wave(self._kernel, arena, windows[batch], borders)
@@ -54,9 +56,13 @@ class WebGl2LoadedSequences(LoadedSequences):
                 if checkpoints is not None:
                     readouts.append(CheckpointsReadout(self._block, checkpoints))
                 if plotting is not None:
-                    wave.keep_peaks(plotting)
-                    readouts.append(PlotReadout(self._block, plotting, windows))
+                    readouts.append(PlotReadout(self._block, wave.keep_peaks, plotting, windows))
+                if peaks is not None:
+                    squares = SquaresReadout(self._block, wave.keep_peaks, peaks, windows[batch])
+                    readouts.append(squares)
                 await wave.run(readouts)
+            if peaks is not None:
+                peaks.keep(windows[batch], squares.peaks)
             ends[batch] = best.ends
         return ends
 

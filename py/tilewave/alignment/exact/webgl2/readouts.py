@@ -1,23 +1,21 @@
-"""What is read out of a wave as it passes: best cells, checkpoints and the plot.
+"""What is read out of a wave as it passes: best cells, checkpoints, peaks and the plot.
 
 Each draw overwrites the borders of the one before last, so pick.glsl copies the wanted ones aside.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.loaded import Plotting
+from tilewave.alignment.exact.loaded import Peaks, Plotting
 from tilewave.alignment.exact.traceback.checkpoints import Checkpoints
 from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, BlockShape
 from tilewave.alignment.exact.windows import END, Windows
 
 Indices = NDArray[Any]
-# The plot's pass writes one more list, after those of the borders.
-PEAKS = N_TARGETS
 
 
 class Readout(ABC):
@@ -87,31 +85,57 @@ class CheckpointsReadout(Readout):
             self._storage[starts[:, None] + np.arange(cells.shape[1])] = cells
 
 
-class PlotReadout(Readout):
-    """A point's last block has its highest H, and the highest that entered it."""
+class SquaresReadout(Readout):
+    """A square's last block has its highest H, and the highest that entered it.
 
-    sources = (PEAKS,)
+    `add_pass` makes the wave keep those. The squares are numbered row by row, window by window.
+    """
 
-    def __init__(self, block: BlockShape, plotting: Plotting, window: Windows) -> None:
-        self._plotting = plotting
-        self._gains = np.full(plotting.shape(window), -1, np.int32)
-        self._steps = block.counts(plotting.row_step, plotting.column_step)
-        counts = block.counts(window["n_rows"][0], window["n_columns"][0])
-        strips, blocks = np.minimum(
-            (np.indices(self._gains.shape).reshape(2, -1).T + 1) * self._steps, counts
-        ).T
-        order = np.argsort(strips + blocks)
-        self._diagonals, self._strips = (strips + blocks - 2)[order], strips[order] - 1
-        self.breadth = int(np.bincount(self._diagonals).max())
+    def __init__(
+        self,
+        block: BlockShape,
+        add_pass: Callable[[int, int], int],
+        grid: Peaks | Plotting,
+        windows: Windows,
+    ) -> None:
+        self.sources = (add_pass(grid.row_step, grid.column_step),)
+        n_strips, n_blocks = block.counts(windows["n_rows"], windows["n_columns"])
+        height, width = block.counts(grid.row_step, grid.column_step)
+        across = -(-n_blocks // width)
+        counts = -(-n_strips // height) * across
+        owners = np.arange(len(windows)).repeat(counts)
+        places = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+        rows, columns = np.divmod(places, across[owners])
+        strips = np.minimum((rows + 1) * height, n_strips[owners]) - 1
+        diagonals = strips + np.minimum((columns + 1) * width, n_blocks[owners]) - 1
+        self._order = np.argsort(diagonals, kind="stable")
+        self._diagonals = diagonals[self._order]
+        self._strips = (strips + (n_strips.cumsum() - n_strips)[owners])[self._order]
+        self.breadth = int(np.bincount(diagonals).max())
+        self.peaks = np.zeros(len(owners), np.int32)
 
     def wanted(self, leg: range) -> tuple[Indices, Indices]:
-        ending = _within(self._diagonals, leg)
-        return self._diagonals[ending], self._strips[ending]
+        self._due = slice(*self._diagonals.searchsorted([leg.start, leg.stop]))
+        return self._diagonals[self._due], self._strips[self._due]
 
     def take(self, diagonals: Indices, strips: Indices, texels: NDArray[np.int32]) -> None:
-        points = strips // self._steps[0], (diagonals - strips) // self._steps[1]
-        self._gains[points] = np.maximum(texels[0, :, 0] - texels[0, :, 1], 0)
-        self._plotting.show(self._gains)
+        self.peaks[self._order[self._due]] = texels[0, :, 0]
+
+
+class PlotReadout(SquaresReadout):
+    def __init__(
+        self,
+        block: BlockShape,
+        add_pass: Callable[[int, int], int],
+        plotting: Plotting,
+        window: Windows,
+    ) -> None:
+        super().__init__(block, add_pass, plotting, window)
+        self._show, self._gains = plotting.show, np.full(plotting.shape(window), -1, np.int32)
+
+    def take(self, diagonals: Indices, strips: Indices, texels: NDArray[np.int32]) -> None:
+        self._gains.flat[self._order[self._due]] = np.maximum(texels[0, :, 0] - texels[0, :, 1], 0)
+        self._show(self._gains)
 
 
 def _within(values: Indices, span: range) -> NDArray[np.bool_]:

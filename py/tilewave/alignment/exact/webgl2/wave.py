@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import Engine
-from tilewave.alignment.exact.loaded import Plotting
 from tilewave.alignment.exact.traceback.checkpoints import Borders, StoredBorder
 from tilewave.alignment.exact.webgl2.blocks import N_TARGETS, BlockShape
-from tilewave.alignment.exact.webgl2.readouts import PEAKS, Readout
+from tilewave.alignment.exact.webgl2.readouts import Readout
 from tilewave.alignment.exact.webgl2.texture_lists import TEXEL_BYTES, TextureLists
 from tilewave.alignment.exact.windows import Windows, areas, padded
 from tilewave.gpu.webgl2.context import GlArena
@@ -88,13 +87,19 @@ class Wave:
         self._work_per_block *= 1 + 2 * n_texels
         return directions
 
-    def keep_peaks(self, plotting: Plotting) -> None:
-        """Add a pass that follows what each point of the plot gains."""
+    def keep_peaks(self, row_step: int, column_step: int) -> int:
+        """Add a pass for the highest H in each square and on its borders, and return its list."""
+        own = len(self._last)
         self._add_lists(1)
-        self._uniforms["plot_row_step"] = plotting.row_step
-        self._uniforms["plot_column_step"] = plotting.column_step
-        self._passes.append(lambda *place: self._draw("PLOT", self._next[PEAKS:], *place))
-        self._work_per_block *= 2
+
+        def draw(diagonal: int, first: int, end: int) -> None:
+            steps = {"plot_row_step": row_step, "plot_column_step": column_step}
+            self._uniforms |= {"last_peaks": self._last[own], **steps}
+            self._draw("PLOT", [self._next[own]], diagonal, first, end)
+
+        self._passes.append(draw)
+        self._work_per_block += self._kernel.block.height * self._kernel.block.width
+        return own
 
     async def run(self, readouts: Sequence[Readout] = ()) -> None:
         engine, n_diagonals = self._kernel.engine, len(self._spans)
@@ -145,7 +150,7 @@ class Wave:
         start, stop = (first + shift) * n_texels, (end + shift) * n_texels
         place = {"diagonal": diagonal, "first": first, "end": end, "shift": shift}
         program = load_program("alignment/exact/webgl2/block", **constants)
-        uniforms = {**place, **_named(self._last), **self._uniforms}
+        uniforms = {**place, **_named(self._last[:N_TARGETS]), **self._uniforms}
         self._lines.run(program, targets, start, stop, **uniforms)
 
     def _add_lists(self, count: int) -> None:

@@ -68,6 +68,7 @@ class WebGpuEngine(Engine):
         rows: Packed,
         columns: Packed,
         blocked: NDArray[np.int32] = NO_BLOCKS,
+        cut_score: int = 0,
         transposed: bool = False,
     ) -> Iterator[LoadedSequences]:
         costs, mode = self.settings.costs, self.settings.mode

@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.engine import Engine
-from tilewave.alignment.exact.loaded import LoadedSequences, Plotting, Walks
-from tilewave.alignment.exact.records import DIAGONAL
+from tilewave.alignment.exact.loaded import LoadedSequences, Peaks, Plotting, Walks
 from tilewave.alignment.exact.traceback.checkpoints import (
     BYTES_PER_CELL,
     FRESH,
@@ -52,7 +51,7 @@ _DIRECTIONS_COST = 3
 _SMALL_BUFFERS_BYTES = 512
 _NO_EXTRAS = dict.fromkeys(
     ("spacing", "saved_west_start", "plot_columns", "plot_row_step", "plot_column_step"), 0
-)
+) | {"peak_row_step": 0, "peak_column_step": 0}
 
 
 @dataclass(frozen=True)
@@ -69,19 +68,23 @@ class WebGpuLoadedSequences(LoadedSequences):
         borders: Borders = FRESH,
         checkpoints: Checkpoints | None = None,
         plotting: Plotting | None = None,
+        peaks: Peaks | None = None,
     ) -> Ends:
         spacing = checkpoints.grid.spacing if checkpoints else MAX_TILE
         steps = (plotting.row_step, plotting.column_step) if plotting else (spacing, spacing)
+        if peaks is not None:
+            steps = steps[0] | peaks.row_step, steps[1] | peaks.column_step
         tiling = self._tiling(windows, (spacing | steps[0], spacing | steps[1]))
         edge_bytes = _edge_counts(windows, tiling, borders) * EDGE.itemsize
         n_bytes = edge_bytes + (windows.itemsize + tiling.n_slots * END.itemsize)
+        n_bytes += 4 * peaks.counts(windows) if peaks else 0
         self.engine.require_room(n_bytes.max(), edge_bytes.max())
         limit = min(self.engine.room * 7 / 8, self.engine.max_buffer_bytes)
         # Equal batches, since a small last one would leave the GPU half empty.
         limit = min(limit, n_bytes.sum() / ceil(n_bytes.sum() / limit) + n_bytes.max())
         ends = [
             await self._score(
-                windows[span.start : span.stop], tiling, borders, checkpoints, plotting
+                windows[span.start : span.stop], tiling, borders, checkpoints, plotting, peaks
             )
             for span in split(range(len(windows)), [(n_bytes, limit)])
         ]
@@ -94,19 +97,24 @@ class WebGpuLoadedSequences(LoadedSequences):
         borders: Borders,
         checkpoints: Checkpoints | None,
         plotting: Plotting | None,
+        peaks: Peaks | None,
     ) -> Ends:
         tiling = Tiling(*_extent(windows), tiling.lanes, tiling.width)
         n_best_words = len(windows) * tiling.n_slots * END.itemsize // 4
         plot_shape = plotting.shape(windows) if plotting else (0, 0)
         plot_words = range(n_best_words, n_best_words + prod(plot_shape))
-        windows = copied(windows)
+        numbered, windows = windows, copied(windows)
         n_edges = _allot(windows, "edges_start", _edge_counts(windows, tiling, borders))
-        others = windows.nbytes + 4 * plot_words.stop
+        n_words = plot_words.stop
+        if peaks is not None:
+            n_words += _allot(windows, "peaks_start", peaks.counts(windows))
+            windows["peaks_start"] += plot_words.stop
+        others = windows.nbytes + 4 * n_words
         with self.device.arena() as arena:
             edges = arena.empty(n_edges, EDGE, self._room_beside(others))
             arguments = self._prepare(arena, windows, edges, tiling, [borders])
-            # After the best cells comes the plot or, without one, the record that pruning goes by.
-            results = arguments["results"] = arena.zeros(plot_words.stop + 1, np.int32)
+            # After the best cells come the plot and the peaks, or else the record for pruning.
+            results = arguments["results"] = arena.zeros(n_words + 1, np.int32)
             arguments["directions"] = arena.zeros(0)
             if checkpoints is not None:
                 arguments["saved"] = checkpoints.storage
@@ -116,27 +124,28 @@ class WebGpuLoadedSequences(LoadedSequences):
                 arguments["plot_columns"] = plot_shape[1]
                 arguments["plot_row_step"] = plotting.row_step
                 arguments["plot_column_step"] = plotting.column_step
-            # A plot needs the true scores of every tile, so none is skipped for it: see prune.wgsl.
-            may_prune = checkpoints is not None and checkpoints.for_best_path and not plotting
-            prunes = int(may_prune) & self.switches["LOCAL"]
-            async for _ in self._wave(
-                windows, tiling, arguments, PLOT=int(bool(plotting)), PRUNE=prunes
-            ):
+            if peaks is not None:
+                arguments["peak_row_step"] = peaks.row_step
+                arguments["peak_column_step"] = peaks.column_step
+            switches = {"PLOT": int(bool(plotting)), "PEAKS": int(bool(peaks))}
+            tracks = switches["TRACKS_PEAK"] = max(switches.values())
+            # Those need the true scores of every tile, so none is skipped for them: see prune.wgsl.
+            may_prune = checkpoints is not None and checkpoints.for_best_path and not tracks
+            switches["PRUNE"] = int(may_prune) & self.switches["LOCAL"]
+            async for _ in self._wave(windows, tiling, arguments, **switches):
                 if plotting is not None:
                     gains = await self.device.read(results, plot_words)
                     plotting.show(gains.reshape(plot_shape) - 1)
-            words = await self.device.read(results, range(n_best_words))
-        slots = words.reshape(len(windows), tiling.n_slots, -1)
+            words = await self.device.read(results, range(n_words if peaks else n_best_words))
+        if peaks is not None:
+            peaks.keep(numbered, words[plot_words.stop :])
+        slots = words[:n_best_words].reshape(len(windows), tiling.n_slots, -1)
         if self.arguments["transposed"]:
             slots = np.ascontiguousarray(slots[..., [0, 2, 1]])
         return best_ends(slots.view(END)[..., 0])
 
     async def walk(self, windows: Windows, arrival: int, borders: Borders = FRESH) -> Walks:
         return await self._walks(copied(windows), arrival, [borders], len(windows))
-
-    async def walk_corners(self, corners: Windows, cut_score: int) -> Walks:
-        """As `walk`, but with `cut_score`, not zero, along the sides that cut through a matrix."""
-        return await self._walks(copied(corners), DIAGONAL, [FRESH], len(corners), cut_score)
 
     async def walk_across(self, blocks: Windows, arrival: int, borders: Sequence[Borders]) -> Walks:
         """Walk back from the first block's last cell, and on through any later ones that it enters.
@@ -151,7 +160,6 @@ class WebGpuLoadedSequences(LoadedSequences):
         arrival: int,
         borders: Sequence[Borders],
         n_paths: int,
-        cut_score: int = 0,
     ) -> Walks:
         """Follow a path through each window, or one through them all."""
         tiling = self._tiling(windows, (MAX_TILE, MAX_TILE))
@@ -173,7 +181,7 @@ class WebGpuLoadedSequences(LoadedSequences):
             shared = arena.empty(n_shared_words, np.uint32, self._room_beside(others))
             edges, directions = shared.cut(edge_bytes)
             arguments = self._prepare(arena, windows, replace(edges, dtype=EDGE), tiling, borders)
-            arguments.update(directions=directions, results=arena.zeros(0), cut_score=cut_score)
+            arguments.update(directions=directions, results=arena.zeros(0))
             async for _ in self._wave(windows, tiling, arguments, DIRECTIONS=1):
                 pass
             cursors, moves = arena.upload(start), arena.zeros(n_words)
@@ -235,7 +243,6 @@ class WebGpuLoadedSequences(LoadedSequences):
             "tile_width": tiling.width,
             "has_north": borders[0].north is not None,
             "has_west": borders[0].west is not None,
-            "cut_score": 0,
         }
 
     async def _wave(

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.records import Costs
+from tilewave.alignment.exact.records import DIAGONAL, Costs
 from tilewave.alignment.exact.traceback.checkpoints import Borders, Checkpoints
 from tilewave.alignment.exact.traceback.tracer import PartialPath, Tracer, extend_paths
 from tilewave.alignment.exact.webgpu.loaded import WebGpuLoadedSequences
@@ -39,7 +39,7 @@ class WebGpuTracer(Tracer):
     _loaded: WebGpuLoadedSequences
     max_block_side = 1 << 12
 
-    async def _walk_all(self, windows: Windows, partials: Sequence[PartialPath]) -> None:
+    async def _walk_to_best(self, windows: Windows, partials: Sequence[PartialPath]) -> None:
         is_open = np.ones(len(windows), np.bool_)
         if self._mode == "local":
             scores = np.array([partial.score for partial in partials], np.int32)
@@ -48,7 +48,7 @@ class WebGpuTracer(Tracer):
             ):
                 own = [partials[member] for member in members.tolist()]
                 is_open[members] = ~await self._try_corners(corners, highest, own)
-        await super()._walk_all(windows[is_open], list(compress(partials, is_open.tolist())))
+        await self._walk_all(windows[is_open], list(compress(partials, is_open.tolist())))
 
     async def _try_corners(
         self, corners: Windows, cut_score: int, partials: list[PartialPath]
@@ -57,7 +57,8 @@ class WebGpuTracer(Tracer):
         is_done = np.zeros(len(corners), np.bool_)
         for batch in self._plan(corners)[0]:
             own = corners.take(batch)
-            walks = await self._loaded.walk_corners(own, cut_score)
+            own["cut_score"] = cut_score
+            walks = await self._loaded.walk(own, DIAGONAL)
             is_clear = (walks.rows > 0) | (own["top"] == 0)
             is_clear &= (walks.columns > 0) | (own["left"] == 0)
             is_done[batch] = is_clear
@@ -91,7 +92,7 @@ class WebGpuTracer(Tracer):
             extend_paths([partial], blocks[:1], walks)
             # A path that gained no row is in a long gap, where its diagonal foretells nothing.
             gain = row_before - partial.row
-            partial.rows_ahead = max(2 * gain, least) if gain else 0
+            partial.rows_ahead = max(2 * gain, least) if gain else 1
 
 
 def _likely_corners(

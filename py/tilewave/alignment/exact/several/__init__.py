@@ -1,0 +1,1 @@
+"""Finds a pair's further local alignments, filling in again only the regions that hold them."""
