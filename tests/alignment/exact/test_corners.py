@@ -37,8 +37,8 @@ def test_corners_that_are_too_small_change_no_path(monkeypatch, outcomes, has_ta
         costs = cases.Costs(gap_open, 1, table, match=1, mismatch=-2)
         queries, targets = (list(rng.integers(1, 4, (3, n), costs.token_type)) for n in (60, 75))
         case = cases.Case([queries], targets, costs)
-        found = wait(cases.run_case(case, "webgpu", alignments=2))
-        assert found == oracles.naive_search(case, alignments=2)
+        found = wait(cases.run_case(case, "webgpu"))
+        assert found == oracles.naive_search(case)
     assert 0.1 < np.mean(outcomes) < 0.9
 
 
