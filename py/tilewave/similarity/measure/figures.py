@@ -117,7 +117,7 @@ def _credits(corpus: Corpus) -> NDArray[np.float64]:
 
     One that is mostly what nearly everybody holds is found whole in others, without any copying.
     So it is weighed as if it had added half as much as a typical one, and that had not matched.
-    One whose own code is most of it counts in full.
+    One of which a quarter is its own counts in full.
     """
     n, wholes = len(corpus.ranks), corpus.whole_weights
     if n < _FEWEST_HOLDERS or not wholes.any():
@@ -126,11 +126,14 @@ def _credits(corpus: Corpus) -> NDArray[np.float64]:
     heaviest = by_holders[max(ceil(_NEARLY_ALL * n), _FEWEST_HOLDERS)]
     added = [weights[weights > heaviest] for weights in corpus.weights]
     own = np.array([each.sum() for each in added], np.int64)
-    n_common = corpus.n_tokens - list(map(len, added))
     # Short programs are weighed by single tokens, and most of those are common without a starter.
-    common = wholes - own if corpus.method.is_short else n_common * by_holders[0]
-    expected = np.minimum(common, median_high(own[wholes > 0]) / 2)
-    return _ratio(wholes, wholes + np.maximum(expected - own, 0))
+    if corpus.method.is_short:
+        most = wholes - 2 * own
+    else:
+        n_added = np.array(list(map(len, added)))
+        most = (corpus.n_tokens - n_added / (1 - _NEARLY_ALL)) * by_holders[0]
+    missing = np.minimum(median_high(own[wholes > 0]) / 2 - own, most)
+    return _ratio(wholes, wholes + missing.clip(0))
 
 
 def _in_content_order(corpus: Corpus, pairs: NDArray[np.int32]) -> NDArray[np.int32]:
