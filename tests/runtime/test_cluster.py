@@ -116,6 +116,11 @@ def test_markers_equal_a_local_run(client, layout, options):
     assert fractions == sorted(fractions) and fractions[-1] == 1
 
 
+def test_strata_equal_a_local_run(client):
+    options = {"within": np.arange(300) % 2, "block": np.arange(300) // 150}
+    assert_same(markers(client=client, **options), markers(**options))
+
+
 def test_workers_on_one_machine_take_a_gpu_each(client, two_gpus):
     if not two_gpus:
         pytest.skip("needs Mesa's software Vulkan driver where Debian keeps it")

@@ -53,6 +53,11 @@ STIM = named("ctrl,stim", ARM)
         ({"g": ARM, "sample": LIBRARY, "replicate": DONOR}, ("sample", None, False)),
         ({"g": ARM, "sample": LIBRARY, "patient": DONOR}, ("sample", "patient", True)),
         ({"g": ARM, "sample": LIBRARY, "donor": DONOR // 2}, ("donor", None, True)),
+        # One donor of seven is on both sides.
+        ({"g": ARM, "sample": LIBRARY, "donor": np.maximum(LIBRARY, 1)}, ("sample", None, False)),
+        ({"disease": ARM, "donor": np.maximum(LIBRARY, 1)}, ("donor", None, False)),
+        ({"group": ARM, "donor": DONOR, "cell_type": TYPE}, ("donor", None, True)),
+        ({"active.ident": STIM, "donor": DONOR}, ("donor", None, True)),
         ({"Treatment": ARM, "donor": DONOR, "donor_sex": DONOR % 2}, ("donor", None, True)),
         ({"label": STIM, "replicate": numbered("patient_", DONOR)}, ("replicate", None, True)),
         ({"group": named("WT,KO", ARM), "subject": DONOR}, ("subject", None, True)),
@@ -79,7 +84,8 @@ STUDY = {"sample": LIBRARY, "donor": DONOR, "condition": STIM, "batch": DONOR //
     "columns",
     [
         {"leiden": TYPE} | STUDY,
-        {"g": TYPE} | STUDY,
+        {"group": TYPE} | STUDY,
+        {"group": TYPE // 2, "leiden": TYPE} | STUDY,
         {"names": named("T cells,B cells,Stimulated T cells,Monocytes", TYPE)} | STUDY,
         {"names": named("pre-B,pro-B,HSC,Normal epithelium", TYPE)} | STUDY,
         {"tissue_celltype": TYPE} | STUDY,

@@ -12,7 +12,7 @@ import numpy as np
 
 from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.markers.options import MarkerOptions
-from tilewave.markers.samples.layout import MIN_CELLS, MIN_SAMPLES
+from tilewave.markers.samples.layout import MIN_CELLS, MIN_SAMPLES, pairs_enough
 from tilewave.markers.selection import LabelledFile
 
 Kind = Literal["donor", "sample", "batch", "condition", "cell type", "unknown"]
@@ -30,8 +30,10 @@ _NAMES: dict[Kind, str] = {
     "|genotype|drug|dose|time(point)?|day|week|hour|visit|infect(ion|ed)|exposure|diet|therapy"
     "|response|severity|cohort|arm|tissue|sex|gender|age",
     "cell type": "(sub)?cluster(ing)?|leiden|louvain|res|(cell|sub)type|annot(ation)?|lineage"
-    "|population|phase|clon(e|otype)|cellstate|identitie|activeident",
+    "|population|phase|clon(e|otype)|cellstate",
 }
+# These name conditions as often as clusters.
+_VAGUE_NAME = re.compile(r"\b(groups?|status)\b")
 # Words that say nothing of a column's kind.
 _FILLER = re.compile(
     r"(uu)?id(ent|entifier)?s?|names?|no|nr|num(ber)?|code|label|index|key|alias|new|orig(inal)?|.$"
@@ -79,6 +81,8 @@ class _Column:
     has_replicates: bool
     # No value is in two groups.
     is_nested: bool
+    # Enough values recur in the groups for a paired test.
+    is_paired: bool
     # The groups hold most of these values' cells.
     is_whole: bool
 
@@ -94,6 +98,8 @@ def find_replicates(
     if is_settled or np.count_nonzero(labels.sizes()) < 2:
         return None
     grouping = _kind(groupby, labels)
+    if grouping == "unknown" and _VAGUE_NAME.search(_words(groupby)) and _spans_types(data, labels):
+        grouping = "condition"
     columns = []
     for name in (each.name for each in data.columns()):
         # Most columns are ruled out by their name, and need not be read.
@@ -113,15 +119,16 @@ def find_replicates(
         if crossed is None or (crossed.kind != "donor" and nested.kind in ("donor", "sample")):
             return Replicates(nested.name, None, False, True, f"{reason}.")
         if _is_one_each(nested, crossed, labels):
-            reason += f", which {crossed.name!r} pairs."
-            return Replicates(nested.name, crossed.name, True, True, reason)
+            pair = crossed.name if crossed.is_paired else None
+            reason += f", which {pair!r} pairs." if pair else "."
+            return Replicates(nested.name, pair, crossed.is_paired, True, reason)
     # Every donor has every cell type too, which makes no conditions of those.
     if crossed and (nested or grouping == "condition"):
         reason = (
-            f"{subject} conditions, and the same {crossed.n_values:,} donors or samples of "
-            f"{crossed.name!r} recur in them, which pairs them."
+            f"{subject} conditions of the {crossed.n_values:,} {crossed.kind}s in {crossed.name!r}"
         )
-        return Replicates(crossed.name, None, True, crossed.has_replicates, reason)
+        reason += ", which recur in them and so pair them." if crossed.is_paired else "."
+        return Replicates(crossed.name, None, crossed.is_paired, crossed.has_replicates, reason)
     if nested is None:
         return None
     reason = (
@@ -129,6 +136,15 @@ def find_replicates(
         "side to tell a difference between groups from one between samples."
     )
     return Replicates(nested.name, None, False, False, reason)
+
+
+def _spans_types(data: LabelledFile, groups: Labels) -> bool:
+    """Whether the file has cell types of which most occur in most groups, as in conditions."""
+    name = next((c.name for c in data.columns() if _kind_by_name(c.name) == "cell type"), None)
+    if name is None:
+        return False
+    types = _describe(name, "cell type", data.labels(name), groups)
+    return bool(types.n_combinations > 0.8 * types.n_values * np.count_nonzero(groups.sizes()))
 
 
 def _holds_samples(column: _Column, grouping: Kind) -> bool:
@@ -170,6 +186,9 @@ def _describe(name: str, kind: Kind, column: Labels, groups: Labels) -> _Column:
         median_cells=float(np.median(n_cells)) if len(n_cells) else 0,
         has_replicates=bool((values_per_group >= MIN_SAMPLES).sum() > 1),
         is_nested=n_values == len(combinations) and len(values_per_group) > 1,
+        is_paired=pairs_enough(
+            len(combinations) - n_values, values_per_group.min(initial=n_values)
+        ),
         is_whole=bool(2 * known.sum() > (np.isin(column.codes, values) & in_subset).sum()),
     )
 
@@ -197,7 +216,7 @@ def _kind(name: str, labels: Labels) -> Kind:
 def _kind_by_name(name: str) -> Kind:
     # A label table's name may follow in brackets.
     text = _words(re.sub(r" \(.*\)$", "", name))
-    text = re.sub(r"\b(orig|active|cell) (ident|type|state)", r"\1\2", text)
+    text = re.sub(r"\b(orig|cell) (ident|type|state)", r"\1\2", text)
     words = [word for word in text.split() if not word.isdigit()]
     kinds = [_kind_of_word(word) for word in words if not _FILLER.fullmatch(word)]
     if "cell type" in kinds:

@@ -96,12 +96,9 @@ class Pseudobulks:
 
     def _pairs_of(self, members: list[Indices], is_in_group: NDArray[np.bool_]) -> list[str]:
         if self._pair is None:
-            # A donor on both sides is their own control. But a donor on one side says nothing in
-            # a paired test, so where those are the most, it is better to go without pairs.
             names = list(map(self._name, members))
-            n_paired = len(names) - len(set(names))
             smaller_side = min(is_in_group.sum(), (~is_in_group).sum())
-            return names if n_paired >= max(MIN_SAMPLES, smaller_side / 2) else []
+            return names if pairs_enough(len(names) - len(set(names)), smaller_side) else []
         for own in members:
             if len(pairs := np.unique(self._pairs[own])) > 1:
                 raise InputError(
@@ -110,6 +107,11 @@ class Pseudobulks:
                     "be paired. If it pools donors, give the column of donors as the samples."
                 )
         return [self._pair.names[self._pairs[own[0]]] for own in members]
+
+
+def pairs_enough(n_on_both_sides: int, n_on_smaller_side: int) -> bool:
+    """A donor on one side says nothing in a paired test, so with many of those it is no gain."""
+    return bool(n_on_both_sides >= max(MIN_SAMPLES, n_on_smaller_side / 2))
 
 
 def _too_few_samples(side: str, n_large: int, n_samples: int) -> InputError:
