@@ -26,10 +26,13 @@ def test_every_format_is_read_whole_and_refused_when_cut(in_worker, tmp_path_fac
         assert in_worker(read, files=paths).startswith(paths[-1].name), name
 
 
-def test_the_damaged_cases_are_refused_by_name(in_worker, shared_case):
-    for name in ("crashes-h5py.h5ad", "attribute-error.h5ad"):
-        refusal = in_worker(read, files=[shared_case(f"markers/damaged/{name}")])
-        assert refusal.startswith(f"{name}: The file is damaged")
+def test_the_damaged_cases_are_refused_by_name_or_lose_only_the_damaged_part(
+    in_worker, shared_case
+):
+    refusal = in_worker(read, files=[shared_case("markers/damaged/crashes-h5py.h5ad")])
+    assert refusal.startswith("crashes-h5py.h5ad: The file is damaged")
+    found = in_worker(read, files=[shared_case("markers/damaged/attribute-error.h5ad")])
+    assert found["matrices"] and "df" not in found["embeddings"]
 
 
 def test_a_matrix_in_utf16_is_read_without_its_totals(in_worker, tmp_path):

@@ -51,10 +51,11 @@ def test_damage_gives_a_message_or_goes_unnoticed_but_never_crashes(tmp_path, na
         assert all(refusal.startswith(str(tmp_path)) for refusal in refusals)
 
 
-@pytest.mark.parametrize("name", ["crashes-h5py.h5ad", "attribute-error.h5ad"])
-def test_the_damaged_cases_are_refused_by_name(shared_case, name):
-    path = shared_case(f"markers/damaged/{name}")
+def test_the_damaged_cases_are_refused_by_name_or_lose_only_the_damaged_part(shared_case):
+    path = shared_case("markers/damaged/crashes-h5py.h5ad")
     assert read(path).startswith(f"{path}: The file is damaged")
+    with opened(shared_case("markers/damaged/attribute-error.h5ad")) as file:
+        assert "Left out the embedding 'df'. The file is damaged" in file.notes[-1]
 
 
 def test_a_folder_its_parent_or_its_matrix_stands_for_the_three_files(tmp_path):
