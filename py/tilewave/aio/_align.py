@@ -29,6 +29,7 @@ async def align(
     top: int | None = None,
     evalue: float | None = None,
     topology: str = "auto",
+    genetic_code: int | None = None,
     tile: int | None = None,
     scheme: str = "exact",
     skip: float | None = None,
@@ -63,6 +64,8 @@ async def align(
             that chance could explain are marked `by_chance`.
         topology: "circular", "linear", or "auto" for what each record says of itself. An
             alignment that crosses a circle's origin is a hit for each side of it.
+        genetic_code: NCBI's number of the code by which DNA is translated, unless a coding region
+            names its own. The default is 1, the standard code.
         tile: A tile's side in cells. It never changes the result.
         scheme: "exact", or "classic": a cellular automaton that is not Smith-Waterman, since it
             also scores a match on a gap move. Its chains are the hits. It is local, takes no
@@ -96,6 +99,7 @@ async def align(
         top=top,
         evalue=evalue,
         topology=topology,
+        genetic_code=genetic_code,
         tile=tile,
         scheme=scheme,
         skip=skip,

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 
 from tilewave.alignment.exact.records import ALL, SearchOptions
 from tilewave.core.errors import InputError, require_choice
+from tilewave.core.genetic_codes import genetic_code
 from tilewave.core.sequences import ALPHABETS
 from tilewave.host.files import UserFile
 
@@ -37,12 +38,14 @@ class AlignOptions:
     terminus: float | None = None
     topology: str = "auto"
     evalue: float | None = None
+    genetic_code: int | None = None
 
     def __post_init__(self) -> None:
         if self.alphabet is not None:
             require_choice("alphabet", self.alphabet, ALPHABETS)
         require_choice("strand", self.strand, STRANDS)
         require_choice("topology", self.topology, TOPOLOGIES)
+        genetic_code(self.genetic_code)
         if self.evalue is not None and not (isinstance(self.evalue, Real) and self.evalue > 0):
             raise InputError(f"The E-value limit must be a number above 0, not {self.evalue!r}.")
         if self.matrix is not None and (self.match is not None or self.mismatch is not None):

@@ -89,6 +89,13 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
         help="whether alignments may cross the origin (default: where a file says circular)",
     )
     flags.add_argument(
+        "--genetic-code",
+        type=int,
+        metavar="N",
+        help="NCBI's number of the code by which DNA is translated, unless a coding region names "
+        "its own (default: 1, the standard code)",
+    )
+    flags.add_argument(
         "--tile", type=int, metavar="N", help="a tile's side in cells; never changes the result"
     )
     flags.add_argument(

@@ -4,6 +4,14 @@ from dataclasses import dataclass, field
 
 ALPHABETS = ("dna", "protein", "text")
 
+# A set of bases is four bits, for A, C, G and T. This has each set's IUPAC code.
+IUPAC_CODES = "-ACMGRSVTWYHKDBN"
+# For `bytes.translate`: each letter's set of bases. A masker's X is N, and U is T.
+BASE_SETS = bytes(
+    max(IUPAC_CODES.find({"U": "T", "X": "N"}.get(letter, letter)), 0)
+    for letter in map(chr, range(256))
+)
+
 _COMPLEMENTS = str.maketrans("ACGTURYKMBVDH", "TGCAAYRMKVBHD")
 
 

@@ -50,6 +50,8 @@ export function searchStep(scoring, { onScheme }) {
   const evalue = el("input", { type: "number", min: 0, step: "any", placeholder: "Any" });
   const tile = count("Automatic");
   const budget = el("input", { type: "number", min: 0, step: "any", placeholder: "Automatic" });
+  const code = el("select");
+  const codeField = field("Genetic code", code);
   const element = el(
     "div.step.stack",
     {},
@@ -62,6 +64,7 @@ export function searchStep(scoring, { onScheme }) {
     ),
     el("div.pair.uneven", {}, field("Alignments per pair", alignments), field("Top targets", top)),
     choices,
+    codeField,
     scoring,
     disclosure(
       "Advanced",
@@ -93,12 +96,15 @@ export function searchStep(scoring, { onScheme }) {
   setOptions(mode, MODES);
   setOptions(strand, STRANDS);
   setOptions(topology, TOPOLOGIES);
+  codeField.hidden = true;
   describeMode();
   return {
     element,
     scheme: () => scheme.value,
-    /** Say what an empty field of alignments stands for. */
-    describe({ alignments: usual }) {
+    /** Say what an empty field of alignments stands for, and offer codes if DNA is translated. */
+    describe({ alignments: usual, genetic_codes: codes = [] }) {
+      codeField.hidden = !codes.length;
+      if (!code.length) setOptions(code, codes);
       alignments.placeholder = usual === "all" ? "All" : "1";
     },
     /** Fill in a number of alignments, or with "" take it back, unless the user has typed one. */
@@ -115,6 +121,7 @@ export function searchStep(scoring, { onScheme }) {
         top: numberIn(top),
         topology: topology.value,
         evalue: numberIn(evalue),
+        genetic_code: codeField.hidden || !code.selectedIndex ? null : Number(code.value),
         tile: numberIn(tile),
       },
     }),

@@ -8,11 +8,12 @@ from tilewave.alignment.input.alphabets import UnclearAlphabetError, recognise
 from tilewave.alignment.input.encoding import require_sequence_letters
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.matrices import matrix_names
-from tilewave.alignment.scoring.scores import DEFAULT_MATCH, choose_scoring
+from tilewave.alignment.scoring.scores import DEFAULT_MATCH, Scoring, choose_scoring
 from tilewave.app.align.description import ALPHABET_TITLES
 from tilewave.app.align.views import describe_records
 from tilewave.app.wording import labelled_choices
 from tilewave.core.errors import InputError
+from tilewave.core.genetic_codes import GENETIC_CODES
 from tilewave.core.sequences import Record
 from tilewave.formats.sequences.records import MAX_BYTES, parse_sequences, read_sequences
 from tilewave.formats.sequences.score_matrix import read_score_matrix
@@ -24,6 +25,9 @@ MATRIX_FILE, NO_MATRIX = "file", "none"
 _SCORES = ("match", "mismatch", "gap_open", "gap_extend", "skip", "terminus")
 # DNA this long is seldom one block from end to end.
 _GENOME_LETTERS = 20_000
+_CODE_CHOICES = labelled_choices(
+    {str(number): f"{number}. {code.name}" for number, code in GENETIC_CODES.items()}
+)
 
 
 @dataclass
@@ -152,7 +156,13 @@ class AlignSetup:
         else:
             in_use = "follows the sequences"
         alignments = usual_alignments(queries, targets, used.alphabet == "dna")
-        return {**found, "in_use": in_use, "alignments": alignments}
+        codes = _CODE_CHOICES if translates(queries, targets, used) else []
+        return {**found, "in_use": in_use, "alignments": alignments, "genetic_codes": codes}
+
+
+def translates(queries: Sequence[Record], targets: Sequence[Record], scoring: Scoring) -> bool:
+    """Whether the choice of a genetic code bears on a run."""
+    return False
 
 
 def are_genomes(queries: Sequence[Record], targets: Sequence[Record]) -> bool:
