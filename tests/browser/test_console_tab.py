@@ -113,8 +113,9 @@ def test_the_jobs_data_and_results_have_names(console):
     source = f"""
 labels = obs[{column!r}]
 values = await read_genes(*gene_names[9::-1])
-whole = await tilewave.aio.rank_genes_groups(X, labels, gene_names=gene_names, groups=labels[0])
-part = await tilewave.aio.rank_genes_groups(values, labels, gene_names=gene_names[9::-1])
+rank = tilewave.aio.rank_genes_groups
+whole = await rank(X, labels, gene_names=gene_names, groups=labels[0], normalize=False)
+part = await rank(values, labels, gene_names=gene_names[9::-1], normalize=False)
 a, b = (dict(zip(t["names"], t["scores"])) for t in (whole.table(labels[0]), part.table(labels[0])))
 len(values), b.items() <= a.items(), len(queries), len(submissions) > 1"""
     assert console.enter(source) == f"({example.n_cells}, True, 1, True)"

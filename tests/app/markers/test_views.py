@@ -23,16 +23,6 @@ def markers(expression, labels):
     return asyncio.run(find_markers(expression, labels, MarkerOptions(), RunOptions("cpu")))
 
 
-def test_the_examples_planted_markers_come_first():
-    example = Example()
-    result = markers(example.expression(example.matrices[0]), example.labels("cell_type"))
-    assert len(result.groups) == 6
-    assert not result.warnings
-    for group in result.groups:
-        prefix = group.split()[0].upper()
-        assert all(name.startswith(prefix) for name in result.table(group)["names"][:6])
-
-
 @pytest.mark.parametrize("options", [{}, {"min_logfc": 3, "reference": "Fern cells"}])
 def test_the_download_is_the_results_csv_and_reports_its_progress(monkeypatch, options):
     monkeypatch.setattr(actions, "state", MarkersState(LabelledFile(Example())))

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.app.markers.example import Example
 from tilewave.app.markers.figures import embedding_label
 from tilewave.app.markers.finding import Finding
 from tilewave.app.table import Column, Table
@@ -37,13 +36,12 @@ _WARNING = "Warning: "
 
 
 def describe_source(source: ExpressionFile) -> dict[str, Any]:
-    invented = "The cells, genes and UMAP are invented, with markers planted in each cell type."
     # Listing the columns may add a note on one that cannot be read.
     columns = source.label_columns
     notes = [note for note in source.notes if not note.startswith(_WARNING)]
     return {
         "name": source.name,
-        "about": invented if isinstance(source, Example) else " ".join(notes),
+        "about": " ".join(notes),
         "warnings": [note.removeprefix(_WARNING) for note in source.notes if note not in notes],
         "matrices": [{"value": info.name, "label": info.name} for info in source.matrices],
         "columns": column_options(columns),
