@@ -39,7 +39,9 @@ def test_the_sequence_workloads_are_the_published_ones(published):
     assert sequences.protein_sets(30) == published["protein_search"]()
 
 
-@pytest.mark.parametrize("name", ["dna_batch", "protein_search", "related_dna", "viruses"])
+@pytest.mark.parametrize(
+    "name", ["dna_batch", "protein_search", "related_dna", "viruses", "best_block", "all_blocks"]
+)
 def test_alignment_workloads_are_timed_and_checked(capsys, name):
     assert main(["bench", name, "--backend", "webgpu", "--scale", "1e-7"]) == 0
     assert "answer checked" in capsys.readouterr().out

@@ -1,4 +1,4 @@
-"""The alignment workloads: from letters in memory to traced hits, on one strand.
+"""The alignment workloads: from letters in memory to traced hits.
 
 Rates count real cells, once: no padding, and nothing that traceback fills in again.
 """
@@ -6,9 +6,10 @@ Rates count real cells, once: no padding, and nothing that traceback fills in ag
 from dataclasses import replace
 from math import ceil, sqrt
 
+from tilewave.alignment.hits.coverage import covered_letters
 from tilewave.alignment.job import align_records
 from tilewave.alignment.options import AlignOptions
-from tilewave.bench.sequences import dna_sets, protein_sets, related_pair
+from tilewave.bench.sequences import dna_sets, protein_sets, rearranged_pair, related_pair
 from tilewave.bench.timing import Outcome, Workload
 from tilewave.core.hits import Hit
 from tilewave.core.run import RunOptions
@@ -16,6 +17,8 @@ from tilewave.core.sequences import Record
 
 # Every path is rescored as it is found. NumPy also aligns hits afresh, up to this many cells.
 _CHECKED_CELLS = 1e8
+# Only the shortest segments of a rearranged genome are too short to be told from chance.
+_LEAST_COVERED = 0.95
 
 
 def dna_batch(scale: float) -> Workload:
@@ -34,6 +37,33 @@ def genomes(scale: float) -> Workload:
 
 def viruses(scale: float) -> Workload:
     return _pair(ceil(30_000 * sqrt(scale)))
+
+
+def best_block(scale: float) -> Workload:
+    query, target = rearranged_pair(ceil(4_700_000 * sqrt(scale)))
+    workload = _workload([query], [target], AlignOptions(alphabet="dna"))
+    return replace(workload, amount=2 * workload.amount)
+
+
+def all_blocks(scale: float) -> Workload:
+    letters = rearranged_pair(ceil(4_700_000 * sqrt(scale)))
+    queries, targets = ([Record("0", each)] for each in letters)
+    options = AlignOptions(alphabet="dna", alignments="all")
+    n_rows, n_columns = map(len, letters)
+
+    async def run(run_options: RunOptions) -> Outcome:
+        result = await align_records(queries, targets, options, run_options)
+
+        async def is_right() -> bool:
+            if n_rows * n_columns > _CHECKED_CELLS:
+                return min(covered_letters(result)) >= _LEAST_COVERED * n_rows
+            expected = await align_records(queries, targets, options, RunOptions("cpu"))
+            return list(map(_outline, result)) == list(map(_outline, expected))
+
+        return Outcome(result.run, is_right)
+
+    size = f"1 x 1 sequences, {n_rows:,} x {n_columns:,} letters"
+    return Workload(size, 2 * n_rows * n_columns / 1e9, "GCUPS", run)
 
 
 def _pair(length: int) -> Workload:

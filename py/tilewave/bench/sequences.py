@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 _BASES = b"ACGT"
 _AMINO_ACIDS = b"ACDEFGHIKLMNPQRSTVWY"
 _DIVERGENCE = 0.1
+_MEAN_SEGMENT = 1_500
 _DRAWN_AT_ONCE = 500
 
 
@@ -16,11 +17,31 @@ def related_pair(length: int) -> tuple[str, str]:
     """Return random DNA, and a copy with 9% substitutions and 1% one-letter gaps."""
     rng = np.random.default_rng(0)
     original = rng.integers(0, 4, length).astype(np.uint8)
-    fate, gap_rate = rng.random(length), _DIVERGENCE * 0.05
-    copy = original.repeat(1 + (fate > 1 - gap_rate).astype(np.int8) - (fate < gap_rate))
-    changed = np.flatnonzero(rng.random(len(copy)) < _DIVERGENCE * 0.9)
-    copy[changed] = (copy[changed] + rng.integers(1, 4, len(changed))) % 4
+    return _spell(original, _BASES), _spell(_diverged(rng, original, _DIVERGENCE), _BASES)
+
+
+def rearranged_pair(length: int) -> tuple[str, str]:
+    """Return random DNA, and a copy cut at random into segments of 1,500 letters on average.
+
+    The segments are shuffled, half of them are inverted, and each differs by 2% to 20%.
+    """
+    rng = np.random.default_rng(0)
+    original = rng.integers(0, 4, length).astype(np.uint8)
+    cuts = np.sort(rng.integers(0, length, length // _MEAN_SEGMENT))
+    segments = [_diverged(rng, each, rng.uniform(0.02, 0.2)) for each in np.split(original, cuts)]
+    turned = [3 - each[::-1] if rng.random() < 0.5 else each for each in segments]
+    copy = np.concatenate([turned[index] for index in rng.permutation(len(turned))])
     return _spell(original, _BASES), _spell(copy, _BASES)
+
+
+def _diverged(
+    rng: np.random.Generator, original: NDArray[np.uint8], divergence: float
+) -> NDArray[np.uint8]:
+    fate, gap_rate = rng.random(len(original)), divergence * 0.05
+    copy = original.repeat(1 + (fate > 1 - gap_rate).astype(np.int8) - (fate < gap_rate))
+    changed = np.flatnonzero(rng.random(len(copy)) < divergence * 0.9)
+    copy[changed] = (copy[changed] + rng.integers(1, 4, len(changed))) % 4
+    return copy
 
 
 def dna_sets(growth: float = 1) -> tuple[list[str], list[str]]:

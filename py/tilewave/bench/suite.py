@@ -37,6 +37,8 @@ WORKLOADS = {
     "dna_batch": _Entry("DNA, all against all", alignment.dna_batch, 2e-7),
     "protein_search": _Entry("Protein database search", alignment.protein_search, 1.5e-6),
     "related_dna": _Entry("Two bacterial genomes", alignment.genomes, 1e-8),
+    "best_block": _Entry("Rearranged genomes, the best block", alignment.best_block, 1e-8),
+    "all_blocks": _Entry("Rearranged genomes, every block", alignment.all_blocks, 1e-8),
     "viruses": _Entry("Two viral genomes", alignment.viruses, 2.5e-4),
     "classroom": _Entry("A class's submissions", classroom.classroom, 1e-4),
 }
