@@ -23,12 +23,13 @@ HERE = Path(__file__).parent
 
 
 def by_tilewave(texts):
-    """Return the seconds, each pair's similarity, and the suggested threshold."""
+    """Return the seconds, those of lexing, each pair's similarity, and the suggested threshold."""
     started = time.process_time()
     result = tilewave.compare(texts, backend="cpu")
     seconds, names = time.process_time() - started, np.array(result.names)
     pairs = map(frozenset, zip(names[result.a], names[result.b], strict=True))
-    return seconds, dict(zip(pairs, result.similarity, strict=True)), result.threshold
+    similarity = dict(zip(pairs, result.similarity, strict=True))
+    return seconds, result.lexing_seconds, similarity, result.threshold
 
 
 def by_dolos(texts, prefix):
@@ -42,20 +43,22 @@ def by_dolos(texts, prefix):
             Path(folder, name).write_text(text, "utf-8")
         command = ["node", HERE / "dolos.mjs", prefix.resolve(), folder]
         answer = json.loads(subprocess.check_output(command))
-    return answer["seconds"], {frozenset(pair): x for *pair, x in answer["pairs"]}, np.inf
+    return answer["seconds"], 0, {frozenset(pair): x for *pair, x in answer["pairs"]}, np.inf
 
 
 def describe(classes, tool):
-    seconds, rows = 0, []
+    seconds, lexing, rows = 0, 0, []
     for texts, labels in classes:
-        taken, values, threshold = tool(texts)
-        seconds += taken
+        taken, lexed, values, threshold = tool(texts)
+        seconds, lexing = seconds + taken, lexing + lexed
         rows += [(label, values.get(pair, 0), threshold) for pair, label in labels.items()]
     is_copy, values, thresholds = map(np.array, zip(*rows, strict=True))
     line = (
         f"{seconds:5.1f} s, ROC AUC {roc_auc_score(is_copy, values):.3f}, "
         f"average precision {average_precision_score(is_copy, values):.3f}"
     )
+    if lexing:
+        line += f"; lexing {lexing:.1f} s"
     if np.isfinite(thresholds).all():
         flagged = is_copy[values >= thresholds]
         line += f"; flags {flagged.sum()} of {is_copy.sum()} copies and {(~flagged).sum()} others"

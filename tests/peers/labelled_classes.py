@@ -17,7 +17,6 @@ from tilewave.bench.classroom import copies, programs
 from tilewave.similarity.measure.clusters import connect
 
 DATA = Path(__file__).parents[3] / "shared/data/submissions"
-N_COPIES = 24
 
 
 class LabelledClass(NamedTuple):
@@ -81,11 +80,16 @@ def java_few_copies():
 
 def python_few_copies():
     """Unrelated modules of the standard library, and disguised copies of some."""
-    paths = sorted(Path(sysconfig.get_path("stdlib")).glob("**/*.py"))
-    unwanted = re.compile("encodings|test|-packages|lib2to3|config")
-    paths = [x for x in paths if 1500 < x.stat().st_size < 16_000 and not unwanted.search(str(x))]
+    paths = [x for x in _library() if 1500 < x.stat().st_size < 16_000]
     chosen = random.Random(0).sample(paths, min(len(paths), 235))
     return [_with_disguises({f"{n}.py": x.read_text("utf-8") for n, x in enumerate(chosen)})]
+
+
+def long_files(n_modules):
+    """Twelve files, two of them copies, each of so many modules of about 35 KB."""
+    paths = sorted(_library(), key=lambda x: abs(x.stat().st_size - 35_000))[: 10 * n_modules]
+    modules = [x.read_text("utf-8") for x in paths]
+    return [_with_disguises({f"{n}.py": "\n".join(modules[n::10]) for n in range(10)}, 2)]
 
 
 def disguised(name, text, rng):
@@ -109,9 +113,14 @@ def disguised(name, text, rng):
     return "\n".join([first, *rng.sample(blocks, len(blocks))])
 
 
-def _with_disguises(texts):
+def _library():
+    paths = sorted(Path(sysconfig.get_path("stdlib")).glob("**/*.py"))
+    return [x for x in paths if not re.search("encodings|test|-packages|lib2to3|config", str(x))]
+
+
+def _with_disguises(texts, n_copies=24):
     rng = random.Random(0)
-    sources = rng.sample(sorted(texts), N_COPIES)
+    sources = rng.sample(sorted(texts), n_copies)
     made = {f"copy_{name}": disguised(name, texts[name], rng) for name in sources}
     return _with_copies(texts | made, zip(sources, made, strict=True))
 
@@ -142,4 +151,6 @@ SETS = {
     "pooled_no_templates": lambda: pooled("no-templates"),
     "java_few_copies": java_few_copies,
     "python_few_copies": python_few_copies,
+    "long_files": lambda: long_files(1),
+    "ten_times_longer": lambda: long_files(10),
 }
