@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import Labels
@@ -33,12 +35,11 @@ class LabelledFile:
             free = f"{name} ({table.name})" if name in self.file.embeddings else name
             shown = self._maps.setdefault((table.name, name), free)
             self.file.add_embedding(shown, partial(joined.embedding, name))
-        own = () if hides_own else self.file.label_columns
-        taken = {*self._origins, *(column.name for column in own)}
-        for column in table.label_columns:
-            if (origin := (table.name, column.name)) not in self._origins.values():
-                name = f"{column.name} ({table.name})" if column.name in taken else column.name
-                self._origins[name] = origin
+        own = {*(column.name for column in self.file.label_columns), *self.file.number_columns}
+        taken = {*self._origins, *(() if hides_own else own)}
+        for name in (*(column.name for column in table.label_columns), *table.number_columns):
+            if (origin := (table.name, name)) not in self._origins.values():
+                self._origins[f"{name} ({table.name})" if name in taken else name] = origin
 
     def columns(self) -> list[LabelColumn]:
         """Return the columns that can group the cells, the tables' first."""
@@ -49,6 +50,22 @@ class LabelledFile:
             for column in joined.table.label_columns
         )
         return [*in_tables, *(c for c in self.file.label_columns if c.name not in self._origins)]
+
+    def number_columns(self) -> list[str]:
+        """Return the columns of numbers, the tables' first. Some are among `columns` too."""
+        in_tables = (
+            name
+            for name, (table, own_name) in self._origins.items()
+            if own_name in self.tables[table].table.number_columns
+        )
+        return [*in_tables, *(n for n in self.file.number_columns if n not in self._origins)]
+
+    def numbers(self, column: str) -> NDArray[Any]:
+        """Return one of `number_columns`: int64, or else float64 with NaN for no value."""
+        if column in self._origins:
+            table, own_name = self._origins[column]
+            return self.tables[table].numbers(own_name)
+        return self.file.numbers(column)
 
     def columns_from(self, table: str) -> list[str]:
         """Return the names of all columns that a table of this name has brought so far."""

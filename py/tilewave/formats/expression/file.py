@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ from tilewave.host.files import naming_file
 Storage = Literal["dense", "CSR", "CSC"]
 GENES_IN_ROWS, CELLS_IN_ROWS = ORIENTATIONS = ("genes-in-rows", "cells-in-rows")
 MOST_COLUMNS_LISTED = 40
+# Returns a number for each cell, with NaN for a cell that has none.
+ReadNumbers = Callable[[], NDArray[Any]]
 
 
 class AmbiguousOrientationError(InputError):
@@ -79,6 +81,7 @@ class ExpressionFile:
         self.default_grouping: str | None = None
         self._contents: dict[MatrixInfo, tuple[Callable[[], Matrix], GeneList]] = {}
         self._labels: dict[str, Labels] = {}
+        self._numbers: dict[str, ReadNumbers] = {}
         self._embeddings: dict[str, Callable[[], NDArray[np.float32]]] = {}
 
     def add(self, info: MatrixInfo, open_matrix: Callable[[], Matrix], genes: GeneList) -> None:
@@ -112,6 +115,20 @@ class ExpressionFile:
         """Offer a label for each cell, unless no two cells share one."""
         if (labels.sizes() > 1).any():
             self._labels[column] = labels
+
+    def add_numbers(self, column: str, read: ReadNumbers) -> None:
+        """Offer a column of numbers about the cells, which may be offered as labels too."""
+        self._numbers[column] = read
+
+    @property
+    def number_columns(self) -> tuple[str, ...]:
+        return tuple(self._numbers)
+
+    def numbers(self, column: str) -> NDArray[Any]:
+        """Return one of `number_columns`."""
+        if column not in self._numbers:
+            raise InputError(f"{self.name}: There is no column of numbers {column!r}.")
+        return plain_numbers(self._numbers[column]())
 
     def add_embedding(self, name: str, read: Callable[[], NDArray[np.float32]]) -> None:
         """Offer a map of the cells. `read` returns cells x 2, with NaN for a cell not on it."""
@@ -194,6 +211,20 @@ class ExpressionFile:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def plain_numbers(values: NDArray[Any]) -> NDArray[Any]:
+    """Return int64 if all are whole, and otherwise float64."""
+    is_whole = (
+        values.dtype.kind in "iu" or ((values == values.round()) & (abs(values) < 2**53)).all()
+    )
+    return values.astype(np.int64 if is_whole else np.float64)
+
+
+def numbers_in_rows(read: ReadNumbers, rows: NDArray[np.intp]) -> NDArray[Any]:
+    """Return the numbers in these rows, with NaN for the row -1."""
+    values = read()[rows]
+    return np.where(rows < 0, np.nan, values) if (rows < 0).any() else values
 
 
 def _umap_first(name: str) -> tuple[bool, bool, int, str]:

@@ -51,12 +51,13 @@ def read_maps(
     maps = {}
     for name, pair in axes.items():
         with suppress(ValueError), np.errstate(over="ignore"):
-            numbers = [[_number(value) for value in columns[axis]] for axis in pair]
+            numbers = [[read_number(value) for value in columns[axis]] for axis in pair]
             points = np.array(numbers, np.float32).T
             points[~np.isfinite(points).all(axis=1)] = np.nan
             maps[name] = points
     return maps
 
 
-def _number(field: str) -> float:
+def read_number(field: str) -> float:
+    """Return NaN for an empty field. A comma is a decimal one."""
     return float(field.replace(",", ".").replace("\N{MINUS SIGN}", "-") or "nan")

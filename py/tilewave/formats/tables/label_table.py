@@ -1,11 +1,12 @@
 """A separate table of labels, with a row for each cell."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import zip_longest
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -13,12 +14,12 @@ from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import UNLABELLED, Labels, natural_order
-from tilewave.formats.expression.file import LabelColumn
+from tilewave.formats.expression.file import LabelColumn, numbers_in_rows, plain_numbers
 from tilewave.formats.expression.gene_names import mostly
 from tilewave.formats.expression.non_genes import is_summary
 from tilewave.formats.streams import ReadableFile
 from tilewave.formats.tables.barcodes import BARCODE, NO_ROW, CellMatch, match_cells, repeats
-from tilewave.formats.tables.coordinates import Coordinates, find_axes, read_maps
+from tilewave.formats.tables.coordinates import Coordinates, find_axes, read_maps, read_number
 from tilewave.formats.tables.missing_values import unmarked, without_missing
 from tilewave.formats.tables.sheets import Row, read_sheets
 from tilewave.host.files import naming_file
@@ -31,6 +32,9 @@ _SAMPLE_COLUMN = re.compile(
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})([.,]0+)?")
 _FRACTION = re.compile(r"^[+-]?\d*[.,]0*[1-9]\d*([eE][+-]?\d+)?$")
 _DECIMAL = re.compile(r"-?\d+(\.\d+)?")
+# Not 007, which is a name, nor 1_2, which Python would read as twelve.
+_NUMBER = re.compile(r"[+\N{MINUS SIGN}-]?((?!0\d)(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf)|", re.I)
+_COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _DIGITS = re.compile(r"\d+")
 # Subclusters may be numbered 3.1 and 3.2, but measurements take many more values.
 _MOST_FRACTIONAL_LABELS = 50
@@ -72,6 +76,14 @@ class LabelTable:
             if len(distinct) < len(values) - values.count("") and not is_measured:
                 found.append((_are_whole(distinct), LabelColumn(name, len(distinct))))
         return tuple(column for _, column in sorted(found, key=lambda item: item[0]))
+
+    @cached_property
+    def number_columns(self) -> tuple[str, ...]:
+        return tuple(name for name, values in self.columns.items() if _are_numbers(set(values)))
+
+    def numbers(self, column: str) -> NDArray[np.float64]:
+        """Return one of `number_columns`, with NaN for an empty field."""
+        return np.array(list(map(read_number, self.columns[column])))
 
     def labels(self, column: str, rows: Sequence[int] | None = None) -> Labels:
         """Return the labels of these rows, or of all. `NO_ROW` and an empty field have none."""
@@ -149,6 +161,10 @@ class JoinedLabels:
         """Return each cell's label. A cell without a row, or with an empty field, has none."""
         return self.table.labels(column, self._rows.tolist())
 
+    def numbers(self, column: str) -> NDArray[Any]:
+        """Return each cell's value in one of the table's `number_columns`."""
+        return plain_numbers(numbers_in_rows(partial(self.table.numbers, column), self._rows))
+
     def embedding(self, name: str) -> Coordinates:
         """Return each cell's place on one of the table's maps, or NaN."""
         has_row = (self._rows != NO_ROW)[:, None]
@@ -193,6 +209,14 @@ def _with_samples(
 
 def _are_whole(values: Iterable[str]) -> bool:
     return all(map(_WHOLE_NUMBER.fullmatch, values))
+
+
+def _are_numbers(values: Collection[str]) -> bool:
+    """A column stays text if nothing tells whether its 1,234 is a thousand or a fraction."""
+    if not all(map(_NUMBER.fullmatch, values)):
+        return False
+    with_commas = [value for value in values if "," in value]
+    return not with_commas or not all(map(_COULD_BE_THOUSANDS.fullmatch, with_commas))
 
 
 def _has_barcode(row: Row) -> bool:

@@ -36,6 +36,15 @@ class AnnotatedFile(ExpressionFile):
     def __init__(self, file: Hdf5File, obs: AnnotationTable, cell_names: Sequence[str]) -> None:
         super().__init__(file.name, cell_names, on_close=file.close)
         self._file, self._obs = file, obs
+        for name in obs.column_names:
+            # Listing the label columns tells of one that cannot be read.
+            with suppress(InputError):
+                if (
+                    (column := obs.column(name))
+                    and column.categories is None
+                    and _kind(column) in "iuf"
+                ):
+                    self.add_numbers(name, column.numbers)
 
     @cached_property
     def _stored_columns(self) -> tuple[LabelColumn, ...]:

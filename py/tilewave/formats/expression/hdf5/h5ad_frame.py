@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.host.hdf5 import Hdf5Array, Hdf5File
@@ -39,6 +40,10 @@ class StoredColumn:
         codes = np.full(len(values), UNLABELLED, np.int32)
         codes[known] = labels.codes
         return Labels(codes, labels.names)
+
+    def numbers(self) -> NDArray[Any]:
+        values = self.values[:].ravel()
+        return values if self.missing is None else np.where(self.missing[:], np.nan, values)
 
     def text(self, rows: slice = _EVERY_ROW) -> list[str]:
         """Return these rows spelled out, with nothing for a missing value."""

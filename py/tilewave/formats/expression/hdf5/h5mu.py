@@ -14,6 +14,7 @@ from tilewave.formats.expression.file import (
     ExpressionFile,
     LabelColumn,
     MatrixInfo,
+    numbers_in_rows,
 )
 from tilewave.formats.expression.hdf5.h5ad import H5adFile, H5adTables
 from tilewave.formats.expression.joined_matrix import ABSENT, JoinedMatrix, Part, places_among
@@ -76,6 +77,10 @@ class MuDataFile(ExpressionFile):
         for name in tables.embeddings:
             shown = self._shown(prefix, name, is_taken=name in self._embeddings)
             self.add_embedding(shown, partial(_embedding, tables, name, rows))
+        for name in tables.number_columns:
+            self._numbers.pop(f"{prefix}:{name}", None)
+            shown = self._shown(prefix, name, is_taken=name in self._numbers)
+            self.add_numbers(shown, partial(numbers_in_rows, partial(tables.numbers, name), rows))
 
     def _shown(self, prefix: str, name: str, *, is_taken: bool) -> str:
         return name if prefix in ("", self._rna_name) and not is_taken else f"{prefix}:{name}"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.joined_matrix import ABSENT, JoinedMatrix, Part, places_among
 from tilewave.formats.expression.r.matrices import as_matrix, matrix_shape
 from tilewave.formats.expression.r.stream import damaged
-from tilewave.formats.expression.r.tables import as_labels
+from tilewave.formats.expression.r.tables import as_labels, holds_numbers
 from tilewave.formats.expression.r.values import RValue
 
 
@@ -119,6 +120,9 @@ class RFile(ExpressionFile):
         def is_number(name: str) -> bool:
             return data.columns[name].kind == "numeric" and not data.columns[name].has("levels")
 
+        for name, column in data.columns.items():
+            if holds_numbers(column, len(data.cells)):
+                self.add_numbers(name, partial(_in_rows, column, rows))
         for name in sorted(data.columns, key=is_number):
             if labels := as_labels(data.columns[name], len(data.cells)):
                 codes = labels.codes[rows]
@@ -148,6 +152,10 @@ class RFile(ExpressionFile):
         points = as_float32(both[: 2 * n_rows]).reshape(2, n_rows).T[places]
         points[places == ABSENT] = np.nan
         self.add_embedding(name, partial(np.array, points))
+
+
+def _in_rows(column: RValue, rows: NDArray[np.intp]) -> NDArray[Any]:
+    return column.numbers[:][rows]
 
 
 def _open_layers(layers: Sequence[Layer]) -> tuple[dict[str, list[Part]], dict[str, str]]:

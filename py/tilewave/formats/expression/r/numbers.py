@@ -23,7 +23,7 @@ Piece = NDArray[Any] | range
 class Numbers:
     """A vector in pieces, each of the narrowest type that holds it. NA is NaN.
 
-    A slice is int32 if all values are whole. Fractions are rounded to float32.
+    A slice is int32 if all values are whole. A matrix's fractions are rounded to float32.
     """
 
     def __init__(self, pieces: Iterable[Piece] = ()) -> None:
@@ -78,17 +78,17 @@ class Holdings:
                 ".h5ad, which is read in slices."
             )
 
-    def keep(self, values: NDArray[Any]) -> NDArray[Any]:
-        piece = _narrowed(values)
+    def keep(self, values: NDArray[Any], *, may_round: bool) -> NDArray[Any]:
+        piece = _narrowed(values, may_round and len(values) > _LONGEST_UNROUNDED)
         if len(piece) > _LONGEST_UNROUNDED:
-            known = self._pieces.setdefault(piece[:: len(piece) // 64].tobytes(), piece)
+            known = self._pieces.setdefault(piece[:: len(piece) // 64 + 1].tobytes(), piece)
             if known is not piece and np.array_equal(known, piece):
                 return known
         self.add(piece.nbytes)
         return piece
 
 
-def _narrowed(stored: NDArray[Any]) -> NDArray[Any]:
+def _narrowed(stored: NDArray[Any], rounds: bool) -> NDArray[Any]:
     values = stored.astype(stored.dtype.newbyteorder("="))
     # R's NA is a signalling NaN.
     with np.errstate(invalid="ignore"):
@@ -100,6 +100,6 @@ def _narrowed(stored: NDArray[Any]) -> NDArray[Any]:
             whole = values.astype(kind, copy=False)
             if values.dtype.kind == "i" or (whole == values).all():
                 return whole
-        if len(values) <= _LONGEST_UNROUNDED or (np.abs(values) > _LARGEST_EXACT_FLOAT32).any():
+        if not rounds or (np.abs(values) > _LARGEST_EXACT_FLOAT32).any():
             return np.where(np.isnan(values), np.nan, values)
         return values.astype(np.float32)

@@ -41,6 +41,7 @@ _UNUSED_SLOTS = {
     *("SCTModel.list", "feature.loadings", "feature.loadings.projected", "snn", "calc.params"),
     *("fragments", "motifs", "annotation", "metadata", "int_metadata", "factors", "unlistData"),
 }
+_TABLES_OF_CELLS = ("meta.data", "colData")
 _VALUES_PER_PIECE = 1 << 17
 _STRINGS_PER_STEP = 1 << 12
 _LONGEST_STRING = 1 << 16
@@ -68,6 +69,7 @@ class _Parser:
         self._holdings = Holdings()
         self._references: list[RValue] = []
         self._texts: dict[bytes, str] = {}
+        self._n_tables_open = 0
         # The position, type and length of each vector that is left for a second reading.
         self.postponed: dict[RValue, tuple[int, int, int]] = {}
 
@@ -169,7 +171,8 @@ class _Parser:
         for start in range(0, length, _VALUES_PER_PIECE):
             data = self.stream.read(min(_VALUES_PER_PIECE, length - start) * dtype.itemsize)
             if keep:
-                numbers.append(self._holdings.keep(np.frombuffer(data, dtype)))
+                values = np.frombuffer(data, dtype)
+                numbers.append(self._holdings.keep(values, may_round=not self._n_tables_open))
             yield
         return numbers
 
@@ -203,7 +206,9 @@ class _Parser:
                 yield self.value(keep=False)
             tag = (yield self.value(keep=False)).text if flags & _HAS_TAG else ""
             slot = tag if role == "attributes" else ""
+            self._n_tables_open += slot in _TABLES_OF_CELLS
             item = yield self.value(keep and slot not in _UNUSED_SLOTS, role=slot)
+            self._n_tables_open -= slot in _TABLES_OF_CELLS
             if keep:
                 self._holdings.add(16)
                 names.strings.append(tag)

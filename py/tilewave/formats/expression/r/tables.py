@@ -43,6 +43,12 @@ def as_labels(column: RValue, n_rows: int) -> Labels | None:
     return None if is_measured else Labels(labels.codes, tuple(map(spell_number, distinct)))
 
 
+def holds_numbers(column: RValue, n_rows: int) -> bool:
+    """Factors, dates and bit64's integers are stored as numbers too, under a class."""
+    is_plain = column.kind == "numeric" and column.class_name in ("", "AsIs", "table")
+    return is_plain and column.length == n_rows
+
+
 def _of_factor(values: np.ndarray, levels: list[str]) -> Labels | None:
     numbers = np.where(values == values, values, 0)
     if ((numbers < 0) | (numbers > len(levels))).any():

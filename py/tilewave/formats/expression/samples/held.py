@@ -39,6 +39,7 @@ class HeldSample:
     cell_names: Sequence[str]
     matrices: Mapping[str, HeldMatrix]
     labels: Mapping[str, Labels]
+    numbers: Mapping[str, NDArray[Any]]
     embeddings: Mapping[str, Coordinates]
     default_grouping: str | None
     notes: Sequence[str]
@@ -65,8 +66,9 @@ class Holder:
             matrices[info.name] = HeldMatrix(info, pieces, genes, is_whole)
         labels = {column.name: file.labels(column.name) for column in file.label_columns}
         maps = {each: file.embedding(each) for each in file.embeddings}
-        cells = list(file.cell_names)
-        return HeldSample(name, cells, matrices, labels, maps, file.default_grouping, file.notes)
+        numbers = {column: file.numbers(column) for column in file.number_columns}
+        cells, grouping = list(file.cell_names), file.default_grouping
+        return HeldSample(name, cells, matrices, labels, numbers, maps, grouping, file.notes)
 
     async def _copy(self, matrix: Matrix, report: ReportShare) -> tuple[list[Matrix], bool]:
         """Return the matrix by cell, and whether its values are all whole."""

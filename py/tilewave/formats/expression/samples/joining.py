@@ -48,8 +48,10 @@ def join_samples(name: str, samples: Sequence[HeldSample]) -> ExpressionFile:
         own = [sample.labels[column] for sample in samples if column in sample.labels]
         if is_apart := len(own) > 1 and any(map(_is_numbering, own)):
             kept_apart.append(column)
-        heading = f"{column} (own)" if column == SAMPLE_COLUMN else column
-        file.add_labels(heading, _joined_labels(samples, column, is_apart))
+        file.add_labels(_heading(column), _joined_labels(samples, column, is_apart))
+    for column in dict.fromkeys(chain.from_iterable(sample.numbers for sample in samples)):
+        parts = [s.numbers.get(column, np.full(len(s.cell_names), np.nan)) for s in samples]
+        file.add_numbers(_heading(column), np.concatenate(parts).copy)
     if kept_apart:
         file.notes += (
             f"Each sample numbers its own groups in {list_names(kept_apart, 2)}, so they are kept "
@@ -64,6 +66,10 @@ def join_samples(name: str, samples: Sequence[HeldSample]) -> ExpressionFile:
                 f"{method} of {sample.name}", partial(_placed, points, codes, number)
             )
     return file
+
+
+def _heading(column: str) -> str:
+    return f"{column} (own)" if column == SAMPLE_COLUMN else column
 
 
 def _first(sample: HeldSample) -> HeldMatrix:

@@ -41,13 +41,19 @@ async def add_tables(
 
 def _add_label_table(file: ExpressionFile, source: ReadableFile) -> None:
     joined = read_label_table(source).join(file.cell_names)
-    taken = {*file.embeddings, *(column.name for column in file.label_columns)}
+    taken = {
+        *file.embeddings,
+        *file.number_columns,
+        *(column.name for column in file.label_columns),
+    }
 
     def free(name: str) -> str:
         return f"{name} ({basename(source.name)})" if name in taken else name
 
     for column in joined.table.label_columns:
         file.add_labels(free(column.name), joined.labels(column.name))
+    for name in joined.table.number_columns:
+        file.add_numbers(free(name), joined.numbers(name).copy)
     for name in joined.table.maps:
         file.add_embedding(free(name), joined.embedding(name).copy)
     file.notes += (joined.summary.replace(source.name, basename(source.name), 1),)

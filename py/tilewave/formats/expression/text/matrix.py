@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, islice
 
 from tilewave.core.errors import InputError, list_names
@@ -83,6 +84,8 @@ async def open_text_matrix(
     file = ExpressionFile(source.name, _names(of_cells), notes)
     for column in labels.label_columns:
         file.add_labels(column.name, labels.labels(column.name))
+    for name in labels.number_columns:
+        file.add_numbers(name, partial(labels.numbers, name))
     file.add_sparse(matrix, GeneList(genes, non_genes=[*as_labels, *measures], left_out=aside))
     if grouping:
         file.notes += (f"{list_names(grouping)} can group the cells.",)
