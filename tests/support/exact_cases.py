@@ -97,6 +97,22 @@ def scattered_case(seed, length, kind="table", threshold=14):
     return Case([[query], [query[::-1]]], [target], costs, threshold)
 
 
+def hilly_case(seed, n_hills=4):
+    """One diagonal whose score rises above the threshold, and sinks far below it, again and again.
+
+    Each hill is a region of its own, but their best paths begin alike. Other cells never match.
+    """
+    rng, score, matches = np.random.default_rng(seed), 0, []
+    for height in rng.integers(32, 50, n_hills):
+        for level, n_steps in ((height, 25), (8, 60)):
+            for _ in range(n_steps):
+                matches.append(score < level)
+                score += 2 if matches[-1] else -3
+    target = np.arange(len(matches), dtype=np.int32)
+    query = np.where(matches, target, target + len(target))
+    return Case([[query]], [target], Costs(7, 2, match=2, mismatch=-3), 30)
+
+
 async def run_case(case, backend, max_memory_mb=None, **options):
     """Return (query, variant, target, score, query span, target span, moves) for each alignment."""
     found, info = await search(
