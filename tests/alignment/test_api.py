@@ -58,7 +58,7 @@ def test_defaults_follow_the_alphabet(query, target, options, alphabet, scoring)
 @pytest.mark.parametrize(
     ("query", "options", "message"),
     [
-        (PROTEIN, {}, "target looks like DNA and the query like protein"),
+        ("MKVHHHHHH", {}, "target looks like DNA and the query like protein"),
         ("reads.fastq", {}, r"pass Path\('reads.fastq'\)"),
         ("ACGT-ACGT", {}, "'-' at position 5, which marks a gap"),
         ("ACéGT", {}, "'é' at position 3"),

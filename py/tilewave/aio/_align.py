@@ -54,9 +54,10 @@ async def align(
         mismatch: The score of different letters. The default is -3, or -1 if classic.
         gap_open: The cost of a gap's first letter. The default is 7, or 12 for protein.
         gap_extend: The cost of each further letter. The default is 2, or 1 for protein.
-        alphabet: "dna", "protein" or "text". By default DNA and protein are recognised.
+        alphabet: "dna", "protein", "text", or "translated" for a protein against DNA or the
+            reverse, which is searched in six frames. All but text are recognised by default.
         mode: "local", "global" (end to end) or "semiglobal" (overhangs are free).
-        strand: "both", "plus" or "minus": the strands of a DNA query to try.
+        strand: "both", "plus" or "minus": the strands of a DNA query, or of translated DNA, to try.
         alignments: How many local alignments that share no cell to find in each pair, or
             "all" for every one that chance could not explain.
         top: How many targets to keep for each query. The default is all of them.

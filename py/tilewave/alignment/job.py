@@ -10,13 +10,15 @@ from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.hits.crowding import crowding_warnings
 from tilewave.alignment.hits.from_paths import HitMaker
-from tilewave.alignment.input.encoding import EncodedRecords, encode
+from tilewave.alignment.input.encoding import encode
 from tilewave.alignment.leftovers import LeftoverSearch
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult
-from tilewave.alignment.scoring.scores import choose_scoring
+from tilewave.alignment.scoring.scores import Scoring, choose_scoring
 from tilewave.alignment.scoring.significance import Significance
 from tilewave.alignment.series import SearchSeries
+from tilewave.alignment.translated.frames import ReadingFrames
+from tilewave.alignment.translated.search import best_of_frames, origin_warnings, search_frames
 from tilewave.alignment.variants import QueryVariants
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.hits import Hit
@@ -36,54 +38,73 @@ async def align_records(
     run: RunOptions,
     on_plot: Callable[[TilePlot], None] | None = None,
 ) -> AlignResult:
-    """Align each query with each target. The classic scheme has no plots."""
+    """Align each query with each target. The classic scheme and translated DNA have no plots."""
     scoring = choose_scoring(queries, targets, options)
-    variants = QueryVariants.choose(scoring.alphabet, options.strand)
+    sides, frames = {"query": queries, "target": targets}, None
+    warnings = [doubt for side in sides.items() for doubt in _doubts(*side)]
+    if scoring.translated:
+        frames = ReadingFrames(sides[scoring.translated], scoring, options)
+        sides[scoring.translated] = frames.proteins
+    elif scoring.classic and run.client is not None:
+        raise InputError(
+            "The classic scheme does not align on a cluster. Run it on this machine, or "
+            "choose 'exact'."
+        )
+    maker = _prepare(sides["query"], sides["target"], scoring, options, frames)
+    circles = Circles.of(maker.queries.kept, maker.targets.kept, options.topology)
+    asked, series = options.for_search(), SearchSeries(run)
     if scoring.classic:
-        if run.client is not None:
-            raise InputError(
-                "The classic scheme does not align on a cluster. Run it on this machine, or "
-                "choose 'exact'."
-            )
+        found, info = await search_classic(maker.inputs, scoring.classic, asked, run)
+    elif frames:
+        found = await search_frames(maker, frames, asked, series, _FIRST_SEARCH_SHARE)
+    elif circles:
+        found = await CircularSearch(maker.inputs, circles, asked, series).run(on_plot)
+    else:
+        found = await series.search(maker.inputs, asked, on_plot, _FIRST_SEARCH_SHARE)
+    hits, further = await maker.describe(found), list[Hit]()
+    crowded = await maker.describe([each for each in found if each.is_crowded])
+    if not scoring.classic:
+        if _leftovers_matter(scoring.alphabet, options):
+            hits, further = await LeftoverSearch(maker, circles, asked, series).run(hits)
+        info = series.finish()
+    if frames:
+        hits, further = best_of_frames(map(frames.on_dna, hits), asked), []
+        crowded = list(map(frames.on_dna, crowded))
+        if options.topology != "linear":
+            warnings += origin_warnings(hits, frames.side)
+    nothing_note = NOTHING_IN_COMMON
+    if options.alignments == "all" or (options.evalue is not None and hits):
+        hits = [hit for hit in hits if not hit.by_chance]
+        nothing_note = "No alignment is significant: chance could explain any that there are."
+        if options.evalue is not None:
+            nothing_note = f"No alignment has an E-value of {options.evalue:g} or less."
+    warnings += [*info.recoveries, *crowding_warnings(crowded)]
+    if scoring.classic and circles:
+        warnings.append("The classic scheme takes circular sequences as linear. Choose 'exact'.")
+    notes = maker.significance.note, "" if hits else nothing_note, warnings
+    return AlignResult(hits, further, queries, targets, scoring, options.mode, *notes, info)
+
+
+def _prepare(
+    queries: Sequence[Record],
+    targets: Sequence[Record],
+    scoring: Scoring,
+    options: AlignOptions,
+    frames: ReadingFrames | None,
+) -> HitMaker:
+    """Return the records as the engines take them, with what makes hits of their paths."""
+    variants = QueryVariants.choose(scoring, options.strand)
+    if scoring.classic:
         require_records_fit(queries, targets, len(variants), options.tile)
     query_side, target_side = encode("query", queries, scoring), encode("target", targets, scoring)
     inputs = SearchInput(
         variants.tokens(query_side.tokens, scoring.costs), target_side.tokens, scoring.costs
     )
-    significance = Significance(
-        scoring, options, len(inputs.targets), int(inputs.target_lengths.sum())
-    )
-    circles = Circles.of(query_side.kept, target_side.kept, options.topology)
-    maker = HitMaker(inputs, query_side, target_side, variants, scoring, significance)
-    wants_all = options.alignments == "all"
-    if wants_all:
+    sizes = len(inputs.targets), int(inputs.target_lengths.sum())
+    significance = Significance(scoring, options, *sizes, frames.count("query") if frames else 1)
+    if options.alignments == "all":
         inputs.thresholds[:] = [significance.threshold(each.letters) for each in query_side.kept]
-    asked, series = options.for_search(), SearchSeries(run)
-    further: list[Hit] = []
-    if scoring.classic:
-        found, info = await search_classic(inputs, scoring.classic, asked, run)
-        hits = await maker.describe(found)
-    else:
-        if circles:
-            found = await CircularSearch(inputs, circles, asked, series).run(on_plot)
-        else:
-            found = await series.search(inputs, asked, on_plot, _FIRST_SEARCH_SHARE)
-        hits = await maker.describe(found)
-        if _leftovers_matter(scoring.alphabet, options):
-            hits, further = await LeftoverSearch(maker, circles, asked, series).run(hits)
-        info = series.finish()
-    nothing_note = NOTHING_IN_COMMON
-    if wants_all or (options.evalue is not None and hits):
-        hits = [hit for hit in hits if not hit.by_chance]
-        nothing_note = "No alignment is significant: chance could explain any that there are."
-        if options.evalue is not None:
-            nothing_note = f"No alignment has an E-value of {options.evalue:g} or less."
-    warnings = [*_doubts("query", query_side), *_doubts("target", target_side), *info.recoveries]
-    warnings += crowding_warnings(found, maker)
-    if scoring.classic and circles:
-        warnings.append("The classic scheme takes circular sequences as linear. Choose 'exact'.")
-    notes = significance.note, "" if hits else nothing_note, warnings
-    return AlignResult(hits, further, queries, targets, scoring, options.mode, *notes, info)
+    return HitMaker(inputs, query_side, target_side, variants, scoring, significance)
 
 
 def _leftovers_matter(alphabet: str, options: AlignOptions) -> bool:
@@ -93,10 +114,8 @@ def _leftovers_matter(alphabet: str, options: AlignOptions) -> bool:
     return leaves_some and alphabet != "text" and not is_lenient
 
 
-def _doubts(role: str, side: EncodedRecords) -> Iterator[str]:
-    records = side.records
-    if len(side.places) < len(records):
-        empty = [record.name for record in records if not record.letters]
+def _doubts(role: str, records: Sequence[Record]) -> Iterator[str]:
+    if empty := [record.name for record in records if not record.letters]:
         yield f"Skipped {role} records with no letters: {list_names(empty)}."
     if len({record.name for record in records}) < len(records):
         counts = Counter(record.name for record in records)

@@ -23,6 +23,7 @@ class AlignResult(Sequence[Hit]):
 
     Attributes:
         alphabet: "dna", "protein" or "text".
+        translated: "query" or "target" if that side is DNA that was searched as protein, else None.
         scoring: The `scheme`, the `matrix` or `match` and `mismatch`, and the `gap_open` and
             `gap_extend` used. The classic scheme has `skip` and `terminus` instead of gap costs.
         mode: "local", "global" or "semiglobal".
@@ -48,6 +49,7 @@ class AlignResult(Sequence[Hit]):
         self._hits, self._queries, self._targets, self._scoring = hits, queries, targets, scoring
         self._further_parts = further_parts
         self.alphabet, self.scoring, self.mode = scoring.alphabet, scoring.info, mode
+        self.translated = scoring.translated
         self.evalue_note, self.nothing_note = evalue_note, nothing_note
         self.warnings, self.run = tuple(warnings), run
 
@@ -99,4 +101,6 @@ def require_writable(format: str, alphabet: str) -> None:
     """Refuse a format that cannot hold an alphabet's letters."""
     require_choice("format", format, FORMATS)
     if format == "sam" and alphabet != "dna":
-        raise InputError(f"SAM holds only DNA, and this is {alphabet}. Choose another format.")
+        raise InputError(
+            f"SAM holds only DNA, and this is aligned as {alphabet}. Choose another format."
+        )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.exact.sequences import EncodedSequences, Sequences
 from tilewave.alignment.input.alphabets import DNA
+from tilewave.alignment.scoring.scores import Scoring
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import reverse_complement
 
@@ -24,8 +25,10 @@ class QueryVariants:
     strands: str
 
     @classmethod
-    def choose(cls, alphabet: str, strand: str) -> "QueryVariants":
-        if alphabet != "dna" and strand == "minus":
+    def choose(cls, scoring: Scoring, strand: str) -> "QueryVariants":
+        """Translated DNA has its strands in its reading frames."""
+        alphabet = scoring.alphabet
+        if alphabet != "dna" and strand == "minus" and not scoring.translated:
             raise InputError(f"Only DNA has a minus strand, and this is {alphabet}. Choose 'plus'.")
         return cls(_SIGNS[strand] if alphabet == "dna" else "+")
 

@@ -50,7 +50,10 @@ def _add_scoring_flags(parser: argparse.ArgumentParser) -> None:
     ):
         flags.add_argument(flag, type=float, metavar="N", help=meaning)
     flags.add_argument(
-        "--alphabet", choices=ALPHABETS, help="what the letters are (default: recognise them)"
+        "--alphabet",
+        choices=ALPHABETS,
+        help="what the letters are; translated is a protein against DNA, or the reverse, in six "
+        "frames (default: recognise them)",
     )
 
 
@@ -64,7 +67,7 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_argument(
         "--strand",
         choices=STRANDS,
-        help="which strands of a DNA query to try (default: %(default)s)",
+        help="which strands of the DNA to try (default: %(default)s)",
     )
     flags.add_argument(
         "--alignments",
@@ -110,7 +113,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tilewave.alignment.result import require_writable
     from tilewave.alignment.scoring.matrices import name_or_file
     from tilewave.alignment.scoring.scores import choose_scoring
-    from tilewave.formats.alignments.wording import summary
+    from tilewave.formats.alignments.wording import summary, translation
     from tilewave.formats.sequences.records import read_sequences
     from tilewave.host.files import from_path
     from tilewave.runtime.blocking import wait
@@ -124,7 +127,10 @@ def run(arguments: argparse.Namespace) -> None:
     queries, targets = (read_sequences(from_path(path), options.alphabet) for path in paths)
     scoring = choose_scoring(queries, targets, options)
     require_writable(format, scoring.alphabet)
-    report(f"Aligning {len(queries):,} x {len(targets):,} as {scoring.alphabet}: {scoring}.")
+    kind = scoring.alphabet
+    if scoring.translated:
+        kind += f", with {translation(scoring.translated, options.strand, options.genetic_code)}"
+    report(f"Aligning {len(queries):,} x {len(targets):,} as {kind}: {scoring}.")
     with run_options(arguments) as how_to_run:
         result = wait(align_records(queries, targets, options, how_to_run))
     for warning in result.warnings:

@@ -10,6 +10,7 @@ from typing import AnyStr, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.core.genetic_codes import GeneticCode
 from tilewave.core.sequences import Record, reverse_complement
 
 # A pair is unread if an ambiguity code, such as N, leaves open whether its letters are the same.
@@ -17,14 +18,26 @@ SAME, DIFFERENT, INSERTED, DELETED, UNREAD = b"=XID?"
 # So is an N in a gap, and a gap that only skips a run of N.
 UNREAD_INSERTED, UNREAD_DELETED = b"id"
 GAP = "-"
+CODON = 3
 
 _DIGITS_ONLY = bytes.maketrans(b"=XID?id", b"       ")
 _MARKS = str.maketrans("=XID?", "|.  ?")
 
 
+class Translation(NamedTuple):
+    """How a hit's DNA was read. Its `side` is "query" or "target"."""
+
+    side: str
+    frame: int
+    code: GeneticCode
+
+
 @dataclass(frozen=True, slots=True)
 class Hit:
     """One alignment. Positions count from 1, are inclusive, and lie on each forward strand.
+
+    Between a protein and DNA, the DNA's positions count bases and `strand` is the DNA's. The
+    columns are then amino acids, and run along the protein.
 
     Attributes:
         query, target: The names of the two sequences.
@@ -69,6 +82,12 @@ class Hit:
     part: int = field(default=1, repr=False)
     parts: int = field(default=1, repr=False)
     _whole: "Hit | None" = field(default=None, repr=False, compare=False)
+    _translation: Translation | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def frame(self) -> int | None:
+        """The reading frame of translated DNA: 1 to 3 or, from its last base, -1 to -3."""
+        return None if self._translation is None else self._translation.frame
 
     @property
     def whole(self) -> "Hit":
@@ -102,6 +121,19 @@ class Hit:
 def records_of(hit: Hit) -> tuple[Record, Record]:
     """Return a hit's whole query and target."""
     return hit._records
+
+
+def translated_side(hit: Hit) -> str | None:
+    """Return "query" or "target" for the DNA that a protein is aligned with, if one is."""
+    return None if hit._translation is None else hit._translation.side
+
+
+def steps_of(hit: Hit) -> tuple[int, int]:
+    """Return how far an aligned letter moves along each forward strand, the query's first."""
+    sign, side = 1 if hit.strand == "+" else -1, translated_side(hit)
+    if side == "target":
+        return 1, sign * CODON
+    return sign * (CODON if side else 1), 1
 
 
 def crosses_origin(hit: Hit) -> bool:
@@ -165,18 +197,26 @@ class HitColumns:
             self._target_before[runs] + into * self._in_target[runs],
         )
 
+    def edges(self, columns: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return where the path stands before each column, in letters from each forward 5' end."""
+        hit = self._hit
+        (query, target), (down, across) = self.consumed(columns), steps_of(hit)
+        return (
+            (hit.query_start - 1 if down > 0 else hit.query_end) + down * query,
+            (hit.target_start - 1 if across > 0 else hit.target_end) + across * target,
+        )
+
     def positions(
         self, columns: NDArray[np.integer]
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return each column's query and target position, or in a gap the next letter's.
 
-        They count as the hit's do, so the query's fall on the minus strand. Past a circle's origin
-        they start again.
+        They count as the hit's do, so they fall on the minus strand, and a codon's is that of its
+        first base. Past a circle's origin they start again.
         """
         hit = self._hit
-        query, target = self.consumed(columns)
-        on_query = hit.query_start + query if hit.strand == "+" else hit.query_end - query
-        on_target = hit.target_start + target
+        (query, target), (down, across) = self.edges(columns), steps_of(hit)
+        on_query, on_target = query + (down > 0), target + (across > 0)
         if hit.query_end > hit.query_length:
             on_query = (on_query - 1) % hit.query_length + 1
         if hit.target_end > hit.target_length:
@@ -192,21 +232,19 @@ class HitColumns:
         first, last = np.searchsorted(self.starts, [start, stop - 1], "right") - 1
         edges = np.concatenate(([start], self.starts[first + 1 : last + 1], [stop]))
         operations = np.repeat(self.operations[first : last + 1], np.diff(edges))
-        (query_from, query_to), (target_from, target_to) = self.consumed(np.array([start, stop]))
-        query, target = (record.letters for record in hit._records)
-        if hit.strand == "+":
-            query = around(query, hit.query_start - 1 + query_from, hit.query_start - 1 + query_to)
-        else:
-            query = around(query, hit.query_end - query_to, hit.query_end - query_from)
-            query = reverse_complement(query)
-        target = around(
-            target, hit.target_start - 1 + target_from, hit.target_start - 1 + target_to
-        )
+        ends = self.edges(np.array([start, stop]))
+        query, target = map(self._letters, hit._records, ends, steps_of(hit))
         return AlignedRows(
             _with_gaps(query, operations != DELETED),
             _with_gaps(target, operations != INSERTED),
             operations.tobytes().decode(),
         )
+
+    def _letters(self, record: Record, ends: NDArray[np.int64], step: int) -> str:
+        letters = around(record.letters, int(ends.min()), int(ends.max()))
+        letters = letters if step > 0 else reverse_complement(letters)
+        translation = self._hit._translation
+        return translation.code.translate(letters) if translation and abs(step) > 1 else letters
 
 
 def around(letters: AnyStr, start: int, stop: int) -> AnyStr:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-ALPHABETS = ("dna", "protein", "text")
+# "translated" is DNA on one side and protein on the other.
+ALPHABETS = ("dna", "protein", "translated", "text")
 
 # A set of bases is four bits, for A, C, G and T. This has each set's IUPAC code.
 IUPAC_CODES = "-ACMGRSVTWYHKDBN"

@@ -39,6 +39,22 @@ def test_what_can_be_told(query, target, options, alphabet):
 
 
 @pytest.mark.parametrize(
+    ("protein", "dna", "options"),
+    [
+        (PROTEIN, DNA, {}),
+        ("YPYDVPDYA", DNA, {"matrix": "PAM30"}),
+        (f">NP_000549.1\n{PEPTIDE}", DNA, {}),
+        ("DYKDDDDK", DNA, {"alphabet": "translated"}),
+        ("GATTACA", DNA, {"alphabet": "translated"}),
+        (PROTEIN, "GATTACA", {"alphabet": "translated"}),
+    ],
+)
+def test_dna_beside_a_protein_is_translated(protein, dna, options):
+    assert align(protein, dna, **options).translated == "target"
+    assert align(dna, protein, **options).translated == "query"
+
+
+@pytest.mark.parametrize(
     ("query", "target", "options"),
     [
         (PEPTIDE, PEPTIDE, {}),
@@ -48,7 +64,10 @@ def test_what_can_be_told(query, target, options, alphabet):
         ("MKVHHHHHH", DNA, {}),
         ([PROTEIN, PROTEIN, DNA], PROTEIN, {}),
         ([PROTEIN, DNA[:20]], PROTEIN, {}),
-        (PROTEIN, DNA, {"matrix": "BLOSUM62"}),
+        (PROTEIN, DNA[:29], {}),
+        (PROTEIN, "GAGAGA" * 10, {}),
+        ("GGIACIGGITGIACIGTITAYCC", DNA, {}),
+        (PROTEIN, DNA, {"matrix": "EDNAFULL"}),
         (DNA[:9], PROTEIN, {"matrix": "PAM30"}),
         (DNA, DNA, {"matrix": "BLOSUM62"}),
         ("MKVHHHHHH", DNA, {"matrix": "EDNAFULL"}),
@@ -65,9 +84,9 @@ def test_a_suffix_settles_what_the_letters_leave_open(tmp_path):
         (tmp_path / name).write_text(f">x\n{letters}")
     assert align(tmp_path / "a.FAA", PEPTIDE).alphabet == "protein"
     assert align(tmp_path / "b.fna", PEPTIDE).alphabet == "dna"
-    for other in ("b.fna", "c.faa"):
-        with pytest.raises(InputError, match="--alphabet"):
-            align(tmp_path / "a.FAA", tmp_path / other)
+    assert align(tmp_path / "a.FAA", tmp_path / "b.fna").translated == "target"
+    with pytest.raises(InputError, match="--alphabet"):
+        align(tmp_path / "a.FAA", tmp_path / "c.faa")
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,13 @@ export function scoringStep({ onChange, onMatrixFiles }) {
     { role: "group", "aria-label": "DNA or protein?", hidden: true },
     el("strong", {}, "DNA or protein?"),
     doubt,
-    el("div.row", {}, answer("Both DNA", "dna"), answer("Both protein", "protein")),
+    el(
+      "div.row",
+      {},
+      answer("Both DNA", "dna"),
+      answer("Both protein", "protein"),
+      answer("One of each", "translated"),
+    ),
   );
   const matrix = el("select", { onchange: onChange });
   const scores = Object.fromEntries(

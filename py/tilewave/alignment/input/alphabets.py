@@ -17,6 +17,8 @@ _SURE_SHARE = 0.9
 _LIKELY_LEAD = 10
 _PLAIN_SHARE = 0.85
 _FEWEST_TELLING_LETTERS = 4
+# A, C, G and T are a quarter of most proteins, and half of collagen.
+_MOST_BASES_IN_PROTEIN = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,10 @@ class UnclearAlphabetError(InputError):
         self.doubt = doubt
 
     def __str__(self) -> str:
-        return f"{self.doubt} Say what both are with --alphabet dna or --alphabet protein."
+        return (
+            f"{self.doubt} Say what both are with --alphabet dna or --alphabet protein, or that "
+            "there is one of each with --alphabet translated."
+        )
 
 
 class _LetterCounts(NamedTuple):
@@ -79,7 +84,10 @@ class _LetterCounts(NamedTuple):
 def recognise(
     queries: Sequence[Record], targets: Sequence[Record], matrix_alphabet: str | None = None
 ) -> str:
-    """Return "dna" or "protein", from a sample of both inputs, their files and a chosen matrix."""
+    """Return "dna", "protein" or, for one of each, "translated".
+
+    It is told from a sample of both inputs, their files and a chosen matrix.
+    """
     sides = {"query": _sample(queries), "target": _sample(targets)}
     role_of = {kind: role for role, each in sides.items() if (kind := _alphabet_of(role, each))}
     if "protein" in role_of:
@@ -88,10 +96,15 @@ def recognise(
             if _could_be_short_dna(sample):
                 role_of.setdefault("dna", role)
     if len(role_of) > 1:
-        raise UnclearAlphabetError(
-            f"The {role_of['dna']} looks like DNA and the {role_of['protein']} like protein. If "
-            "they are, translate the DNA first."
-        )
+        dna, protein = role_of["dna"], role_of["protein"]
+        if not (_is_beyond_doubt_dna(sides[dna]) and _is_beyond_doubt_protein(sides[protein])):
+            raise UnclearAlphabetError(
+                f"The {dna} looks like DNA and the {protein} like protein, but the letters are too "
+                "few or too alike to be sure."
+            )
+        if matrix_alphabet != "dna":
+            return "translated"
+        del role_of["dna"]
     for kind, role in role_of.items():
         if matrix_alphabet not in (None, kind):
             raise UnclearAlphabetError(
@@ -106,11 +119,47 @@ def recognise(
     raise UnclearAlphabetError("These letters could be protein, or DNA with ambiguity codes.")
 
 
+def dna_side(queries: Sequence[Record], targets: Sequence[Record]) -> str:
+    """Of one input of DNA and one of protein, return which is the DNA: "query" or "target"."""
+
+    def likeness(records: Sequence[Record]) -> tuple[float, ...]:
+        counts, stated = _count(sample := _sample(records)), _stated(sample)
+        return (
+            not counts.protein_only or counts.is_mostly_bases,
+            (stated == "dna") - (stated == "protein"),
+            counts.is_surely_dna,
+            counts.bases / max(counts.letters, 1),
+            counts.letters,
+        )
+
+    return "query" if likeness(queries) > likeness(targets) else "target"
+
+
+def _is_beyond_doubt_dna(sample: list[Record]) -> bool:
+    """Silk and linkers are long runs of A and G."""
+    counts = _count(sample)
+    return _stated(sample) == "dna" or (counts.is_surely_dna and counts.kinds_of_base == 4)
+
+
+def _is_beyond_doubt_protein(sample: list[Record]) -> bool:
+    """In a primer, I is inosine."""
+    counts = _count(sample)
+    has_residues = counts.protein_only > sum(record.letters.count("I") for record in sample)
+    has_few_bases = counts.bases <= _MOST_BASES_IN_PROTEIN * counts.letters
+    return _stated(sample) == "protein" or (has_residues and has_few_bases)
+
+
+def _stated(sample: list[Record]) -> str | None:
+    """Return the alphabet that the files state for all of these records, if they do."""
+    stated = {record.stated_alphabet for record in sample}
+    return stated.pop() if len(stated) == 1 else None
+
+
 def _alphabet_of(role: str, sample: list[Record]) -> str | None:
     """Return what one input is by itself, or None if that cannot be told."""
     counts = _count(sample)
-    stated = {record.stated_alphabet for record in sample}
-    if stated == {"protein"} or (counts.protein_only and not counts.is_mostly_bases):
+    stated = _stated(sample)
+    if stated == "protein" or (counts.protein_only and not counts.is_mostly_bases):
         for record in sample:
             own = _count([record])
             # Among plain proteins, a primer stands out too.
@@ -121,7 +170,7 @@ def _alphabet_of(role: str, sample: list[Record]) -> str | None:
                     "DNA."
                 )
         return "protein"
-    if stated == {"dna"} or counts.is_likely_dna:
+    if stated == "dna" or counts.is_likely_dna:
         return "dna"
     # B is a common ambiguity code, and almost never in a protein.
     has_b = any("B" in record.letters for record in sample)

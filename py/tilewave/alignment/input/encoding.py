@@ -59,6 +59,10 @@ def require_sequence_letters(records: Sequence[Record]) -> None:
     _Codebook(records, either, either.letters).check_more()
 
 
+def require_dna_letters(records: Sequence[Record]) -> None:
+    _Codebook(records, DNA, DNA.letters).refuse()
+
+
 class _Codebook:
     """Encodes the records of one input. A letter that is not `scored` has the code 0."""
 

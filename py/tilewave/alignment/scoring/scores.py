@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.classic.records import ClassicSettings
 from tilewave.alignment.exact.records import Costs
-from tilewave.alignment.input.alphabets import DNA, LETTERED, recognise
+from tilewave.alignment.input.alphabets import DNA, LETTERED, dna_side, recognise
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.matrices import built_in_matrix
 from tilewave.core.errors import InputError
@@ -60,9 +60,11 @@ class Scoring(ScoringInfo):
     """The same with what the engines need, which is no part of a result's public face.
 
     `costs` and `classic` are the scores times `scale`, and `letters` are those that have scores.
+    `translated` is the side, "query" or "target", whose DNA is scored as protein.
     """
 
     alphabet: str
+    translated: str | None
     is_built_in: bool
     letters: str
     scale: int
@@ -96,6 +98,8 @@ def choose_scoring(
     alphabet = options.alphabet or recognise(
         queries, targets, _alphabet_of(matrix) if matrix else None
     )
+    translated = dna_side(queries, targets) if alphabet == "translated" else None
+    alphabet = "protein" if translated else alphabet
     is_classic = options.scheme == "classic"
     gaps = _skip_and_terminus(options) if is_classic else _gaps(options, alphabet)
     has_own_scores = matrix or options.match is not None or options.mismatch is not None
@@ -118,6 +122,7 @@ def choose_scoring(
     gap_open, gap_extend, skip, terminus = (None, None, *gaps) if classic else (*gaps, None, None)
     return Scoring(
         alphabet=alphabet,
+        translated=translated,
         matrix=matrix.name if matrix else None,
         match=match,
         mismatch=mismatch,

@@ -59,10 +59,17 @@ class Significance:
     `note` says why there are none, and is otherwise empty. Chance is then told by rescoring each
     path under the alphabet's default scoring: its best stretch is a local alignment, and scores no
     more than the best one would. Text has no such scoring.
+
+    Each of a translated query's `n_frames` is another chance. A target's frames count as targets.
     """
 
     def __init__(
-        self, scoring: Scoring, options: AlignOptions, n_targets: int, target_letters: int
+        self,
+        scoring: Scoring,
+        options: AlignOptions,
+        n_targets: int,
+        target_letters: int,
+        n_frames: int = 1,
     ) -> None:
         self._parameters = _parameters(scoring) if options.mode == "local" else None
         self.note = "" if self._parameters else f"No E-values: {_why_not(scoring, options.mode)}."
@@ -79,6 +86,7 @@ class Significance:
         self._unit, self._limit = unit * scoring.scale, options.evalue
         self._is_even_only = scheme in _EVEN_SCORES_ONLY
         self._n_targets, self._target_letters = n_targets, target_letters
+        self._n_frames = n_frames
         self._search_space = cache(self._effective_search_space)
 
     def threshold(self, query: str) -> int:
@@ -161,7 +169,7 @@ class Significance:
         widest = max(min(int(chance_length(known.k * space(0))), query_length - 1), 0)
         if is_too_wide(widest):
             widest = max(bisect_left(range(widest), True, key=is_too_wide) - 1, 0)
-        return space(widest)
+        return self._n_frames * space(widest)
 
 
 def _usual_match(costs: Costs, alphabet: Alphabet) -> float:

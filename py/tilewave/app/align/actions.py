@@ -110,7 +110,7 @@ async def run(
         options = _setup.options(fields, queries, targets)
         is_dna = choose_scoring(queries, targets, options).alphabet == "dna"
     except UnclearAlphabetError as error:
-        raise InputError(f"{error.doubt} Say what both are, under Sequences.") from error
+        raise InputError(f"{error.doubt} Say what they are, under Sequences.") from error
     if search["alignments"] is None:
         search = {**search, "alignments": usual_alignments(queries, targets, is_dna)}
     options = replace(options, **search)
@@ -158,9 +158,10 @@ async def describe_hit(call: Call, *, result: int, hit: int) -> dict[str, Any]:
 async def describe_plot(call: Call, *, result: int, hit: int) -> dict[str, Any]:
     finished = _results[result]
     chosen, plots = finished.result[hit], finished.plots
+    is_exact = finished.result.scoring.scheme == "exact"
     return {
         **plots.describe(hit),
-        "has_tile_scores": finished.result.scoring.scheme == "exact" and not plots.is_joint,
+        "has_tile_scores": is_exact and not (plots.is_joint or finished.result.translated),
         "is_small": chosen.query_length * chosen.target_length <= SMALL_PAIR_CELLS,
         "layers": finished.plot.layers() if finished.plot else [],
     }
@@ -219,8 +220,8 @@ async def _align_pair(
     call: Call, query: Record, target: Record, options: AlignOptions, how: RunOptions
 ) -> tuple[AlignResult, PairPlot]:
     """Align one pair, showing the page its plot as it fills."""
-    alphabet = choose_scoring([query], [target], options).alphabet
-    plot = PairPlot(query, target, QueryVariants.choose(alphabet, options.strand).strands)
+    scoring = choose_scoring([query], [target], options)
+    plot = PairPlot(query, target, QueryVariants.choose(scoring, options.strand).strands)
 
     def show(tiles: TilePlot) -> None:
         plot.add(tiles)

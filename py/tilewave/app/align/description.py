@@ -6,8 +6,14 @@ from pathlib import PurePath
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult
 from tilewave.core.sequences import Record
+from tilewave.formats.alignments.wording import translation
 
-ALPHABET_TITLES = {"dna": "DNA", "protein": "Protein", "text": "Text"}
+ALPHABET_TITLES = {
+    "dna": "DNA",
+    "protein": "Protein",
+    "translated": "DNA and protein",
+    "text": "Text",
+}
 _MODES = {"local": "local", "global": "global", "semiglobal": "semi-global"}
 _MOST_SOURCES_NAMED = 2
 
@@ -50,8 +56,14 @@ def _choices(options: AlignOptions, result: AlignResult) -> list[tuple[str, str]
         short = f"classic_{scores}_skip{scoring.skip:g}_terminus{scoring.terminus:g}"
     else:
         short = f"{scores}_gaps{scoring.gap_open:g}-{scoring.gap_extend:g}"
+    kind = ALPHABET_TITLES[result.alphabet], result.alphabet
+    if result.translated:
+        words = translation(result.translated, options.strand, options.genetic_code)
+        code = f"_code{options.genetic_code}" if options.genetic_code else ""
+        strand = f"_{options.strand}" if options.strand != "both" else ""
+        kind = words[0].upper() + words[1:], f"translated{code}{strand}"
     choices = [
-        (ALPHABET_TITLES[result.alphabet], result.alphabet),
+        kind,
         (_MODES[result.mode], result.mode),
         (str(scoring), short),
     ]

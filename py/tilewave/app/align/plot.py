@@ -148,9 +148,7 @@ def _axis(records: Sequence[Record]) -> dict[str, Any]:
 
 def points_at(hit: Hit, columns: HitColumns, edges: NDArray[np.integer]) -> list[list[int]]:
     """Return where the path stands before each of the columns `edges`."""
-    query, target = columns.consumed(edges)
-    down = hit.query_start - 1 + query if hit.strand == "+" else hit.query_end - query
-    points = np.stack([hit.target_start - 1 + target, down], axis=1)
+    points = np.stack(columns.edges(edges)[::-1], axis=1)
     lengths = np.array([hit.target_length, hit.query_length])
     wrapped: list[list[int]] = np.where(points > lengths, points - lengths, points).tolist()
     return wrapped

@@ -23,6 +23,7 @@ SIDES = ("query", "target")
 # Choices of the "Matrix" select, beside the built-in names.
 MATRIX_FILE, NO_MATRIX = "file", "none"
 _SCORES = ("match", "mismatch", "gap_open", "gap_extend", "skip", "terminus")
+_BY_MATRIX = ("protein", "translated")
 # DNA this long is seldom one block from end to end.
 _GENOME_LETTERS = 20_000
 _CODE_CHOICES = labelled_choices(
@@ -110,7 +111,7 @@ class AlignSetup:
             return replace(
                 shared, matrix=self._matrix if form.matrix == MATRIX_FILE else form.matrix
             )
-        if form.matrix is None and (form.alphabet or recognise(queries, targets)) == "protein":
+        if form.matrix is None and (form.alphabet or recognise(queries, targets)) in _BY_MATRIX:
             return shared
         match = DEFAULT_MATCH if form.match is None else form.match
         return replace(shared, match=match, mismatch=form.mismatch)
@@ -152,7 +153,8 @@ class AlignSetup:
             in_use = f"{used.label}, skip {used.skip:g}, terminus {used.terminus:g}"
         elif queries or targets or form.alphabet or form.matrix:
             gaps = f"gaps {used.gap_open:g}/{used.gap_extend:g}"
-            in_use = f"{ALPHABET_TITLES[used.alphabet]}, {used.label}, {gaps}"
+            kind = f"{used.translated.capitalize()} translated" if used.translated else None
+            in_use = f"{kind or ALPHABET_TITLES[used.alphabet]}, {used.label}, {gaps}"
         else:
             in_use = "follows the sequences"
         alignments = usual_alignments(queries, targets, used.alphabet == "dna")
@@ -162,7 +164,7 @@ class AlignSetup:
 
 def translates(queries: Sequence[Record], targets: Sequence[Record], scoring: Scoring) -> bool:
     """Whether the choice of a genetic code bears on a run."""
-    return False
+    return scoring.translated is not None
 
 
 def are_genomes(queries: Sequence[Record], targets: Sequence[Record]) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tilewave.app.align.plot import points_at
 from tilewave.app.table import Column, Table
-from tilewave.core.hits import DELETED, DIFFERENT, INSERTED, Hit, HitColumns
+from tilewave.core.hits import DELETED, DIFFERENT, INSERTED, Hit, HitColumns, steps_of
 
 _KINDS = {"|": "match", ":": "similar", ".": "mismatch", " ": "gap", "?": "unread"}
 _DIFFERENCES = {DIFFERENT: "Mismatch", INSERTED: "Insertion", DELETED: "Deletion"}
@@ -69,9 +69,9 @@ class HitText:
         for operation, name in _DIFFERENCES.items():
             kinds[operations == operation] = name
         n_query, n_target = (np.where(operations == gap, 1, lengths) for gap in (DELETED, INSERTED))
-        lowest = on_query if hit.strand == "+" else on_query - n_query + 1
-        in_query = partial(_covers, lowest, n_query, hit.query_length)
-        in_target = partial(_covers, on_target, n_target, hit.target_length)
+        down, across = steps_of(hit)
+        in_query = partial(_covers, on_query, n_query * down, hit.query_length)
+        in_target = partial(_covers, on_target, n_target * across, hit.target_length)
         spell = "{:,}".format
         where = "Position in the {}; in a gap, that of the next letter".format
         change = Column(
@@ -111,7 +111,10 @@ class HitText:
 
 
 def _covers(firsts: NDArray[Any], counts: NDArray[Any], length: int, at: int) -> NDArray[np.bool_]:
-    """Whether each run of positions holds `at`. On a circle, one may go on past the origin."""
-    is_within = ((at - firsts) % length < counts) & (1 <= at <= length)
+    """Whether each run of positions holds `at`. It falls if its count is negative.
+
+    On a circle, one may go on past the origin.
+    """
+    is_within = ((at - firsts) * np.sign(counts) % length < abs(counts)) & (1 <= at <= length)
     covers: NDArray[np.bool_] = is_within | (firsts == at)
     return covers

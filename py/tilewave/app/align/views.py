@@ -14,7 +14,7 @@ from tilewave.app.align.description import source_names
 from tilewave.app.table import Column, Table
 from tilewave.app.wording import percent, ran_on
 from tilewave.core.errors import InputError
-from tilewave.core.hits import Hit
+from tilewave.core.hits import Hit, translated_side
 from tilewave.core.plurals import counted
 from tilewave.core.sequences import Record
 from tilewave.formats.alignments.wording import caveats
@@ -118,6 +118,9 @@ def hit_table(result: AlignResult, named: Sequence[str]) -> Table:
         columns.append(
             Column("strand", "Strand", strands, spell, about=about, sort_by=strands == "-")
         )
+    if result.translated:
+        about = f"The {result.translated}’s reading frame; − on its reverse complement"
+        columns.append(figure("frame", "Frame", about, spell=_frame))
     columns += [
         share(
             "identity", "Identity", "Columns with the same letter twice, among those that were read"
@@ -149,8 +152,13 @@ def hit_facts(row: Hit) -> dict[str, Any]:
     ]
     if hit.evalue is not None:
         facts += [["E-value", _evalue(hit.evalue)], ["Bit score", f"{hit.bit_score:,.1f}"]]
-    turned = ", reverse-complemented," if hit.strand == "-" else ""
+    if hit.frame:
+        facts.append(["Frame", _frame(hit.frame)])
+    side = translated_side(hit)
+    turned = ", reverse-complemented," if hit.strand == "-" and not side else ""
+    turned = ", translated," if side == "query" else turned
     across = ", across the origin" if row.parts > 1 else ""
+    across = ", translated" if side == "target" else across
     return {
         "title": f"{hit.query}{turned} against {hit.target}{across}",
         "facts": facts,
@@ -162,6 +170,10 @@ def hit_facts(row: Hit) -> dict[str, Any]:
 def _percent(share: float) -> str:
     """Only a perfect share reads 100%: two genomes with three differences are not identical."""
     return percent(share if share == 1 else min(share, 0.999))
+
+
+def _frame(frame: float) -> str:
+    return f"{frame:+.0f}".replace("-", "−")
 
 
 def _score(score: float) -> str:

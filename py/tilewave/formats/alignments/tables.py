@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.core.hits import Hit, sam_cigar
+from tilewave.core.hits import Hit, sam_cigar, translated_side
 from tilewave.formats.alignments.mappings import mappings
 from tilewave.formats.tables.csv_writer import csv_chunks
 
@@ -83,8 +83,10 @@ def _csv(hits: Sequence[Hit]) -> Iterator[str]:
 
 def _blast6(hits: Sequence[Hit]) -> Iterator[str]:
     for hit in hits:
-        # BLAST marks the minus strand by running the target backwards.
-        on_target = (hit.target_start, hit.target_end)[:: 1 if hit.strand == "+" else -1]
+        on_query, on_target = [hit.query_start, hit.query_end], [hit.target_start, hit.target_end]
+        if hit.strand == "-":
+            # BLAST marks the minus strand by running the target backwards, but blastx the query.
+            (on_query if translated_side(hit) == "query" else on_target).reverse()
         yield tab_line(
             (
                 *_names(hit),
@@ -92,8 +94,7 @@ def _blast6(hits: Sequence[Hit]) -> Iterator[str]:
                 hit.length,
                 hit.mismatches,
                 hit.cigar.count("I") + hit.cigar.count("D"),
-                hit.query_start,
-                hit.query_end,
+                *on_query,
                 *on_target,
                 _MISSING if hit.evalue is None else f"{hit.evalue:.2e}",
                 _blast_bits(hit.bit_score),
@@ -123,7 +124,8 @@ def _paf_line(hit: Hit, kind: str) -> str:
             *(hit.matches, hit.length - hit.unread, NO_MAPPING_QUALITY),
             *score_tags(hit),
             f"tp:A:{kind}",
-            f"cg:Z:{sam_cigar(hit)}",
+            # A CIGAR of amino acids would not add up to the DNA's span.
+            *([] if hit.frame else [f"cg:Z:{sam_cigar(hit)}"]),
         )
     )
 

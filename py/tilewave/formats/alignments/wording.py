@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 
-from tilewave.core.hits import Hit, crosses_origin, records_of
+from tilewave.core.genetic_codes import genetic_code
+from tilewave.core.hits import Hit, crosses_origin, records_of, translated_side
 from tilewave.core.plurals import counted
 
 
 def percent(count: int, total: int) -> str:
     """Only all reads 100.0%: two genomes with three differences are not identical."""
     return f"{100 if count == total > 0 else min(100 * count / max(total, 1), 99.9):.1f}%"
+
+
+def translation(side: str, strand: str, code_number: int | None) -> str:
+    """Return a phrase on how the query's or the target's DNA is read."""
+    frames = "six frames" if strand == "both" else f"the {strand} strand's three frames"
+    return f"the {side} translated in {frames} by genetic code {genetic_code(code_number).number}"
 
 
 def summary(hits: Sequence[Hit], n_queries: int) -> str:
@@ -28,6 +35,8 @@ def summary(hits: Sequence[Hit], n_queries: int) -> str:
         f"{percent(hit.matches, hit.length - hit.unread)} identity "
         f"(mismatches {hit.mismatches:,}, gap columns {hit.gaps:,})"
     )
+    if side := translated_side(hit):
+        identity += f" in frame {hit.frame:+d} of the {side}"
     crossing = ["crosses the origin, so it is written in parts"] if crosses_origin(hit) else []
     return f"Best alignment: {'; '.join([identity, *caveats(hit), *crossing])}."
 

@@ -1,0 +1,1 @@
+"""A protein against DNA: each reading frame is searched as a protein of its own."""
