@@ -1,7 +1,7 @@
 """The marker job: checks its input, runs the test that was asked for, and warns."""
 
 from collections.abc import Mapping, Sized
-from contextlib import aclosing
+from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 
 from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
@@ -17,6 +17,7 @@ from tilewave.markers.samples.job import SampleJob
 from tilewave.markers.statistics import Statistics
 from tilewave.markers.stratified import StratifiedJob
 from tilewave.markers.sums.group_sums import GroupSums
+from tilewave.markers.sums.kept import KeptMatrix
 from tilewave.markers.sums.known_answer import ranks_genes
 from tilewave.markers.sums.on_cluster import scale_on_worker, sum_on_cluster
 from tilewave.markers.sums.plan import check_size
@@ -31,10 +32,12 @@ async def find_markers(
     run: RunOptions,
     scale: Scale | None = None,
     columns: Mapping[str, Labels] | None = None,
+    kept: KeptMatrix | None = None,
 ) -> MarkerResult:
     """Test every gene in every chosen group. `scale` is the matrix's, if it is known already.
 
-    `columns` has the labels of each of `options.columns`, under the same key.
+    `columns` has the labels of each of `options.columns`, under the same key. With `kept`, a
+    matrix that fits the budget stays loaded there for the next run.
     """
     columns = {option: (columns or {})[option] for option in options.columns}
     _check_lengths(expression, labels, columns)
@@ -48,6 +51,9 @@ async def find_markers(
         scale = scale or await scale_of(expression.matrix)
         return treat(expression, scale, options)
 
+    def borrowed() -> AbstractAsyncContextManager[None]:
+        return nullcontext() if kept is None else kept.of(expression.matrix, treatment)
+
     if options.sample is not None:
         samples = SampleJob(parts, columns["sample"], columns.get("pair"))
         treatment = await decide()
@@ -57,7 +63,8 @@ async def find_markers(
         treatment = await decide()
         reader = MatrixReader(treatment.input_of(expression), treatment.normalizes)
         strata = StratifiedJob(reader, parts, columns.get("block"), options, treatment)
-        statistics, info = strata.statistics, await strata.run(run)
+        async with borrowed():
+            statistics, info = strata.statistics, await strata.run(run, kept)
         mode, sort = strata.last.mode, strata.last.sort
     else:
         check_size(expression.matrix, parts.contrasts[None])
@@ -67,8 +74,10 @@ async def find_markers(
         )
         treatment = await decide()
         reader = MatrixReader(treatment.input_of(expression), treatment.normalizes)
-        job = SummingJob(reader, sums, options, treatment.log_base)
-        statistics, info = {None: Statistics(sums, options, treatment)}, await _sum(job, parts, run)
+        job = SummingJob(reader, sums, options, treatment.log_base, kept)
+        async with borrowed():
+            info = await _sum(job, parts, run)
+        statistics = {None: Statistics(sums, options, treatment)}
         mode, sort = job.mode, job.sort
 
     warnings = [*treatment.warnings, *parts.warnings, *parts.skipped(), *info.recoveries]
@@ -85,7 +94,7 @@ async def find_markers(
 async def _sum(job: SummingJob, parts: Parts, run: RunOptions) -> RunInfo:
     if run.client is None:
         async with aclosing(job.reader):
-            info = await run_job(job, run, ranks_genes)
+            info = await run_job(job, run, ranks_genes, job.kept)
     else:
         info = await sum_on_cluster(job, run)
     if job.reader.why_not_spilled:

@@ -26,6 +26,7 @@ from tilewave.markers.parts import MOST_VALUES, Parts
 from tilewave.markers.statistics import BatchStatistics, Statistics
 from tilewave.markers.sums.contrast import EXCLUDED, Contrast
 from tilewave.markers.sums.group_sums import GroupSums
+from tilewave.markers.sums.kept import KeptMatrix
 from tilewave.markers.sums.known_answer import ranks_genes
 from tilewave.markers.sums.on_cluster import sum_on_cluster
 from tilewave.markers.sums.plan import MAX_RECORDS, check_size
@@ -116,10 +117,12 @@ class StratifiedJob:
         self.statistics[value] = BatchStatistics(sums, self._options, self._treatment, totals)
         self._strata += [_Stratum(contrast, own, partial(_add, sums, totals)) for own in batches]
 
-    async def run(self, run: RunOptions) -> RunInfo:
+    async def run(self, run: RunOptions, kept: KeptMatrix | None = None) -> RunInfo:
+        is_few = len(self._strata) <= _MOST_STRATA_ON_KEPT
+        self._kept = kept if kept and kept.is_whole and kept.device and is_few else None
         if run.client is None:
             async with self._scratch, aclosing(self._reader):
-                return await run_job(self, run, ranks_genes)
+                return await run_job(self, run, ranks_genes, self._kept)
         infos = []
         while self._n_done < len(self._strata):
             own = replace(run, progress=self._share_of(run.progress))
@@ -129,7 +132,10 @@ class StratifiedJob:
         return replace(infos[-1], seconds=sum(i.seconds for i in infos), recoveries=recoveries)
 
     async def resume(self, session: Session) -> None:
-        if not self._is_prepared:
+        if self._kept is not None:
+            self._kept.move_to(session)
+            self._kept = self._kept if self._kept.is_whole else None
+        if self._kept is None and not self._is_prepared:
             await self._split(session)
             self._is_prepared = True
         while self._n_done < len(self._strata):
@@ -176,7 +182,9 @@ class StratifiedJob:
                 reader = MatrixReader(own, normalize=False)
                 self._scratch.push_async_callback(reader.aclose)
             sums = GroupSums.empty(contrast, self._n_genes, self._options.conventions)
-            self.last = SummingJob(reader, sums, self._options, self._treatment.log_base)
+            self.last = SummingJob(
+                reader, sums, self._options, self._treatment.log_base, self._kept
+            )
             self._n_begun += 1
         return self.last
 

@@ -11,6 +11,7 @@ from tilewave.core.errors import (
 )
 from tilewave.core.run import MEBIBYTE, RunInfo, RunOptions
 from tilewave.runtime.backends import TITLES, Backend, open_backend
+from tilewave.runtime.keeping import Keeper, make_room
 from tilewave.runtime.known_answer import KnownAnswer, require_known_answer
 from tilewave.runtime.session import Job, Session
 
@@ -20,14 +21,21 @@ _FAULTS = (GpuMemoryError, DeviceLostError, MemoryError, GpuValidationError, Wro
 
 
 async def run_job(
-    job: Job, options: RunOptions, known_answer: KnownAnswer | None = None
+    job: Job,
+    options: RunOptions,
+    known_answer: KnownAnswer | None = None,
+    keeper: Keeper | None = None,
 ) -> RunInfo:
-    """Finish `job`. Cancel it by cancelling the task that awaits this."""
+    """Finish `job`. Cancel it by cancelling the task that awaits this.
+
+    `keeper` has what the job kept from its last run. What others keep is released.
+    """
     started, attempts = time.perf_counter(), _Attempts(options)
     while True:
         backend, has_begun = None, False
         try:
             async with open_backend(options.backend, attempts.given_up) as backend:
+                make_room(backend.device, keeper)
                 if known_answer is not None:
                     await require_known_answer(backend, known_answer)
                 session = Session(backend.device, attempts.budget_on(backend), options.progress)

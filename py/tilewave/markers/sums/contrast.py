@@ -136,6 +136,12 @@ def make_contrast(labels: Labels, options: MarkerOptions) -> Contrast:
     return Contrast(tested, reference, cell_groups, row_sizes, warnings, summary)
 
 
+def number_cells(n_cells: int) -> Contrast:
+    """Return a contrast under which an entry's group is the number of its cell."""
+    cells = np.arange(n_cells, dtype=np.uint32)
+    return Contrast({}, REST, cells, np.array([n_cells], np.int64), [], "")
+
+
 def _only_one_group(group: str, n_left_out: int) -> InputError:
     if n_left_out:
         return InputError(

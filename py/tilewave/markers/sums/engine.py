@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ Added = TypeVar("Added", contravariant=True)
 
 # The non-zeros that take part, as genes x sides.
 Counts = NDArray[np.int64]
+# Some cells, and a gene's value in each.
+NonZeros = tuple[NDArray[np.integer[Any]], NDArray[np.float32]]
 
 
 class NotFiniteError(Exception):
@@ -77,3 +79,6 @@ class SumsEngine(Protocol[Loaded]):
     def counter(self, genes: range) -> AbstractContextManager[NonZeroCounter[Loaded]]: ...
 
     def gatherer(self, chunks: Sequence[Chunk]) -> AbstractContextManager[Gatherer[Loaded]]: ...
+
+    async def nonzeros_of(self, gene: int, kept: Sequence[Any]) -> NonZeros:
+        """Find a gene in the blocks of a `KeptMatrix`. The contrast must be `number_cells`."""

@@ -1,13 +1,14 @@
 """Takes one span through an engine."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
-from tilewave.core.matrix import Matrix
-from tilewave.markers.input.reader import MatrixReader
+from tilewave.core.matrix import Block, Matrix
+from tilewave.markers.input.reader import TOTALLING, MatrixReader
 from tilewave.markers.sums.engine import Chunk, Counts, IrregularError, SumsEngine
+from tilewave.markers.sums.kept import KeptMatrix
 from tilewave.markers.sums.linear_totals import LinearTotals
 from tilewave.markers.sums.plan import GeneSpan, Planner
 from tilewave.markers.sums.record import Sums
@@ -21,7 +22,7 @@ class SpanPasses:
     """Counts a span's blocks, then gathers and reduces its chunks pass by pass.
 
     `report` hears a stage and how many of the matrix's genes are done. Blocks are added to
-    `linear` while they are counted.
+    `linear` while they are counted. With `kept`, the span is the whole matrix, and stays there.
     """
 
     reader: MatrixReader
@@ -31,6 +32,7 @@ class SpanPasses:
     report: Callable[[str, float], Awaitable[None]]
     store: Callable[[Chunk, Sums], None]
     linear: LinearTotals | None
+    kept: KeptMatrix | None = None
     _resident: dict[range, Any] = field(default_factory=dict)
     _residency: ExitStack = field(default_factory=ExitStack)
     _done: float = 0
@@ -47,6 +49,10 @@ class SpanPasses:
             passes, is_resident = planner.schedule(self.span, counts)
             if not is_resident:
                 self._evict()
+                self.kept = None
+            elif self.kept is not None:
+                self.kept.is_whole = True
+                self.kept.had_duplicates = self.reader.sums_duplicates
             for number, chunks in enumerate(passes, 1):
                 stage = "Ranking genes"
                 if len(passes) > 1 and not is_resident:
@@ -57,6 +63,7 @@ class SpanPasses:
     async def _count(self) -> Counts:
         if self.linear is not None:
             self.linear.clear(self.span.genes)
+        stage = "Ranking genes" if self.kept and self.kept.is_whole else "Reading the matrix"
         with self.engine.counter(self.span.genes) as counter:
             for lines in self.span.blocks:
                 with ExitStack() as transient:
@@ -66,7 +73,7 @@ class SpanPasses:
                         self._resident[lines] = block
                     await counter.add(block)
                 share = 0 if self.reader.sums_duplicates else 1 / len(self.span.blocks)
-                await self._advance("Reading the matrix", _COUNTING * share)
+                await self._advance(stage, _COUNTING * share)
             return await counter.counts()
 
     async def _run_pass(self, chunks: list[Chunk], stage: str) -> None:
@@ -86,14 +93,34 @@ class SpanPasses:
     ) -> Any:
         if lines in self._resident:
             return self._resident[lines]
+        kept = self.kept
+        if kept is None:
+            return owner.enter_context(self.engine.load(await self._read(lines, linear)))
+        is_on_gpu = kept.device is not None
+        if lines not in kept.blocks:
+            block = await self._read(lines, linear)
+            held = self.engine.load(block) if is_on_gpu else nullcontext(block)
+            kept.blocks[lines] = kept.owner.enter_context(held)
+        elif linear is not None:
+            await self._read(lines, linear)
+        # What NumPy's engine makes of a block depends on the groups, so it is made for each run.
+        found = kept.blocks[lines]
+        return found if is_on_gpu else owner.enter_context(self.engine.load(found))
+
+    async def _read(self, lines: range, linear: LinearTotals | None) -> Block:
+        # A run on a kept matrix has not added up the cells, since it seldom reads.
+        if self.reader.needs_totals:
+            await self.reader.read_through(lambda _: self._advance(TOTALLING, 0))
         block = await self.reader.read(self.part, lines)
         if linear is not None:
             linear.add(block, self.span.genes)
-        return owner.enter_context(self.engine.load(block))
+        return block
 
     def _evict(self) -> None:
         self._resident.clear()
         self._residency.close()
+        if self.kept is not None:
+            self.kept.clear()
 
     async def _advance(self, stage: str, share: float) -> None:
         self._done += share

@@ -67,7 +67,7 @@ class Planner:
         self._fixed_bytes = 4 * (matrix.n_cells + contrast.sides * matrix.n_genes + contrast.n_rows)
         self._room = budget - self._fixed_bytes
 
-    def spans(self, first_gene: int) -> list[GeneSpan]:
+    def spans(self, first_gene: int, as_one: bool = False) -> list[GeneSpan]:
         """Return the spans that hold the genes from `first_gene` on."""
         matrix = self._matrix
         stored = np.diff(matrix.line_starts())
@@ -80,7 +80,7 @@ class Planner:
             self._footprint.max_buffer_bytes,
         )
         lines_of_spans = [range(first_gene if matrix.by_gene else 0, matrix.n_lines)]
-        if matrix.by_gene and self._mode != "standard":
+        if matrix.by_gene and self._mode != "standard" and not as_one:
             lines_of_spans = split(lines_of_spans[0], [(costs, _BLOCKS_PER_SPAN * block_bytes)])
         loaded_bytes = _ENTRY_BYTES - 2 * (matrix.width <= self._footprint.narrow_width)
         genes_left = range(max(first_gene, matrix.first_gene), matrix.first_gene + matrix.n_genes)
@@ -95,6 +95,10 @@ class Planner:
             genes = lines if matrix.by_gene else genes_left
             spans.append(GeneSpan(genes, blocks, n_bytes, in_flight // 2, is_resident))
         return spans
+
+    def set_aside(self, n_bytes: int) -> None:
+        """Take this much from the room that is left for chunks."""
+        self._room -= n_bytes
 
     def share_that_fits(self, span: GeneSpan) -> float:
         """Return the share of a span that could stay loaded."""

@@ -1,26 +1,21 @@
 """Takes a matrix to its sums on one backend. The unit of work is a chunk of genes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-
 import numpy as np
 
+from tilewave.core.errors import BackendError
 from tilewave.core.matrix import Matrix
-from tilewave.gpu.webgl2.context import GlContext
 from tilewave.host.threads import map_in_order
 from tilewave.markers.input.reader import TOTALLING, TOTALLING_SHARE, MatrixReader, Report
 from tilewave.markers.options import MarkerOptions
-from tilewave.markers.sums.cpu.engine import CpuEngine
-from tilewave.markers.sums.engine import Chunk, NotFiniteError, SumsEngine
+from tilewave.markers.sums.engine import Chunk, NotFiniteError
+from tilewave.markers.sums.engine_choice import open_engine
 from tilewave.markers.sums.group_sums import GroupSums
 from tilewave.markers.sums.invariants import require_consistent
+from tilewave.markers.sums.kept import KeptMatrix
 from tilewave.markers.sums.linear_totals import LinearTotals
 from tilewave.markers.sums.passes import SpanPasses
-from tilewave.markers.sums.plan import Planner
+from tilewave.markers.sums.plan import GeneSpan, Planner
 from tilewave.markers.sums.record import Sums
-from tilewave.markers.sums.webgl2.engine import WebGl2Engine
-from tilewave.markers.sums.webgpu.engine import WebGpuEngine
 from tilewave.runtime.session import Session
 
 # The share of a job's time that spilling takes, roughly.
@@ -29,11 +24,20 @@ _RECORDS_PER_THREAD = 1 << 18
 
 
 class SummingJob:
-    """Fills `sums` in gene order, so `_next_gene` is all that a restart needs to know."""
+    """Fills `sums` in gene order, so `_next_gene` is all that a restart needs to know.
+
+    With `kept`, a matrix that fits the budget is taken from there, or left there.
+    """
 
     def __init__(
-        self, reader: MatrixReader, sums: GroupSums, options: MarkerOptions, log_base: float | None
+        self,
+        reader: MatrixReader,
+        sums: GroupSums,
+        options: MarkerOptions,
+        log_base: float | None,
+        kept: KeptMatrix | None = None,
     ) -> None:
+        self.kept = kept
         self.reader, self.sums, self.options, self.log_base = reader, sums, options, log_base
         self._matrix, self._contrast = reader.expression.matrix, sums.contrast
         totals = sums.linear_totals
@@ -52,7 +56,17 @@ class SummingJob:
     async def resume(self, session: Session) -> None:
         if self._next_gene == self._matrix.n_genes:
             return
-        with self._open_engine(session) as engine:
+        try:
+            await self._sum_the_rest(session)
+        except (BackendError, MemoryError):
+            # The next attempt has less memory, and begins in the middle of the matrix.
+            if self.kept is not None:
+                self.kept.clear()
+            self.kept = None
+            raise
+
+    async def _sum_the_rest(self, session: Session) -> None:
+        with open_engine(session, self._contrast, self.options.sort) as engine:
             self.sort = engine.sort
 
             def planner_of(part: Matrix) -> Planner:
@@ -63,15 +77,40 @@ class SummingJob:
                 share = genes_done / self._matrix.n_genes
                 await session.report(stage, self._prepared + (1 - self._prepared) * share)
 
-            await self._prepare(planner_of(self._matrix), session)
+            async def take(part: Matrix, span: GeneSpan, planner: Planner) -> None:
+                work = SpanPasses(
+                    self.reader, part, span, engine, report, self.store, self._linear, self.kept
+                )
+                try:
+                    self.n_passes = max(self.n_passes, await work.run(planner))
+                except NotFiniteError:
+                    raise await self.reader.describe_not_finite(self._next_gene) from None
+
+            planner = planner_of(self._matrix)
+            whole = self._span_to_keep(planner, session)
+            if self.kept is None or not self.kept.is_whole:
+                await self._prepare(planner, session)
+            if whole is not None:
+                await take(self._matrix, whole, planner)
             for part in self.reader.parts:
                 if part.first_gene + part.n_genes > self._next_gene:
                     planner = planner_of(part)
                     for span in planner.spans(self._next_gene):
-                        work = SpanPasses(
-                            self.reader, part, span, engine, report, self.store, self._linear
-                        )
-                        await self._run(work, planner)
+                        await take(part, span, planner)
+
+    def _span_to_keep(self, planner: Planner, session: Session) -> GeneSpan | None:
+        """Return the whole matrix as one span, if it is to be kept and fits."""
+        if self.kept is None:
+            return None
+        self.kept.move_to(session)
+        (span,) = planner.spans(0, as_one=True)
+        if not span.is_resident:
+            self.kept = None
+            return None
+        self.reader.sums_duplicates |= self.kept.had_duplicates
+        if session.device is None:
+            planner.set_aside(span.n_bytes)
+        return span
 
     async def _prepare(self, planner: Planner, session: Session) -> None:
         """Make the pass over the whole matrix that comes before any gene, if one is needed."""
@@ -89,12 +128,6 @@ class SummingJob:
                 await self.reader.spill(planner.share_that_fits(span), report)
                 self._prepared *= not self.reader.why_not_spilled
 
-    async def _run(self, work: SpanPasses, planner: Planner) -> None:
-        try:
-            self.n_passes = max(self.n_passes, await work.run(planner))
-        except NotFiniteError:
-            raise await self.reader.describe_not_finite(self._next_gene) from None
-
     def store(self, chunk: Chunk, sums: Sums) -> None:
         def keep(genes: range) -> None:
             own, first = slice(genes.start, genes.stop), chunk.genes.start
@@ -107,15 +140,3 @@ class SummingJob:
         list(map_in_order(keep, [genes[first : first + step] for first in genes[::step]]))
         self._next_gene = chunk.genes.stop
         self.n_chunks += 1
-
-    @contextmanager
-    def _open_engine(self, session: Session) -> Iterator[SumsEngine[Any]]:
-        device, contrast, sort = session.device, self._contrast, self.options.sort
-        if device is None:
-            yield CpuEngine(contrast)
-        elif isinstance(device, GlContext):
-            with device.arena() as textures:
-                yield WebGl2Engine(device, textures, contrast, sort, session.budget)
-        else:
-            with device.arena() as arena:
-                yield WebGpuEngine(device, arena, contrast, sort)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tilewave.core.matrix import Block
 from tilewave.markers.sums.contrast import EXCLUDED, Contrast
-from tilewave.markers.sums.engine import Chunk, Counts, Footprint, NotFiniteError
+from tilewave.markers.sums.engine import Chunk, Counts, Footprint, NonZeros, NotFiniteError
 from tilewave.markers.sums.record import RECORD, Sums
 
 Entries = NDArray[np.int64]
@@ -54,6 +54,16 @@ class CpuEngine:
 
     def gatherer(self, chunks: Sequence[Chunk]) -> nullcontext["_CpuGatherer"]:
         return nullcontext(_CpuGatherer(self._contrast, chunks))
+
+    async def nonzeros_of(self, gene: int, kept: Sequence[Block]) -> NonZeros:
+        cells, values = [], []
+        for block in (each for each in kept if gene in each.genes):
+            if not block.by_gene:
+                block = block.only_at(np.arange(block.width) == gene)
+            cell, owner, value = block.nonzeros()
+            cells.append(cell[owner == gene])
+            values.append(value[owner == gene])
+        return np.concatenate(cells), np.concatenate(values)
 
 
 class _CpuCounter:

@@ -9,7 +9,7 @@ from tilewave.core.errors import InputError
 from tilewave.core.matrix import Block
 from tilewave.gpu.webgl2.context import GlArena, GlContext
 from tilewave.markers.sums.contrast import Contrast
-from tilewave.markers.sums.engine import Chunk, Footprint
+from tilewave.markers.sums.engine import Chunk, Footprint, NonZeros
 from tilewave.markers.sums.record import RECORD, Sums
 from tilewave.markers.sums.webgl2.blocks import GlBlock
 from tilewave.markers.sums.webgl2.layout import lay_out, usable_side, working_bytes
@@ -51,6 +51,16 @@ class WebGl2Engine:
     def gatherer(self, chunks: Sequence[Chunk]) -> Iterator["_GlGatherer"]:
         with self._pipeline.context.arena() as arena:
             yield _GlGatherer(self._pipeline, arena, chunks)
+
+    async def nonzeros_of(self, gene: int, kept: Sequence[GlBlock]) -> NonZeros:
+        context, room = self._pipeline.context, np.array([[len(self._pipeline.cell_groups)]])
+        with context.arena() as arena:
+            transposer = Transposer(self._pipeline, arena, range(gene, gene + 1), room)
+            for block in kept:
+                await transposer.add(block)
+            pages = [await context.read(page.texture) for page in transposer.pages]
+        bits, cells = np.concatenate([page.reshape(-1, 2) for page in pages]).T
+        return cells[bits != 0], bits[bits != 0].view(np.float32)
 
 
 class _GlGatherer:

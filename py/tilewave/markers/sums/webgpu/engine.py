@@ -14,7 +14,15 @@ from tilewave.gpu.binding import Bytes
 from tilewave.gpu.device import Arena, Buffer, Device, Reading
 from tilewave.gpu.shader import load_shader
 from tilewave.markers.sums.contrast import Contrast
-from tilewave.markers.sums.engine import Chunk, Counts, Footprint, IrregularError, NotFiniteError
+from tilewave.markers.sums.cpu.engine import values_of
+from tilewave.markers.sums.engine import (
+    Chunk,
+    Counts,
+    Footprint,
+    IrregularError,
+    NonZeros,
+    NotFiniteError,
+)
 from tilewave.markers.sums.record import RECORD, Sums
 from tilewave.markers.sums.webgpu import stages
 
@@ -79,7 +87,6 @@ class WebGpuEngine:
             "values": values,
             "indices": indices,
             "pointers": pointers,
-            "cell_groups": self._cell_groups,
             "n_values": len(block.values),
             "n_lines": block.n_lines,
             "width": block.width,
@@ -88,7 +95,6 @@ class WebGpuEngine:
             "by_gene": block.by_gene,
             "first_cell": block.cells.start,
             "first_gene": block.genes.start,
-            "sides": self.contrast.sides,
         }
         n_places = block.n_lines * block.width if is_sparse else 0
         return GpuBlock(block.genes, len(block.values), n_places, arguments)
@@ -120,6 +126,16 @@ class WebGpuEngine:
         with self.device.arena() as arena, closing(_GpuGatherer(self, arena, chunks)) as gatherer:
             yield gatherer
 
+    async def nonzeros_of(self, gene: int, kept: Sequence[GpuBlock]) -> NonZeros:
+        with self.device.arena() as arena:
+            entries, cursor = arena.zeros(len(self.contrast.cell_groups), np.int64), arena.zeros(1)
+            for block in (each for each in kept if gene in each.genes):
+                only = range(gene, gene + 1)
+                self.transpose("scatter", block, only, counters=cursor, entries=entries)
+            found = await self.device.read(entries)
+        found = found[found != 0]
+        return found.astype(np.int32), values_of(found >> 32)
+
     async def drain_uploads(self) -> None:
         """Uploads wait in staging memory, so they must not run far ahead of the GPU."""
         if self._has_uploaded:
@@ -133,6 +149,8 @@ class WebGpuEngine:
             -(-block.n_values // stages.TILE),
             wanted_start=genes.start,
             wanted_end=genes.stop,
+            cell_groups=self._cell_groups,
+            sides=self.contrast.sides,
             **block.arguments,
             **buffers,
         )
