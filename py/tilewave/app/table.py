@@ -114,9 +114,11 @@ class Table:
         }
 
     def _matches(self, search: str) -> NDArray[np.bool_]:
+        if not search.strip():
+            return np.ones(len(self._first.values), bool)
         terms = self._terms(search)
         keys = {key for term in terms for key in self._keys_found(term, is_alone=len(terms) == 1)}
-        found = np.full(len(self._first.values), not search.strip())
+        found = np.zeros(len(self._first.values), bool)
         for column in self._searched:
             found |= np.array([text in keys for text in column.folded], bool)
         for term in terms:

@@ -38,6 +38,8 @@ from tilewave.runtime.session import Session
 _SPLITTING = 0.4
 # A matrix of up to this share of the budget is split in memory.
 _SHARE_IN_MEMORY = 0.5
+# A GPU goes this often through a matrix that it holds, sooner than the file could be split.
+_MOST_STRATA_ON_KEPT = 32
 
 
 @dataclass(frozen=True)

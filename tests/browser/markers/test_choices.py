@@ -102,17 +102,11 @@ def test_a_result_is_out_of_date_until_the_form_fits_it_again(tab, clusters):
     expect(tab.panel).to_contain_text("against the rest, with labels from clusters.csv")
     expect(tab.out_of_date).to_have_count(0)
     tab.unfold("Groups to test")
-    tab.unfold("Subset of cells")
+    tab.unfold("Normalising")
+    # Half a choice, and one that reads the file again, wait for Run.
     for change, undo in (
         (tab.button("None").click, tab.button("All").click),
-        *(
-            [lambda label=label, to=to: tab.field(label).select_option(to) for to in values]
-            for label, *values in (
-                ("Compare against", "2", "rest"),
-                ("Group by", "dose", "Cluster"),
-                ("Subset by", "dose", ""),
-            )
-        ),
+        [lambda to=to: tab.field("Normalise").select_option(to) for to in ("no", "")],
     ):
         change()
         expect(tab.out_of_date).to_be_visible()
@@ -125,8 +119,7 @@ def test_a_result_is_out_of_date_until_the_form_fits_it_again(tab, clusters):
 
     CLUSTERS.assign(Cluster=[1, 2] * 30).to_csv(clusters, index=False)
     tab.drop(clusters)
-    expect(tab.out_of_date).to_be_visible()
-    tab.run()
+    expect(tab.field("Markers of").locator("option")).to_have_text(["1", "2"])
     assert set(tab.download()["group"]) == {"1", "2"}
 
 

@@ -174,6 +174,9 @@ def test_cancel_keeps_the_last_result_and_run_works_again(app, tmp_path):
     tab.choose(tmp_path / "batches.h5ad")
     tab.run()
     before = tab.download()
+    # Other values are never tested without a press of Run.
+    tab.unfold("Normalising")
+    tab.field("Normalise").select_option("no")
     tab.field("Group by").select_option("batch")
     expect(tab.button("Run")).to_be_enabled()
     # Both in one turn of the page, so that the run cannot finish first.
@@ -184,10 +187,12 @@ def test_cancel_keeps_the_last_result_and_run_works_again(app, tmp_path):
     expect(tab.error).to_have_count(0)
     expect(tab.out_of_date).to_contain_text("have changed")
     tab.field("Group by").select_option("cell_type")
-    expect(tab.out_of_date).to_contain_text("did not finish")
+    expect(tab.button("Run")).to_be_enabled()
+    tab.field("Normalise").select_option("")
+    expect(tab.panel).to_contain_text("Finished.")
     pd.testing.assert_frame_equal(tab.download(), before)
     tab.field("Group by").select_option("batch")
-    tab.run()
+    expect(tab.field("Markers of")).to_have_value("Batch 1")
     assert set(tab.download()["group"]) == {"Batch 1", "Batch 2"}
 
 

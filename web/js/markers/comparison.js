@@ -2,20 +2,24 @@ import { call } from "../python.js";
 import { checklist } from "../ui/checklist.js";
 import { el } from "../ui/element.js";
 import { disclosure, field, setOptions } from "../ui/fields.js";
+import { design } from "./design.js";
 import { keepChoice } from "./keep-choice.js";
 
 const REST = { value: "rest", label: "All other cells (rest)" };
+const POOL = { value: "", label: "Several groups, pooled…" };
 const ALL_CELLS = { value: "", label: "All cells" };
 const asOptions = (groups) => groups.map(({ value }) => ({ value, label: value }));
 
 /**
  * Which cells are compared with which. Only the user, or other data, changes these choices: one
  * that no longer fits stays in its place, and is said not to fit.
- * `onReadiness` hears when `isReady()` may have changed.
+ * `onReadiness` hears when `isReady()` may have changed, and `onSample` of other samples.
  */
-export function comparison({ onReadiness, onError }) {
-  // For each column, its `reference` and its `ticked` groups (null for all).
+export function comparison({ onSample, onReadiness, onError }) {
+  // For each column, its `reference`, its `ticked` groups (null for all) and its pools.
   const choices = new Map();
+  let columns = [];
+  let sample = null;
   let listed = { column: null, groups: [] };
   let isColumnChosen = false;
   let unlabelled = { chosen: null, byDefault: false };
@@ -37,7 +41,12 @@ export function comparison({ onReadiness, onError }) {
     keepUnlabelled,
     "Count unlabelled cells among the rest",
   );
+  const pool = checklist("Groups to compare against");
   const groups = checklist("Groups to test");
+  const asOne = el("input", { type: "checkbox" });
+  const asOneField = el("label.check", {}, asOne, "Pool the ticked groups as one");
+  groups.element.lastChild.append(asOneField);
+  const test = design({ onChange: relist });
   const subsetColumn = el("select", { onchange: chooseSubsetColumn });
   const subsetValue = el("select", { onchange: relist });
   const subsetField = field("Keep only", subsetValue);
@@ -46,7 +55,9 @@ export function comparison({ onReadiness, onError }) {
     field("Group by", groupBy, groupCount),
     field("Compare against", reference, referenceNote),
     unlabelledField,
+    pool.element,
     groups.element,
+    ...test.elements,
     disclosure(
       el("span", {}, "Subset of cells ", subsetTally),
       el("p.hint", {}, "Compare within one cell type, say: treated against control."),
@@ -55,9 +66,11 @@ export function comparison({ onReadiness, onError }) {
     ),
   ];
   setOptions(reference, [REST]);
+  pool.element.hidden = pool.element.open = true;
 
   const subset = () => (subsetColumn.value ? [subsetColumn.value, subsetValue.value] : null);
-  const groupsOf = (column, subset) => call("markers.list_groups", { column, subset });
+  const ticksOf = (list) => list.chosen() ?? listed.groups.map(({ value }) => value);
+  const against = () => (reference.value === POOL.value ? ticksOf(pool) : reference.value);
   const isRestricted = () => reference.value !== REST.value || groups.chosen() !== null;
 
   function chooseColumn() {
@@ -78,24 +91,49 @@ export function comparison({ onReadiness, onError }) {
   function describeReference() {
     unlabelledField.hidden = !listed.n_unlabelled || reference.value !== REST.value;
     const group = listed.groups.find(({ value }) => value === reference.value);
-    const fits = reference.value === REST.value || group?.size > 0;
+    pool.element.hidden = reference.value !== POOL.value;
+    const fits = [REST.value, POOL.value].includes(reference.value) || group?.size > 0;
     const place = group ? "in this subset" : "in this column";
     referenceNote.textContent = fits
       ? ""
       : `“${reference.value}” has no cells ${place}. Choose another group to compare against.`;
   }
 
-  function showGroups(column, { groups: found, n_unlabelled }) {
-    choices.set(listed.column, { reference: reference.value, ticked: groups.chosen() });
+  /** The groups to test, or null for all. A list among them is a pool. */
+  function tested() {
+    if (!asOne.checked && groups.chosen() === null) return null;
+    const others = new Set(reference.value === REST.value ? [] : [against()].flat());
+    const own = ticksOf(groups).filter((name) => !others.has(name));
+    return asOne.checked ? [own] : own;
+  }
+
+  function showGroups(column, { groups: found, n_unlabelled, replicates }) {
+    choices.set(listed.column, {
+      reference: reference.value,
+      ticked: groups.chosen(),
+      pooled: ticksOf(pool),
+      asOne: asOne.checked,
+    });
     // A group that is itself named "rest" cannot be the reference.
     const named = asOptions(found.filter(({ value }) => value !== REST.value));
     const kept = choices.get(column);
     const isShared = named.some(({ value }) => value === reference.value);
-    keepChoice(reference, [REST, ...named], kept?.reference ?? (isShared ? undefined : REST.value));
+    const canPool = found.length > 2;
+    const offered = [REST, ...(canPool ? [POOL] : []), ...named];
+    keepChoice(reference, offered, kept?.reference ?? (isShared ? undefined : REST.value));
+    const pooled = new Set(kept?.pooled);
+    pool.show(found.map((each) => ({ ...each, checked: pooled.has(each.value) })));
+    asOneField.hidden = !canPool;
+    asOne.checked = canPool && Boolean(kept?.asOne);
     const ticked = kept?.ticked ? new Set(kept.ticked) : null;
     groups.show(found.map((each) => ({ ...each, checked: ticked?.has(each.value) ?? true })));
     listed = { column, groups: found, n_unlabelled };
     describeReference();
+    test.show(column, columns, replicates);
+    if (sample !== test.read().sample) {
+      sample = test.read().sample;
+      onSample();
+    }
   }
 
   async function list() {
@@ -111,14 +149,19 @@ export function comparison({ onReadiness, onError }) {
     onReadiness();
     try {
       if (subsetColumn.value) {
-        const values = await groupsOf(subsetColumn.value, null);
+        const values = await call("markers.list_values", { column: subsetColumn.value });
         if (mine !== turn) return;
-        keepChoice(subsetValue, asOptions(values.groups));
+        keepChoice(
+          subsetValue,
+          values.map((value) => ({ value, label: value })),
+        );
         subsetTally.textContent = subsetValue.value;
       }
-      const found = await groupsOf(groupBy.value, subset());
+      const column = groupBy.value;
+      const request = { column, subset: subset(), within: test.withinOf(column) };
+      const found = await call("markers.list_groups", request);
       if (mine !== turn) return;
-      showGroups(groupBy.value, found);
+      showGroups(column, found);
       groupCount.textContent = found.tally;
     } catch (error) {
       if (mine !== turn) return;
@@ -133,12 +176,24 @@ export function comparison({ onReadiness, onError }) {
   return {
     elements,
     keepUnlabelledByDefault: (byDefault) => showUnlabelled({ byDefault }),
+    setPreset(isSet) {
+      test.setPreset(isSet);
+      sample = test.read().sample;
+    },
+    /** Whether both sides have been chosen, as they have not halfway through ticking groups. */
+    isComplete: () =>
+      tested()?.flat().length !== 0 &&
+      against().length > 0 &&
+      !referenceNote.textContent &&
+      !(asOne.checked && !isRestricted()),
     isReady: () => groupBy.length > 0 && !isListing,
     /** Whether the comparison is more than every group against the rest, in all cells. */
-    isNarrowed: () => isRestricted() || subset() !== null,
+    isNarrowed: () => isRestricted() || subset() !== null || test.isChosen(),
     /** Start afresh, with the columns of other data. */
-    reset({ columns, likely_column }) {
+    reset({ columns: offered, likely_column }) {
+      [columns, sample] = [offered, null];
       choices.clear();
+      test.reset();
       showUnlabelled({ chosen: null });
       [listed, isColumnChosen] = [{ column: null, groups: [] }, false];
       setOptions(reference, [REST]);
@@ -151,8 +206,9 @@ export function comparison({ onReadiness, onError }) {
       return list();
     },
     /** Offer a label table's columns too, and group by its own unless the user has chosen. */
-    addColumns({ columns, likely_column }) {
-      const isChosen = isColumnChosen || isRestricted() || subset() !== null;
+    addColumns({ columns: offered, likely_column }) {
+      columns = offered;
+      const isChosen = isColumnChosen || isRestricted() || subset() !== null || test.isChosen();
       keepChoice(groupBy, columns, isChosen ? undefined : likely_column);
       keepChoice(subsetColumn, [ALL_CELLS, ...columns]);
       return list();
@@ -160,10 +216,13 @@ export function comparison({ onReadiness, onError }) {
     read: () => ({
       column: groupBy.value,
       subset: subset(),
-      groups: groups.chosen(),
-      reference: reference.value,
-      keep_unlabelled:
-        keepUnlabelled.checked === unlabelled.byDefault ? null : keepUnlabelled.checked,
+      groups: tested(),
+      options: {
+        ...test.read(),
+        reference: against(),
+        keep_unlabelled:
+          keepUnlabelled.checked === unlabelled.byDefault ? null : keepUnlabelled.checked,
+      },
     }),
   };
 }

@@ -13,7 +13,7 @@ const NORMALISING = [
 ];
 
 /** Choosing the data and its labels, what they hold, and which matrix to test. */
-export function dataStep({ onFiles, onLabels, onExample, onCancel, preset, onError }) {
+export function dataStep({ onFiles, onLabels, onExample, onCancel, test, onError }) {
   let describing = null;
   const zone = dropZone({
     label: "Choose or drop expression data",
@@ -104,7 +104,8 @@ export function dataStep({ onFiles, onLabels, onExample, onCancel, preset, onErr
     describing = new AbortController();
     const { signal } = describing;
     valuesTally.textContent = countOverrides() ? `${countOverrides()} set` : "";
-    const request = { matrix: matrix.value || null, options: { ...scale(), preset: preset() } };
+    const { preset, sample } = test();
+    const request = { matrix: matrix.value || null, sample, options: { ...scale(), preset } };
     try {
       const found = await call("markers.describe_matrix", request, { signal });
       plan.textContent = found.plan;

@@ -22,9 +22,9 @@ const PRESETS = [
 ];
 
 /** What to compare, and how. */
-export function optionsStep({ onPreset, onReadiness, onError }) {
+export function optionsStep({ onTest, onReadiness, onError }) {
   let conventions;
-  const cells = comparison({ onReadiness, onError });
+  const cells = comparison({ onSample: onTest, onReadiness, onError });
   const preset = el("select", { onchange: choosePreset });
   const presetNote = el("p.hint");
   const limit = (range) =>
@@ -83,13 +83,14 @@ export function optionsStep({ onPreset, onReadiness, onError }) {
 
   function choosePreset() {
     followPreset();
-    onPreset();
+    onTest();
   }
 
   function followPreset() {
     presetNote.textContent = PRESETS[preset.selectedIndex].note;
     const { keep_unlabelled, tie_correct, corr_method } = conventions[preset.value];
     cells.keepUnlabelledByDefault(keep_unlabelled);
+    cells.setPreset(preset.value !== "");
     tieCorrect.checked = tie_correct;
     correction.value = corr_method;
   }
@@ -119,12 +120,12 @@ export function optionsStep({ onPreset, onReadiness, onError }) {
       return cells.addColumns(labels);
     },
     isReady: cells.isReady,
+    isComplete: cells.isComplete,
     isNarrowed: cells.isNarrowed,
     read() {
-      const { reference, keep_unlabelled, ...which } = cells.read();
+      const { options: compared, ...which } = cells.read();
       const options = {
-        reference,
-        keep_unlabelled,
+        ...compared,
         direction: direction.value,
         preset: preset.value || null,
         max_padj: numberIn(maxP),

@@ -15,6 +15,8 @@ export function mount(panel) {
   let opening = Promise.resolve();
   let isOpening = false;
   let stopper = null;
+  // The last run's matrix, and the kinds of test that are quick on it.
+  let quick = { matrix: null, tests: [] };
 
   const messages = notices();
   const data = dataStep({
@@ -22,11 +24,11 @@ export function mount(panel) {
     onLabels: (files) => open(wordsFor(files), () => opener.openLabels(files)),
     onExample: () => open("Simulating the example…", opener.openExample),
     onCancel: () => stopper.abort(),
-    preset: () => options.read().options.preset,
+    test: () => options.read().options,
     onError: messages.onlyError,
   });
   const options = optionsStep({
-    onPreset: data.redescribe,
+    onTest: data.redescribe,
     onReadiness,
     onError: messages.onlyError,
   });
@@ -40,7 +42,13 @@ export function mount(panel) {
   const result = resultView({ onError: messages.onlyError });
   const inputs = el("fieldset", {}, data.element, options.element);
   const form = el("form.card", { "aria-label": "Set-up" }, inputs);
-  const bar = runBar(form, { read, job: run, result: result.element, onError: messages.onlyError });
+  const bar = runBar(form, {
+    read,
+    job: run,
+    result: result.element,
+    isQuick,
+    onError: messages.onlyError,
+  });
   form.append(bar.element);
   panel.append(el("div.job", {}, form, el("div.outcome", {}, messages.element, result.element)));
   onCrash(clearResult);
@@ -64,7 +72,7 @@ export function mount(panel) {
       .join("; ");
     clearResult();
     const note = lapsed && `Closed with the data before: ${lapsed}.`;
-    await Promise.all([data.show(summary, note), options.show(summary)]);
+    await Promise.all([options.show(summary), data.show(summary, note)]);
   }
 
   async function onLabels(summary) {
@@ -78,6 +86,7 @@ export function mount(panel) {
   /** Files open one after another, so the page always describes the one that Python holds. */
   function open(words, task) {
     isOpening = true;
+    bar.cancel();
     onReadiness();
     data.setBusy(words);
     result.stopReading();
@@ -103,16 +112,34 @@ export function mount(panel) {
     return { ...matrix, ...comparison, options: { ...comparison.options, ...scale } };
   }
 
-  async function run(settings, control) {
+  /** What decides which values are loaded, and where. */
+  function matrixOf({ matrix, max_memory_mb, options: { normalize, log_base, preset } }) {
+    return JSON.stringify([matrix, max_memory_mb, normalize, log_base, preset, chosenBackend()]);
+  }
+
+  function isQuick(settings) {
+    const { sample, within, block } = settings.options;
+    const kind = sample ? "samples" : within || block ? "strata" : "cells";
+    const isLoaded = quick.matrix === matrixOf(settings);
+    return isLoaded && quick.tests.includes(kind) && options.isComplete();
+  }
+
+  /** A run that was not asked for leaves the form free, and the last result in its place. */
+  async function run(settings, { isAsked, ...control }) {
     const request = { ...settings, backend: chosenBackend(), shown: result.shownId() };
+    const matrix = matrixOf(settings);
     messages.clear();
-    inputs.disabled = true;
     result.stopReading();
-    result.setRunning(true);
+    result.element.ariaBusy = "true";
+    inputs.disabled = isAsked;
+    if (isAsked) result.setRunning(true);
     try {
-      await result.show(await call("markers.run", request, control));
+      const found = await call("markers.run", request, control);
+      quick = { matrix, tests: found.quick };
+      await result.show(found);
     } finally {
       inputs.disabled = false;
+      result.element.ariaBusy = "false";
       result.setRunning(false);
     }
   }

@@ -6,15 +6,17 @@ const FINISHED = "Finished.";
 
 /**
  * Run, Cancel and progress, for the foot of a form: submitting the form awaits
- * `job(read(), { signal, onProgress })`. What it throws goes to `onError`, unless it was cancelled.
+ * `job(read(), { signal, onProgress, isAsked })`. What it throws goes to `onError`, unless it was cancelled.
  *
  * `read()` returns the settings that decide the result, as plain data. While they, or the inputs,
- * differ from those of the last finished run, the `result` card is marked as out of date.
+ * differ from those of the last finished run, the `result` card is marked as out of date. Where
+ * `isQuick(settings)` holds, such a change runs by itself, and `isAsked` is false.
  */
-export function runBar(form, { read, job, result, onError }) {
+export function runBar(form, { read, job, result, isQuick, onError }) {
   let running = null;
   let inputsVersion = 0;
   let finished = null;
+  let tried = null;
   let wasStopped = false;
   const mark = outOfDateMark(result);
   const request = () => JSON.stringify([inputsVersion, read()]);
@@ -51,19 +53,22 @@ export function runBar(form, { read, job, result, onError }) {
     percent.textContent = describe(progress);
   }
 
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    // `requestSubmit` takes no notice of a disabled button.
-    if (run.disabled) return;
+  function follow() {
+    update();
+    if (!isQuick || finished === null || run.disabled || tried === request()) return;
+    if (isQuick(read()) && !form.matches(":invalid")) start(false);
+  }
+
+  async function start(isAsked) {
     running = new AbortController();
     describe = progressWords();
     onProgress({ stage: "Starting", fraction: 0 });
     update();
-    cancel.focus({ preventScroll: true });
+    if (isAsked) cancel.focus({ preventScroll: true });
     try {
-      const asked = request();
-      await job(read(), { signal: running.signal, onProgress });
-      [finished, wasStopped, stage.textContent] = [asked, false, ""];
+      tried = request();
+      await job(read(), { signal: running.signal, onProgress, isAsked });
+      [finished, wasStopped, stage.textContent] = [tried, false, ""];
     } catch (error) {
       wasStopped = true;
       stage.textContent = running.signal.aborted ? "Cancelled." : "Stopped by an error.";
@@ -73,9 +78,18 @@ export function runBar(form, { read, job, result, onError }) {
     running = null;
     update();
     if (hadFocus) run.focus({ preventScroll: true });
-  });
+    if (!isAsked) follow();
+  }
 
-  for (const type of ["input", "change", "click"]) form.addEventListener(type, update);
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    // `requestSubmit` takes no notice of a disabled button.
+    if (!run.disabled) start(true);
+  });
+  // A number that is still being typed is no choice yet.
+  form.addEventListener("input", update);
+  form.addEventListener("change", follow);
+  form.addEventListener("click", ({ target }) => (target.type === "button" ? follow() : update()));
   update();
   return {
     element,
@@ -91,11 +105,13 @@ export function runBar(form, { read, job, result, onError }) {
       finished = null;
       update();
     },
+    /** Stop a run whose inputs are about to change. */
+    cancel: () => running?.abort(),
     /** Allow or forbid Run, with a few words to show below it. */
     setReady(isReady, words = "") {
       ready = isReady;
       stage.textContent = words;
-      update();
+      follow();
     },
   };
 }

@@ -1,7 +1,8 @@
 """The Markers tab's actions, but for its figures."""
 
+import time
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -17,16 +18,16 @@ from tilewave.app.table import Query, Table
 from tilewave.app.worker import Call, Download, action
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunOptions
-from tilewave.formats.expression.file import AmbiguousOrientationError, ExpressionFile, MatrixInfo
+from tilewave.formats.expression.file import AmbiguousOrientationError, ExpressionFile
 from tilewave.formats.expression.opening import open_expression, sort_dropped
 from tilewave.formats.expression.samples.tables import readable_tables
 from tilewave.formats.tables.csv_writer import csv_chunks
 from tilewave.formats.tables.label_table import read_label_table
 from tilewave.host.files import UserFile, naming_file
-from tilewave.markers.input.matrix_choice import choose_matrix
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.result import MarkerResult, all_columns
+from tilewave.markers.samples.detection import find_replicates
 
 _MOST_LABEL_COLUMNS = 100
 _MOST_BYTES_PER_LABEL_ROW = 500
@@ -118,22 +119,37 @@ async def open_labels(call: Call) -> dict[str, Any]:
 
 @action
 async def describe_matrix(
-    call: Call, *, matrix: str | None, options: dict[str, Any]
+    call: Call, *, matrix: str | None, sample: str | None, options: dict[str, Any]
 ) -> dict[str, Any]:
     """Say what a run would test. `matrix` is a name, or None to leave the choice to the run."""
     source = state.opened().file
-    chosen = await choose_matrix(source, MarkerOptions(**options), _named(source, matrix))
+    chosen = await state.matrices.choose(source, matrix, None, MarkerOptions(**options))
     state.matrix = chosen.info
-    return views.describe_matrix(source, chosen)
-
-
-def _named(source: ExpressionFile, name: str | None) -> MatrixInfo | None:
-    return None if name is None else {info.name: info for info in source.matrices}[name]
+    if sample is None:
+        return views.describe_matrix(source, chosen)
+    try:
+        summed = await state.matrices.choose(source, matrix, None, MarkerOptions(sample=sample))
+    except InputError as refusal:
+        return views.describe_matrix(source, chosen) | {"plan": str(refusal)}
+    plan = f"Using {summed.info.name}: its counts will be summed for each sample."
+    return views.describe_matrix(source, summed) | {"plan": plan}
 
 
 @action
-async def list_groups(call: Call, *, column: str, subset: list[str] | None) -> dict[str, Any]:
-    return views.describe_groups(state.labels(column), state.labels(column, subset))
+async def list_values(call: Call, *, column: str) -> list[str]:
+    labels = state.labels(column)
+    return [name for name, size in zip(labels.names, labels.sizes(), strict=True) if size]
+
+
+@action
+async def list_groups(
+    call: Call, *, column: str, subset: list[str] | None, within: str | None
+) -> dict[str, Any]:
+    """Describe the groups, and as `replicates` the samples that they are made of."""
+    labels = state.labels(column, subset)
+    found = find_replicates(state.opened(), column, labels, MarkerOptions(within=within))
+    replicates = None if found is None else asdict(found)
+    return views.describe_groups(state.labels(column), labels) | {"replicates": replicates}
 
 
 @action
@@ -144,31 +160,43 @@ async def run(
     gene_names: str | None,
     column: str,
     subset: list[str] | None,
-    groups: list[str] | None,
+    groups: list[str | list[str]] | None,
     options: dict[str, Any],
     backend: str,
     max_memory_mb: float | None,
     shown: int | None,
 ) -> dict[str, Any]:
-    """Find markers. The result `shown` is kept too: a late Cancel leaves the page showing it."""
-    if groups == []:
+    """Find markers. The result `shown` is kept too: a late Cancel leaves the page showing it.
+
+    A list among `groups`, or as the reference, is a pool. `quick` has the kinds of test that the
+    page may now run without being asked.
+    """
+    if groups in ([], [[]]):
         raise InputError("No group is ticked. Tick at least one under “Groups to test”.")
-    source = state.opened().file
-    labels = state.labels(column, subset)
-    asked = MarkerOptions.of(options | {"groups": groups})
+    if options.get("reference") == []:
+        raise InputError("No group is ticked. Tick at least one under “Groups to compare against”.")
+    data, matrices, started = state.opened(), state.matrices, time.perf_counter()
+    source, asked = data.file, MarkerOptions.of(options | {"groups": groups})
+    labels, asked = asked.pooling(state.labels(column, subset))
+    columns = {option: data.labels(name) for option, name in asked.columns.items()}
     how = RunOptions(backend, max_memory_mb, call.progress)
     state.findings = {key: kept for key, kept in state.findings.items() if key == shown}
-    chosen = await choose_matrix(source, asked, _named(source, matrix), gene_names)
+    chosen = await matrices.choose(source, matrix, gene_names, asked)
     with naming_file(source.name):
-        result = await find_markers(chosen.expression, labels, asked, how, chosen.scale)
+        result = await find_markers(
+            chosen.expression, labels, asked, how, chosen.scale, columns, matrices.kept
+        )
     number = next(_result_numbers)
-    tables = state.opened().tables_behind([column, *(subset or [])[:1]])
-    origin = MarkerOrigin(source.name, chosen.info.name, column, subset, asked.reference, tables)
-    finding = Finding(source, chosen.expression, column, labels, asked, result, origin)
+    tables = data.tables_behind([column, *(subset or [])[:1], *asked.columns.values()])
+    origin = MarkerOrigin(
+        source.name, chosen.info.name, column, subset, asked.reference, tables, asked.columns
+    )
+    finding = Finding(source, chosen.expression, column, labels, asked, result, origin, matrices)
     state.findings[number] = finding
     return {
         "id": number,
         "subject": str(origin),
+        "quick": matrices.quick_tests(chosen.info, asked, time.perf_counter() - started),
         "methods": methods_line(finding),
         **views.describe_result(finding),
     }

@@ -1,20 +1,20 @@
 """A finished marker run, with what its views need to know about it."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.app.markers.matrices import Matrices
 from tilewave.app.wording import file_name
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import Floats
 from tilewave.formats.expression.file import ExpressionFile
-from tilewave.markers.input.gene_values import GeneReader
 from tilewave.markers.input.reader import Report
 from tilewave.markers.input.treatment import Treatment
 from tilewave.markers.options import REST, MarkerOptions
@@ -26,6 +26,7 @@ GROUPS_PER_FIGURE = 24
 _TOP_GENES_KEPT = 400
 # A folder named pbmc_v3.1 has none.
 _SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z\d]{1,4}(\.gz)?$")
+_DESIGN = {"sample": "samples by", "pair": "paired by", "within": "within", "block": "batches by"}
 
 
 @dataclass(frozen=True)
@@ -38,20 +39,24 @@ class MarkerOrigin:
     subset: Sequence[str] | None
     reference: str
     tables: Sequence[str] = ()
+    # The columns of samples, pairs, batches and `within`, by their option.
+    design: Mapping[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         within = "" if self.subset is None else ", where {} is {}".format(*self.subset)
         against = "the rest" if self.reference == REST else self.reference
         labels = f", with labels from {' and '.join(self.tables)}" if self.tables else ""
+        design = "".join(f", {_DESIGN[option]} {name}" for option, name in self.design.items())
         return (
             f"{self.data}, matrix {self.matrix}, grouped by {self.column}{within}, "
-            f"against {against}{labels}"
+            f"against {against}{design}{labels}"
         )
 
     def file_name(self, *contents: str, suffix: str) -> str:
         files = (_SUFFIX.sub("", name) for name in (self.data, *self.tables))
         choices = self.matrix, f"by {self.column}", "=".join(self.subset or ())
-        return file_name(*files, *choices, f"vs {self.reference}", *contents, suffix=suffix)
+        test = f"vs {self.reference}", *map("=".join, self.design.items())
+        return file_name(*files, *choices, *test, *contents, suffix=suffix)
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,7 @@ class Finding:
     options: MarkerOptions
     result: MarkerResult
     origin: MarkerOrigin
+    matrices: Matrices = field(default_factory=Matrices)
 
     def ranked(self, group: str) -> tuple[NDArray[np.intp], dict[str, Floats]]:
         """Return the genes of a group's table, and their statistics."""
@@ -130,8 +136,8 @@ class Finding:
         """Read a gene, and with it the top genes of this group and of those beside it."""
         tops = self.top_genes(self.groups_beside(group), _TOP_GENES_KEPT)
         in_turn = chain.from_iterable(zip_longest(*tops.values(), fillvalue=gene))
-        return await self._reader.read(gene, [*tops[group][:10], *in_turn], report)
+        return await self.read(gene, [*tops[group][:10], *in_turn], report)
 
-    @cached_property
-    def _reader(self) -> GeneReader:
-        return GeneReader(self.treatment.input_of(self.expression), self.result.normalized)
+    async def read(self, gene: int, likely: Sequence[int], report: Report) -> NDArray[np.float32]:
+        """Return a gene's value in every cell. A pass over the file keeps `likely` genes too."""
+        return await self.matrices.read(self.expression, self.treatment, gene, likely, report)

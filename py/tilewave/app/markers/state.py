@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from tilewave.app.markers.finding import Finding
+from tilewave.app.markers.matrices import Matrices
 from tilewave.core.errors import InputError
 from tilewave.core.labels import Labels
 from tilewave.formats.expression.file import ExpressionFile, MatrixInfo
@@ -19,6 +20,7 @@ class MarkersState:
     data: LabelledFile | None = None
     matrix: MatrixInfo | None = None
     findings: dict[int, Finding] = field(default_factory=dict)
+    matrices: Matrices = field(default_factory=Matrices)
 
     def opened(self) -> LabelledFile:
         if self.data is None:
@@ -32,6 +34,8 @@ class MarkersState:
     def adopt(self, file: ExpressionFile) -> None:
         if self.file is not None:
             self.file.close()
+        self.matrices.kept.release()
+        self.matrices = Matrices()
         self.data, self.matrix, self.findings = LabelledFile(file), None, {}
 
     def labels(self, column: str, subset: list[str] | None = None) -> Labels:

@@ -158,13 +158,10 @@ def gene_table(found: Mapping[str, NDArray[Any]], all_genes: Collection[str] = (
         p_column("pvals_adj", "Adj. p", "P-value adjusted for many tests", spell=_adjusted_p),
         share("pct_nz_group", "In group", "Cells of this group that express the gene"),
         share("pct_nz_reference", "In others", "Cells compared against that express the gene"),
-        figure(
-            "auc",
-            "AUC",
-            "How well the gene tells the two apart: 0.5 is not at all, 1 is perfectly",
-            spell=partial(decimal, places=3),
-        ),
     ]
+    if "auc" in found:
+        about = "How well the gene tells the two apart: 0.5 is not at all, 1 is perfectly"
+        columns.append(figure("auc", "AUC", about, spell=partial(decimal, places=3)))
     return Table(columns, "gene", all_genes)
 
 

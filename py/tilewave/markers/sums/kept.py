@@ -45,9 +45,9 @@ class KeptMatrix:
     async def of(self, matrix: Matrix, treatment: Treatment) -> AsyncIterator[None]:
         """Lend this to a run on `matrix`. Any other matrix goes first."""
         async with self._in_use():
-            if self._contents != _contents(matrix, treatment):
+            if self._contents != contents_of(matrix, treatment):
                 self.clear()
-                self._contents = _contents(matrix, treatment)
+                self._contents = contents_of(matrix, treatment)
             yield
 
     def move_to(self, session: Session) -> None:
@@ -62,7 +62,7 @@ class KeptMatrix:
     ) -> NDArray[np.float32] | None:
         """Return a gene's value in every cell, or None if that matrix is not here."""
         async with self._in_use():
-            if not self.is_whole or self._contents != _contents(matrix, treatment):
+            if not self.is_whole or self._contents != contents_of(matrix, treatment):
                 return None
             try:
                 return await self._gather(matrix.n_cells, gene)
@@ -106,5 +106,6 @@ class KeptMatrix:
                 self.release()
 
 
-def _contents(matrix: Matrix, treatment: Treatment) -> Hashable:
+def contents_of(matrix: Matrix, treatment: Treatment) -> Hashable:
+    """Return what decides the values that are tested."""
     return matrix, treatment.normalizes, treatment.undone
