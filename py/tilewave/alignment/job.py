@@ -18,7 +18,7 @@ from tilewave.alignment.scoring.scores import Scoring, choose_scoring
 from tilewave.alignment.scoring.significance import Significance
 from tilewave.alignment.series import SearchSeries
 from tilewave.alignment.translated.frames import ReadingFrames
-from tilewave.alignment.translated.search import best_of_frames, origin_warnings, search_frames
+from tilewave.alignment.translated.search import best_of_frames, search_frames
 from tilewave.alignment.variants import QueryVariants
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.hits import Hit
@@ -43,7 +43,7 @@ async def align_records(
     sides, frames = {"query": queries, "target": targets}, None
     warnings = [doubt for side in sides.items() for doubt in _doubts(*side)]
     if scoring.translated:
-        frames = ReadingFrames(sides[scoring.translated], scoring, options)
+        frames = ReadingFrames(queries, targets, scoring, options)
         sides[scoring.translated] = frames.proteins
     elif scoring.classic and run.client is not None:
         raise InputError(
@@ -51,7 +51,9 @@ async def align_records(
             "choose 'exact'."
         )
     maker = _prepare(sides["query"], sides["target"], scoring, options, frames)
-    circles = Circles.of(maker.queries.kept, maker.targets.kept, options.topology)
+    # Reading frames have run across their origins already.
+    topology = "linear" if frames else options.topology
+    circles = Circles.of(maker.queries.kept, maker.targets.kept, topology)
     asked, series = options.for_search(), SearchSeries(run)
     if scoring.classic:
         found, info = await search_classic(maker.inputs, scoring.classic, asked, run)
@@ -68,10 +70,8 @@ async def align_records(
             hits, further = await LeftoverSearch(maker, circles, asked, series).run(hits)
         info = series.finish()
     if frames:
-        hits, further = best_of_frames(map(frames.on_dna, hits), asked), []
+        hits, further = await best_of_frames(hits, maker, frames, asked), []
         crowded = list(map(frames.on_dna, crowded))
-        if options.topology != "linear":
-            warnings += origin_warnings(hits, frames.side)
     nothing_note = NOTHING_IN_COMMON
     if options.alignments == "all" or (options.evalue is not None and hits):
         hits = [hit for hit in hits if not hit.by_chance]

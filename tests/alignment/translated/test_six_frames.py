@@ -1,6 +1,7 @@
 """A protein against DNA, and the reverse, beside BLAST's answers and Biopython's translations."""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -125,13 +126,29 @@ def test_text_and_plot_count_bases_and_fall_on_the_minus_strand():
     assert not any(tag.startswith("cg:") for tag in paf)
 
 
-def test_a_hit_that_an_origin_cuts_is_pointed_out():
-    dna = DNA["stop_and_N"]
-    with pytest.warns(UserWarning, match="origin of 'ring'"):
-        hits = align(
-            PROTEINS["p1"], f">ring circular=true\n{dna[91:] + dna[:91]}", alignments="all"
-        )
-    assert len(hits) == 2
+@pytest.mark.parametrize("seed", range(6))
+def test_a_gene_across_an_origin_is_one_alignment_in_two_rows(seed):
+    dna, cut = DNA["forward"][240 : 520 + seed % 3], 130 + seed // 2
+    dna, protein = dna if seed % 2 else reverse_complement(dna), PROTEINS["p2"]
+    turned = dna[cut:] + dna[:cut]
+
+    def search(letters, **options):
+        return align(*(protein, letters)[:: 1 if seed < 3 else -1], **options)
+
+    [linear], side = search(dna), "target" if seed < 3 else "query"
+    parts = search(f">ring circular=true\n{turned}")
+    assert [hit.parts for hit in parts] == [2, 2]
+    assert (parts[0].whole.score, parts[0].whole.aligned()) == (linear.score, linear.aligned())
+    assert 0 <= linear.length - sum(hit.length for hit in parts) <= 1
+    for hit in parts:
+        start, end = getattr(hit, f"{side}_start"), getattr(hit, f"{side}_end")
+        row = hit.aligned()[side == "target"].replace("-", "")
+        assert row == in_frame(turned[start - 1 : end], int(f"{hit.strand}1"))
+        assert row in in_frame(turned, hit.frame)
+    everything = search(turned, topology="circular", alignments="all")
+    assert [hit.cigar for hit in everything] == [hit.cigar for hit in parts]
+    [once] = search(dna, topology="circular", alignments="all")
+    assert replace(once, evalue=linear.evalue, bit_score=linear.bit_score) == linear
 
 
 def test_records_without_a_codon_have_no_hit():
@@ -144,7 +161,6 @@ def test_records_without_a_codon_have_no_hit():
     ("dna", "options", "message"),
     [
         (DNA["forward"], {"scheme": "classic"}, "does not translate"),
-        (DNA["forward"], {"topology": "circular"}, "across an origin"),
         (DNA["forward"][:70] + "E", {}, "'E' at position 71"),
         ("AC", {"alphabet": "translated"}, "no codon"),
     ],

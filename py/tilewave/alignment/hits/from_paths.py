@@ -35,22 +35,12 @@ class HitMaker:
         hits: list[Hit] = []
         for span in move_batches([each.path for each in found]):
             for each, hit in zip(found[span], self._hits(found[span]), strict=True):
-                hits += self._parts(each, hit) if crosses_origin(hit) else [hit]
+                if crosses_origin(hit):
+                    hits += as_parts(list(self._hits(cut_at_origins(each, self.inputs))), hit)
+                else:
+                    hits.append(hit)
             await asyncio.sleep(0)
         return hits
-
-    def _parts(self, found: PairPath, whole: Hit) -> Iterator[Hit]:
-        parts = cut_at_origins(found, self.inputs)
-        for number, hit in enumerate(self._hits(parts), 1):
-            yield replace(
-                hit,
-                evalue=whole.evalue,
-                bit_score=whole.bit_score,
-                by_chance=whole.by_chance,
-                part=number,
-                parts=len(parts),
-                _whole=whole,
-            )
 
     def _hits(self, batch: Sequence[PairPath]) -> Iterator[Hit]:
         columns = PathColumns(batch, self.inputs)
@@ -104,6 +94,20 @@ class HitMaker:
             target_index=target_index,
             _records=(query, target),
             _runs=runs if unread else cigar,
+        )
+
+
+def as_parts(parts: Sequence[Hit], whole: Hit) -> Iterator[Hit]:
+    """Number the hits either side of an origin, and give them the significance of their whole."""
+    for number, hit in enumerate(parts, 1):
+        yield replace(
+            hit,
+            evalue=whole.evalue,
+            bit_score=whole.bit_score,
+            by_chance=whole.by_chance,
+            part=number,
+            parts=len(parts),
+            _whole=whole,
         )
 
 

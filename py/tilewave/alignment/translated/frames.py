@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
+from tilewave.alignment.circular.topology import Circles
 from tilewave.alignment.input.encoding import require_dna_letters
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.scores import Scoring
@@ -14,22 +15,41 @@ from tilewave.core.sequences import Record, reverse_complement
 
 # As in BLAST, frame -1 begins at the last base. The earlier frame wins a tie.
 _FRAMES = {"both": (1, 2, 3, -1, -2, -3), "plus": (1, 2, 3), "minus": (-1, -2, -3)}
+# How far a circle is read on past its origin: a codon for each residue, and as much again for gaps.
+_BASES_PER_RESIDUE = 2 * CODON
 
 
 class ReadingFrames:
     """`proteins` has each record's frames in turn. `side` says if they are the query or target."""
 
-    def __init__(self, records: Sequence[Record], scoring: Scoring, options: AlignOptions) -> None:
+    def __init__(
+        self,
+        queries: Sequence[Record],
+        targets: Sequence[Record],
+        scoring: Scoring,
+        options: AlignOptions,
+    ) -> None:
         assert scoring.translated is not None
-        self.side, self._records = scoring.translated, records
+        self.side, is_query = scoring.translated, scoring.translated == "query"
+        self._records, others = (queries, targets) if is_query else (targets, queries)
         self._frames, self._code = _FRAMES[options.strand], genetic_code(options.genetic_code)
-        _require_translatable(scoring, options)
-        require_dna_letters(records)
+        _require_translatable(scoring)
+        require_dna_letters(self._records)
+        circles = Circles.of(
+            queries, targets, "linear" if options.mode == "global" else options.topology
+        )
+        self.is_circular = circles.queries if is_query else circles.targets
+        reach = _BASES_PER_RESIDUE * max((len(each.letters) for each in others), default=0)
         self.proteins = [
             Record(record.name, letters, source=record.source)
-            for record in records
-            for letters in _translated(record.letters, self._frames, self._code)
+            for record, again in zip(
+                self._records, (self.is_circular * reach).tolist(), strict=True
+            )
+            for letters in _translated(
+                record.letters + record.letters[:again], self._frames, self._code
+            )
         ]
+        self._reach = reach
         if not any(each.letters for each in self.proteins):
             raise InputError(f"The {self.side} is too short to translate: it holds no codon.")
 
@@ -38,14 +58,19 @@ class ReadingFrames:
         return len(self._frames) if side == self.side else 1
 
     def on_dna(self, hit: Hit) -> Hit:
-        """Return a hit in one of the `proteins` as a hit in its DNA."""
+        """Return a hit in one of the `proteins` as one in its DNA. It may end past the origin."""
         side = self.side
         index, place = divmod(getattr(hit, f"{side}_index"), len(self._frames))
         dna, frame = self._records[index], self._frames[place]
         start = abs(frame) + CODON * (getattr(hit, f"{side}_start") - 1)
         end = abs(frame) + CODON * getattr(hit, f"{side}_end") - 1
+        length = len(dna.letters)
         if frame < 0:
-            start, end = len(dna.letters) + 1 - end, len(dna.letters) + 1 - start
+            read = length + min(self._reach, length) * self.is_circular.item(index)
+            start, end = read + 1 - end, read + 1 - start
+        if start > length:
+            start, end = start - length, end - length
+        frame = (start - 1) % CODON + 1 if frame > 0 else -((length - end) % CODON + 1)
         query, target = records_of(hit)
         hit = replace(
             hit,
@@ -67,11 +92,9 @@ def _translated(letters: str, frames: Sequence[int], code: GeneticCode) -> list[
     return [joined[start:stop] for start, stop in pairwise(accumulate(counts, initial=0))]
 
 
-def _require_translatable(scoring: Scoring, options: AlignOptions) -> None:
+def _require_translatable(scoring: Scoring) -> None:
     if scoring.classic:
         raise InputError("The classic scheme does not translate DNA. Choose 'exact'.")
-    if options.topology == "circular":
-        raise InputError("DNA is not translated across an origin. Leave the topology out.")
     if missing := [each for each in (STOP, UNKNOWN_RESIDUE) if each not in scoring.letters]:
         raise InputError(
             f"Translated DNA has stops (*) and unknown residues (X), and {scoring.label} has no "
