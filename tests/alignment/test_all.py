@@ -1,8 +1,10 @@
 """`alignments="all"` through the library and the command."""
 
+import gzip
 import random
 
 import pytest
+from Bio import SeqIO
 from Bio.Seq import reverse_complement
 
 import tilewave
@@ -71,6 +73,24 @@ def test_the_command_takes_all(tmp_path, capsys):
     (target := tmp_path / "t.fa").write_text(f">t\n{TARGET}")
     command = ["align", str(query), str(target), "--backend", "cpu", "--format", "paf"]
     assert main([*command, "--alignments", "ALL"]) == 0
-    assert [row.split()[4] for row in capsys.readouterr().out.splitlines()] == ["+", "-", "+"]
+    printed = capsys.readouterr()
+    assert [row.split()[4] for row in printed.out.splitlines()] == ["+", "-", "+"]
+    assert "Aligned: 100.0% of the query, 100.0% of the target." in printed.err
     assert main([*command, "--alignments", "many"]) == 2
     assert "or 'all'" in capsys.readouterr().err
+
+
+def test_blocks_of_real_genomes_cover_what_blastn_covers(shared_data):
+    """tests/peers/genome_blocks.py does the same for the whole files."""
+    ends = []
+    for strain, start in (("J99", 262_700), ("26695", 271_700)):
+        with gzip.open(shared_data(f"sequences/Hpylori-{strain}-slice.fasta.gz"), "rt") as file:
+            ends.append(SeqIO.read(file, "fasta")[start:])
+    hits = align(*ends, strand="plus")
+    # From `blastn -task blastn -evalue 1e-10`.
+    spans = [(471, 1767), (831, 1572), (857, 1567), (208, 403), (1, 144), (1, 161), (1746, 2027)]
+    spans += [(1, 83), (2346, 2396), (2348, 2396)]
+    covered = {at for hit in hits for at in range(hit.query_start, hit.query_end + 1)}
+    assert hits[0].score >= 2245
+    assert len(hits) >= len(spans)
+    assert len(covered) >= len({at for start, end in spans for at in range(start, end + 1)})

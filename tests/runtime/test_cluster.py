@@ -181,7 +181,12 @@ def test_a_backed_anndata_is_read_by_path(client, tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"top": 2, "alignments": 2}, {"queries": QUERIES[:2], "top": 2, "mode": "global"}],
+    [
+        {},
+        {"top": 2, "alignments": 2},
+        {"alignments": "all"},
+        {"queries": QUERIES[:2], "top": 2, "mode": "global"},
+    ],
 )
 def test_align_equals_a_local_run(client, options):
     assert_same(align(client=client, **options), align(**options))

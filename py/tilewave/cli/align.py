@@ -109,6 +109,7 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from tilewave.alignment.hits.coverage import coverage_note
     from tilewave.alignment.job import align_records
     from tilewave.alignment.result import require_writable
     from tilewave.alignment.scoring.matrices import name_or_file
@@ -136,6 +137,9 @@ def run(arguments: argparse.Namespace) -> None:
     for warning in result.warnings:
         report(f"Warning: {warning}")
     report(result.nothing_note or summary(result, len(queries)))
+    if result and options.alignments == "all":
+        sizes = (sum(len(record.letters) for record in side) for side in (queries, targets))
+        report(coverage_note(result, *sizes))
     if result and format == "blast6" and result.evalue_note:
         report(result.evalue_note)
     report(describe_run(result.run))

@@ -4,6 +4,7 @@ import pytest
 
 from support import exact_cases as cases
 from support import exact_oracles as oracles
+from tilewave.alignment.exact.records import ALL
 
 
 async def run_seeded(seed, kind, shape, lengths, backend, runs):
@@ -32,11 +33,19 @@ def test_batches_and_checkpoints_match_the_oracles(in_worker, backend, kind, mod
             oracles.assert_scores_match_biopython(case, expected, mode)
 
 
-def test_further_alignments_share_no_aligned_cell(in_worker, backend):
-    expected = oracles.naive_search(cases.seeded_case(1, "table", 1, 2, (64, 99)), alignments=3)
-    arguments = {"seed": 1, "kind": "table", "shape": (1, 2), "lengths": (64, 99)}
-    runs = [{"alignments": 3, "tile": 16}]
-    assert in_worker(run_seeded, backend=backend, runs=runs, **arguments) == [expected]
+async def run_scattered(backend, runs):
+    from support.exact_cases import run_case, scattered_case
+
+    return [await run_case(scattered_case(0, 110), backend, **options) for options in runs]
+
+
+def test_further_alignments_are_those_of_naive_repetition(in_worker, backend):
+    expected = oracles.naive_search(cases.scattered_case(0, 110), alignments=ALL)
+    runs = [
+        {"alignments": ALL, "square": (16, 32), "tile": 16},
+        {"alignments": 3, "square": (32, 16)},
+    ]
+    assert in_worker(run_scattered, backend=backend, runs=runs) == [expected, expected[:3]]
 
 
 async def run_on_webgl2_and_cpu(kind, shape, lengths, side, options):

@@ -54,7 +54,7 @@ export function dotPlot({ label, onChoose }) {
     el("button.link", { type: "button", "aria-label": name, onclick }, text);
   const legend = el("div.row.legend");
   const ringKey = el("span", { hidden: true }, "○ Letters in view");
-  const note = el("p.hint.plot-note", { hidden: true });
+  const note = el("p.plot-note", { hidden: true });
   const element = el(
     "div.dot-plot",
     {},
@@ -66,9 +66,9 @@ export function dotPlot({ label, onChoose }) {
       tool("−", "Zoom out", () => surface.call(zoom.scaleBy, 0.5)),
       tool("Fit", "Fit the whole matrix", resetZoom),
     ),
+    note,
     frame,
     el("div.row.legend.hint.plot-key", {}, legend, ringKey),
-    note,
   );
   new ResizeObserver(resize).observe(area);
 

@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import TilePlot
-from tilewave.alignment.hits.coverage import covered_letters
+from tilewave.alignment.hits.coverage import coverage_note
 from tilewave.app.align.description import source_names
 from tilewave.core.hits import DELETED, INSERTED, Hit, HitColumns
 from tilewave.core.sequences import Record
-from tilewave.formats.alignments.wording import percent
 
 STRAND_NAMES = {"+": "plus", "-": "minus"}
 MOST_PATH_POINTS = 4096
@@ -112,9 +111,8 @@ class HitPlots:
         ]
         notes = []
         if self.states_coverage:
-            counts = covered_letters([hits[each] for each in rows])
-            shares = map(percent, counts, (axis["length"] for axis in axes.values()))
-            notes.append("Aligned: {} of the query, {} of the target.".format(*shares))
+            lengths = (axis["length"] for axis in axes.values())
+            notes.append(coverage_note([hits[each] for each in rows], *lengths))
         if len(rows) > len(drawn):
             notes.append(f"The best {len(drawn):,} of {len(rows):,} hits are drawn.")
         return {"axes": axes, "paths": paths, "note": " ".join(notes)}

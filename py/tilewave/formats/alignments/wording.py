@@ -9,7 +9,7 @@ from tilewave.core.plurals import counted
 
 def percent(count: int, total: int) -> str:
     """Only all reads 100.0%: two genomes with three differences are not identical."""
-    return f"{100 if count == total > 0 else min(100 * count / max(total, 1), 99.9):.1f}%"
+    return f"{100 if count == total > 0 else min(100 * (count / max(total, 1)), 99.9):.1f}%"
 
 
 def translation(side: str, strand: str, code_number: int | None) -> str:
