@@ -9,14 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.app.pasted_names import split_names
 from tilewave.core.errors import list_names
 from tilewave.core.plurals import counted
 
-# A list may come from a spreadsheet, a paper, Python or R. The comma in 12,345 separates nothing.
-_WORD = re.compile(r"""\d{1,3}(?:,\d{3})+(?![^\s;])|[^\s,;"'‘’“”\[\]]+""")
-_R_VECTOR = re.compile(r"^\s*c\((.*)\)\s*$", re.DOTALL)
 _POSITION = re.compile(r"\d{1,12}")
-_MOST_WORDS_IN_A_NAME = 8
 _MOST_NAMES_LISTED = 40
 
 
@@ -87,15 +84,20 @@ class Table:
         self._searched = [each for each in columns if each.kind == "text"]
         self._last_view: tuple[tuple[str, bool, str], NDArray[np.intp]] | None = None
 
-    def page(self, query: Query) -> dict[str, Any]:
-        """Return what web/js/ui/virtual-table.js draws."""
-        sort = query.sort or self._first.key
+    def rows(self, query: Query) -> NDArray[np.intp]:
+        """Return all rows that match, in their order."""
+        # The page keeps its sort from one table to the next, which may lack that column.
+        sort = query.sort if query.sort in self._columns else self._first.key
         view = (sort, query.descending, query.search)
         # Scrolling asks for one view many times over.
         if self._last_view is None or self._last_view[0] != view:
             order = self._columns[sort].order(descending=query.descending)
             self._last_view = (view, order[self._matches(query.search)[order]])
-        rows = self._last_view[1]
+        return self._last_view[1]
+
+    def page(self, query: Query) -> dict[str, Any]:
+        """Return what web/js/ui/virtual-table.js draws."""
+        rows = self.rows(query)
         wanted = rows[query.start : query.start + query.count]
         places = [] if query.locate is None else np.flatnonzero(rows == query.locate).tolist()
         columns = self._columns.values()
@@ -105,7 +107,7 @@ class Table:
             tally = f"{len(rows):,} of {tally}"
         return {
             "columns": [column.heading() for column in columns],
-            "sort": sort,
+            "sort": query.sort if query.sort in self._columns else self._first.key,
             "n_rows": len(rows),
             "tally": tally + self._remarks(query.search),
             "located": places[0] if places else -1,
@@ -116,7 +118,7 @@ class Table:
     def _matches(self, search: str) -> NDArray[np.bool_]:
         if not search.strip():
             return np.ones(len(self._first.values), bool)
-        terms = self._terms(search)
+        terms = split_names(search, self._known)
         keys = {key for term in terms for key in self._keys_found(term, is_alone=len(terms) == 1)}
         found = np.zeros(len(self._first.values), bool)
         for column in self._searched:
@@ -132,22 +134,6 @@ class Table:
                 found |= column.covers(int(digits)) if column.covers else False
         return found
 
-    def _terms(self, search: str) -> list[str]:
-        """Split a search into its words, keeping together those that spell one name."""
-        text = _R_VECTOR.sub(r"\1", search)
-        words, terms, at = list(_WORD.finditer(text)), [], 0
-        if words and text.strip().casefold() in self._known:
-            return [text.strip()]
-        while at < len(words):
-            ends = words[at : at + _MOST_WORDS_IN_A_NAME]
-            phrases = [text[words[at].start() : end.end()] for end in ends]
-            last = max(
-                n for n, each in enumerate(phrases) if not n or each.casefold() in self._known
-            )
-            terms.append(phrases[last])
-            at += last + 1
-        return list(dict.fromkeys(terms))
-
     def _keys_found(self, term: str, *, is_alone: bool) -> Collection[str]:
         """Return the names in the table that a term stands for."""
         key = term.casefold()
@@ -162,7 +148,7 @@ class Table:
 
     def _remarks(self, search: str) -> str:
         """Say which of the names asked for have no row, and how to widen a whole name."""
-        terms = self._terms(search) if self._searched else []
+        terms = split_names(search, self._known) if self._searched else []
         missing = [term for term in terms if not self._keys_found(term, is_alone=len(terms) == 1)]
         missing = [term for term in missing if not self._rows_covering(term).any()]
         absent = [term for term in missing if term.casefold() not in self._known]

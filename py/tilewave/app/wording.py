@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterable, Mapping
 
 from tilewave.core.run import RunInfo
@@ -35,6 +36,10 @@ def p_value(neg_log10: float) -> str:
     # Rounding may carry: 9.96 becomes 1.0e+01.
     digits, carry = f"{10 ** (exponent - neg_log10):.1e}".split("e")
     return f"{digits}e{int(carry) - exponent}"
+
+
+def adjusted_p(value: float) -> str:
+    return p_value(-math.log10(value)) if value >= sys.float_info.min else "< 1e-307"
 
 
 def label_of(choice: str) -> str:

@@ -5,8 +5,10 @@ import pytest
 
 from tilewave.app.markers import actions
 from tilewave.app.markers.example import Example
-from tilewave.app.markers.state import MarkersState
-from tilewave.app.markers.views import describe_groups, gene_table, likely_column
+from tilewave.app.markers.results import actions as results
+from tilewave.app.markers.results.table import gene_table
+from tilewave.app.markers.state import state
+from tilewave.app.markers.views import describe_groups, likely_column
 from tilewave.app.table import Query
 from tilewave.app.worker import Call
 from tilewave.core.expression import Expression
@@ -16,7 +18,6 @@ from tilewave.core.run import RunOptions
 from tilewave.formats.expression.file import LabelColumn
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
-from tilewave.markers.selection import LabelledFile
 
 
 def markers(expression, labels):
@@ -24,14 +25,14 @@ def markers(expression, labels):
 
 
 @pytest.mark.parametrize("options", [{}, {"min_logfc": 3, "reference": "Fern cells"}])
-def test_the_download_is_the_results_csv_and_reports_its_progress(monkeypatch, options):
-    monkeypatch.setattr(actions, "state", MarkersState(LabelledFile(Example())))
+def test_the_download_is_the_results_csv_and_reports_its_progress(options):
+    state.adopt(Example())
     heard = []
     call = Call([], heard.append)
     request = dict.fromkeys(["gene_names", "subset", "groups", "max_memory_mb", "shown"])
     request |= {"matrix": None, "column": "cell_type", "options": options, "backend": "cpu"}
     number = asyncio.run(actions.run(call, **request))["id"]
-    chunks = asyncio.run(actions.download_csv(call, result=number)).chunks
+    chunks = asyncio.run(results.download_csv(call, result=number)).chunks
     assert "".join(chunks) == "".join(actions.loaded()[1].csv_chunks())
     assert heard[-1]["stage"] == "Writing the CSV"
 

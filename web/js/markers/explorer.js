@@ -1,15 +1,19 @@
 import { call } from "../python.js";
 import { el, idOf } from "../ui/element.js";
-import { setOptions } from "../ui/fields.js";
+import { refillOptions, setOptions } from "../ui/fields.js";
 import { virtualTable } from "../ui/virtual-table.js";
 import { copyButton } from "./copy-button.js";
 import { figureView } from "./figure-view.js";
+import { geneChoice } from "./gene-choice.js";
 import { keepChoice } from "./keep-choice.js";
 
 const VIEWS = {
+  overview: "Overview",
   table: "Table",
   volcano: "Volcano",
+  samples: "Samples",
   dots: "Dot plot",
+  heatmap: "Heatmap",
   distribution: "Distribution",
   embedding: "UMAP",
 };
@@ -23,8 +27,12 @@ export function explorer({ onError }) {
   let tableShows = null;
   let lastQuery = null;
   let turn = 0;
+  let lastRefresh = 0;
 
-  const group = el("select", { onchange: () => choose({}) });
+  const group = el("select", { onchange: changeGroup });
+  const heading = el("label", { for: idOf(group) });
+  const within = el("select", { "aria-label": "Show within", onchange: changeWithin });
+  const withinChoice = el("div.row.marker-within", {}, "in", within);
   const comparison = el("p.hint");
   const geneName = el("output", { "aria-label": "Chosen gene" });
   const buttons = Object.fromEntries(
@@ -54,7 +62,8 @@ export function explorer({ onError }) {
     { value: "gene", label: "Colour by gene" },
   ]);
   const mapControls = el("div.row", {}, colour, embedding);
-  const figure = figureView({ controls: mapControls, onGene: (gene) => choose({ gene }), onError });
+  const figure = figureView({ controls: mapControls, onPick, onError });
+  const choice = geneChoice({ onChange: refresh, onError });
 
   const element = el(
     "div.marker-result",
@@ -62,8 +71,9 @@ export function explorer({ onError }) {
     el(
       "div.row.marker-group",
       {},
-      el("label", { for: idOf(group) }, "Markers of"),
+      heading,
       group,
+      withinChoice,
       comparison,
     ),
     el(
@@ -73,28 +83,66 @@ export function explorer({ onError }) {
       el("p.hint", { title: "Click a gene in the table or a plot" }, "Gene ", geneName),
     ),
     table.element,
+    choice.element,
     figure.element,
   );
 
-  const source = () => ({ result: result.id, group: group.value });
+  const source = () => ({ result: result.id, group: group.value, within: within.value || null });
+  const isWhole = () => result.within !== null && !within.value;
 
   function geneList() {
     const count = Number(listLength.value) || null;
-    return call("markers.gene_list", { ...source(), query: lastQuery, count });
+    return call("markers.results.gene_list", { ...source(), query: lastQuery, count });
+  }
+
+  function onPick(picked) {
+    if ("gene" in picked) return choose(picked);
+    within.value = picked.within;
+    view = "table";
+    return choose({});
+  }
+
+  function changeGroup() {
+    const { parts } = result.groups[group.selectedIndex];
+    refillOptions(within, [{ value: "", label: `each ${result.within}` }, ...parts]);
+    return choose({});
+  }
+
+  /** A figure of one gene stays on that gene. */
+  function changeWithin() {
+    const isOfGene = chosen && ["samples", "distribution"].includes(view);
+    return choose(isOfGene ? { gene: chosen.gene } : {});
+  }
+
+  /** Offer the views that this result has, and leave one that it lacks. */
+  function offerViews() {
+    buttons.overview.hidden = result.within === null;
+    buttons.volcano.hidden = !result.has_fold_changes || isWhole();
+    buttons.samples.hidden = !result.has_samples;
+    buttons.embedding.hidden = !result.embeddings.length;
+    if (buttons[view].hidden || (view === "overview" && !isWhole())) view = "table";
+    for (const [id, button] of Object.entries(buttons)) button.ariaPressed = String(id === view);
+    table.element.hidden = view !== "table";
+    figure.element.hidden = view === "table";
+    mapControls.hidden = view !== "embedding";
+    buttons.embedding.textContent = embedding.selectedOptions[0]?.label ?? VIEWS.embedding;
   }
 
   /** Choose a gene by its `gene` number or its table `row`, or else the group's first. */
   async function choose(which) {
     const mine = ++turn;
-    comparison.textContent = result.groups[group.selectedIndex].comparison;
+    const own = result.groups[group.selectedIndex];
+    comparison.textContent = (own.parts[within.selectedIndex - 1] ?? own).comparison;
+    offerViews();
     const isClick = Object.keys(which).length > 0;
     if (isClick) colour.value = "gene";
     else if (view === "table") showTable({ row: 0 });
     try {
-      const found = await call("markers.find_gene", { ...source(), ...which });
+      const found = await call("markers.results.find_gene", { ...source(), ...which });
       if (mine !== turn) return;
       chosen = { ...found, isFromFigure: "gene" in which };
       geneName.textContent = found.name;
+      if (isClick) element.dispatchEvent(new CustomEvent("genechosen", { bubbles: true, detail: found.name }));
       await refresh();
     } catch (error) {
       if (mine === turn) onError(error);
@@ -107,7 +155,7 @@ export function explorer({ onError }) {
     tableShows = { ...wanted, row };
     const showing = table.show((query) => {
       lastQuery = query;
-      return call("markers.table_page", { ...wanted, query });
+      return call("markers.results.table_page", { ...wanted, query });
     }, row);
     if (isFromFigure && row !== null) table.reveal(row);
     return showing;
@@ -115,26 +163,31 @@ export function explorer({ onError }) {
 
   function open(id) {
     view = id;
-    return refresh();
+    if (id !== "overview" || isWhole()) return refresh();
+    within.value = "";
+    return choose({});
   }
 
-  function refresh() {
-    for (const [id, button] of Object.entries(buttons)) button.ariaPressed = String(id === view);
-    table.element.hidden = view !== "table";
-    figure.element.hidden = view === "table";
-    mapControls.hidden = view !== "embedding";
-    buttons.embedding.textContent = embedding.selectedOptions[0]?.label ?? VIEWS.embedding;
-    if (!chosen) return;
+  async function refresh() {
+    if (!result) return;
+    offerViews();
+    const hasList = view === "dots" || view === "heatmap";
+    const hasRows = hasList || view === "distribution";
+    const mine = ++lastRefresh;
+    const listed = await choice.read(result, { hasList, maySplit: hasRows && !isWhole() });
+    if (!chosen || mine !== lastRefresh) return;
     if (view === "table") return showTable(chosen);
     const isMap = view === "embedding";
-    const needsGene = view === "distribution" || (isMap && colour.value === "gene");
+    const needsGene = ["samples", "distribution"].includes(view) || (isMap && colour.value === "gene");
     const request = {
       ...source(),
+      ...listed,
       kind: view,
       gene: needsGene ? chosen.gene : null,
       embedding: isMap ? embedding.value : null,
     };
-    figure.show(request, { gene: chosen.gene, group: group.value });
+    const style = { isHeatmap: view === "heatmap", isScaled: choice.isScaled() };
+    figure.show(request, style, { gene: chosen.gene, group: group.value });
   }
 
   return {
@@ -142,24 +195,21 @@ export function explorer({ onError }) {
     stop: figure.stop,
     clear() {
       turn++;
-      [view, chosen, colour.value] = ["table", null, "group"];
+      [view, result, chosen, colour.value] = ["table", null, null, "group"];
       setOptions(embedding, []);
       table.reset();
     },
     show(next) {
-      const previous = group.value;
+      if (next.within !== null && next.within !== result?.within) [view, within.value] = ["overview", ""];
       // A restarted Python gives other results the same numbers.
       [result, chosen, tableShows] = [next, null, null];
       figure.forget();
-      setOptions(group, next.groups);
-      if (next.groups.some(({ value }) => value === previous)) group.value = previous;
+      refillOptions(group, next.groups);
+      heading.textContent = next.heading;
+      withinChoice.hidden = next.within === null;
       keepChoice(embedding, next.embeddings);
       embedding.hidden = next.embeddings.length < 2;
-      buttons.volcano.hidden = !next.has_fold_changes;
-      if (view === "volcano" && !next.has_fold_changes) view = "table";
-      buttons.embedding.hidden = !next.embeddings.length;
-      refresh();
-      return choose({});
+      return changeGroup();
     },
   };
 }

@@ -4,15 +4,23 @@ import { el } from "../ui/element.js";
 import { timeLeft } from "../ui/time-left.js";
 
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
-const EXPORT_SIZE = { width: 900, height: 560 };
+const EXPORT_SIZE = { width: 720, height: 520, isSaved: true };
+const DRAWN_BY = { dots: "levels", heatmap: "levels" };
 const PNG_SCALE = 3;
+// A larger canvas fails in some browsers.
+const MOST_PNG_PIXELS = 2 ** 26;
+const MOST_PNG_SIDE = 2 ** 14;
 
-/** One figure at a time, with its exports. `controls` stand beside them. */
-export function figureView({ controls, onGene, onError }) {
+/**
+ * One figure at a time, with its exports. `controls` stand beside them.
+ * `onPick` hears of a click on a `gene`, or on a value of `within`.
+ */
+export function figureView({ controls, onPick, onError }) {
   let shown = null;
   let request = null;
   let fetching = null;
   let chosen = {};
+  let look = {};
 
   const canvas = el("div.figure-canvas", {
     tabindex: 0,
@@ -21,6 +29,7 @@ export function figureView({ controls, onGene, onError }) {
     onclick: pick,
   });
   const note = el("p.hint.grow");
+  const remark = el("p.hint.figure-remark", { role: "status" });
   const bar = el("progress", { "aria-label": "Reading" });
   const stage = el("p");
   const cancel = el(
@@ -33,35 +42,38 @@ export function figureView({ controls, onGene, onError }) {
   const saves = Object.entries({
     SVG: () => saved("svg", svgBlob),
     PNG: () => saved("png", pngBlob),
-    CSV: () => call("markers.figure_actions.download_csv", request),
+    CSV: () => call("markers.figures.download_csv", request),
   }).map(([format, make]) => {
     const button = downloadButton(format, { make, onError });
     button.ariaLabel = `Save figure as ${format}`;
     return button;
   });
   const tools = el("div.row.figure-tools", {}, controls, note, el("div.row", {}, ...saves));
-  const element = el("div.figure-view", {}, canvas, waiting, tools);
+  const element = el("div.figure-view", {}, remark, canvas, waiting, tools);
   new ResizeObserver(draw).observe(canvas);
   darkScheme.addEventListener("change", draw);
 
   function draw() {
-    if (!shown || !canvas.clientWidth) return;
+    if (!shown || shown.data.is_empty || !canvas.clientWidth) return;
     const size = { width: canvas.offsetWidth - 16, height: canvas.offsetHeight - 4 };
     const theme = darkScheme.matches ? shown.frame.DARK : shown.frame.LIGHT;
-    canvas.replaceChildren(shown.draw(shown.data, { ...size, theme, ...chosen }));
+    canvas.replaceChildren(shown.draw(shown.data, { ...size, theme, ...look, ...chosen }));
   }
 
   function pick({ target }) {
-    const gene = target.dataset.gene ?? canvas.firstChild?.value?.gene;
-    if (gene !== undefined) onGene(Number(gene));
+    const { within, gene = canvas.firstChild?.value?.gene } = {
+      ...target.closest("[data-gene], [data-within]")?.dataset,
+    };
+    if (within !== undefined) onPick({ within });
+    else if (gene !== undefined) onPick({ gene: Number(gene) });
   }
 
-  /** An export is on white, at one size whatever the window's, and says what it came from. */
+  /** An export is on white, whatever the window, with its notes and source and nothing chosen. */
   function exported() {
-    const { LIGHT, CAPTION_HEIGHT, captioned } = shown.frame;
-    const size = { ...EXPORT_SIZE, height: EXPORT_SIZE.height - CAPTION_HEIGHT };
-    const plot = shown.draw(shown.data, { ...size, theme: LIGHT, ...chosen });
-    return captioned(plot, shown.data.subject, LIGHT);
+    const { LIGHT, captioned } = shown.frame;
+    const { note, subject } = shown.data;
+    const plot = shown.draw(shown.data, { ...EXPORT_SIZE, theme: LIGHT, ...look });
+    return captioned(plot, [note, subject].filter(Boolean).join("\n"), LIGHT);
   }
 
   async function saved(extension, toBlob) {
@@ -83,7 +95,7 @@ export function figureView({ controls, onGene, onError }) {
     fetching?.abort();
     const mine = new AbortController();
     [fetching, shown] = [mine, null];
-    note.textContent = "";
+    note.textContent = remark.textContent = "";
     stage.textContent = "Drawing…";
     bar.value = 0;
     setState("busy");
@@ -94,14 +106,16 @@ export function figureView({ controls, onGene, onError }) {
     }
     try {
       const [data, { draw: drawFigure }, frame] = await Promise.all([
-        call("markers.figure_actions.figure", request, { signal: mine.signal, onProgress }),
-        import(`./figures/${request.kind}.js`),
+        call("markers.figures.figure", request, { signal: mine.signal, onProgress }),
+        import(`./figures/${DRAWN_BY[request.kind] ?? request.kind}.js`),
         import("./figures/frame.js"),
       ]);
       mine.signal.throwIfAborted();
       shown = { data, draw: drawFigure, frame };
       note.textContent = data.note;
-      setState("drawn");
+      remark.textContent = data.remark ?? "";
+      stage.textContent = data.subtitle;
+      setState(data.is_empty ? "empty" : "drawn");
       draw();
     } catch (error) {
       if (fetching !== mine) return;
@@ -113,9 +127,12 @@ export function figureView({ controls, onGene, onError }) {
 
   return {
     element,
-    /** Show the figure that `wanted` asks Python for, with `highlight`'s gene and group marked. */
-    show(wanted, highlight) {
-      chosen = highlight;
+    /**
+     * Show the figure that `wanted` asks Python for, drawn as `style` says. `highlight`'s gene and
+     * group are marked, but only on the screen.
+     */
+    show(wanted, style, highlight) {
+      [look, chosen] = [style, highlight];
       if (shown && JSON.stringify(wanted) === JSON.stringify(request)) return draw();
       request = wanted;
       load();
@@ -127,14 +144,17 @@ export function figureView({ controls, onGene, onError }) {
   };
 }
 
-function svgBlob(svg) {
+export function svgBlob(svg) {
   return new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
 }
 
-async function pngBlob(svg) {
+export async function pngBlob(svg) {
   const image = el("img", { src: URL.createObjectURL(svgBlob(svg)) });
   await image.decode().finally(() => URL.revokeObjectURL(image.src));
-  const sheet = new OffscreenCanvas(image.width * PNG_SCALE, image.height * PNG_SCALE);
+  const { width, height } = image;
+  const largest = [Math.sqrt(MOST_PNG_PIXELS / (width * height)), MOST_PNG_SIDE / Math.max(width, height)];
+  const scale = Math.min(PNG_SCALE, ...largest);
+  const sheet = new OffscreenCanvas(width * scale, height * scale);
   sheet.getContext("2d").drawImage(image, 0, 0, sheet.width, sheet.height);
   return sheet.convertToBlob();
 }

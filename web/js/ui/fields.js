@@ -15,6 +15,13 @@ export function setOptions(select, options) {
   select.replaceChildren(...options.map(({ value, label }) => new Option(label, value)));
 }
 
+/** Like `setOptions`, but the choice stays if it is still among them. */
+export function refillOptions(select, options) {
+  const previous = select.value;
+  setOptions(select, options);
+  if (options.some(({ value }) => value === previous)) select.value = previous;
+}
+
 /** Fields that stay folded away until they are wanted. */
 export function disclosure(summary, ...content) {
   const element = el("details", {}, el("summary", {}, summary), el("div.stack", {}, ...content));

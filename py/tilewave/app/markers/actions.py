@@ -7,21 +7,18 @@ from functools import lru_cache
 from itertools import count
 from typing import Any
 
-import numpy as np
-
 from tilewave.app.markers import views
 from tilewave.app.markers.example import Example
 from tilewave.app.markers.finding import Finding, MarkerOrigin
-from tilewave.app.markers.methods_text import methods_line
+from tilewave.app.markers.results.description import describe_result
+from tilewave.app.markers.results.methods_text import methods_line
 from tilewave.app.markers.state import state
-from tilewave.app.table import Query, Table
-from tilewave.app.worker import Call, Download, action
+from tilewave.app.worker import Call, action
 from tilewave.core.errors import InputError
 from tilewave.core.run import RunOptions
 from tilewave.formats.expression.file import AmbiguousOrientationError, ExpressionFile
 from tilewave.formats.expression.opening import open_expression, sort_dropped
 from tilewave.formats.expression.samples.tables import readable_tables
-from tilewave.formats.tables.csv_writer import csv_chunks
 from tilewave.formats.tables.label_table import read_label_table
 from tilewave.host.files import UserFile, naming_file
 from tilewave.markers.job import find_markers
@@ -198,7 +195,7 @@ async def run(
         "subject": str(origin),
         "quick": matrices.quick_tests(chosen.info, asked, time.perf_counter() - started),
         "methods": methods_line(finding),
-        **views.describe_result(finding),
+        **describe_result(finding),
     }
 
 
@@ -206,47 +203,3 @@ async def run(
 async def release_others(call: Call, *, result: int) -> None:
     """Free what the page no longer shows: thousands of groups take hundreds of MB."""
     state.findings = {result: state.findings[result]}
-
-
-@action
-async def table_page(
-    call: Call, *, result: int, group: str, query: dict[str, Any]
-) -> dict[str, Any]:
-    return _gene_table(result, group).page(Query(**query))
-
-
-@action
-async def find_gene(
-    call: Call, *, result: int, group: str, row: int = 0, gene: int | None = None
-) -> dict[str, Any]:
-    """Return a gene's number, its name, and its row in the table unless it was filtered out."""
-    finding = state.findings[result]
-    genes, _ = finding.ranked(group)
-    if gene is None:
-        gene = int(genes[row] if len(genes) else finding.unfiltered(group)[0][0])
-    rows = np.flatnonzero(genes == gene).tolist()
-    return {"gene": gene, "name": finding.result.gene_names[gene], "row": next(iter(rows), None)}
-
-
-@action
-async def gene_list(
-    call: Call, *, result: int, group: str, query: dict[str, Any], count: int | None
-) -> str:
-    """Return the table's first genes as it is sorted and searched, one a line."""
-    found = state.findings[result].result
-    wanted = replace(Query(**query), start=0, count=count or len(found.gene_names))
-    rows = _gene_table(result, group).page(wanted)["ids"]
-    return "\n".join(found.table(group)["names"][rows])
-
-
-@action
-async def download_csv(call: Call, *, result: int) -> Download:
-    finding = state.findings[result]
-    chunks = csv_chunks(all_columns(finding.result, call.progress))
-    return Download(finding.origin.file_name("markers", suffix=".csv"), "text/csv", chunks)
-
-
-@lru_cache(maxsize=1)
-def _gene_table(result: int, group: str) -> Table:
-    found = state.findings[result].result
-    return views.gene_table(found.table(group), found.gene_names)

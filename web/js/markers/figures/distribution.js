@@ -1,32 +1,34 @@
-import { d3, fitNames, groupColour, Plot, TITLE_HEIGHT, titledPlot, write } from "./frame.js";
+import { clamp, d3, groupColour, Plot, TITLE_HEIGHT, titledPlot, write } from "./frame.js";
+import { rowNames } from "./row-names.js";
 
 const MARGIN_BOTTOM = 46;
 const HALF_WIDTH = 0.44;
 
-export function draw(data, { width, height, theme, group }) {
-  const [names, nameWidth] = fitNames(
-    data.rows.map((row) => row.group),
-    width,
-  );
+export function draw(data, { width, height, theme, isSaved, group }) {
+  const names = rowNames(data.rows, width);
   const rows = data.rows.map((row, y) => ({ ...row, y }));
   const margins = TITLE_HEIGHT + 8 + MARGIN_BOTTOM;
-  const down = Math.max(20, Math.min((height - margins) / rows.length, 90));
+  const down = Math.max(clamp((height - margins) / rows.length, 22, isSaved ? 48 : 90), names.leastHeight);
+  const order = [...new Set(rows.map(({ name }) => name))];
+  // Colours that repeat would suggest that those rows belong together.
+  const isColoured = order.length <= theme.groups.length;
+  const colour = (y) => groupColour(theme, isColoured ? order.indexOf(rows[y].name) : 0);
   const size = { width: Math.min(width, 820), height: margins + down * rows.length };
   const violin = (outline, y) =>
     Plot.areaY(outline, {
       x: ([value]) => value,
       y1: ([, wide]) => y - wide * HALF_WIDTH,
       y2: ([, wide]) => y + wide * HALF_WIDTH,
-      fill: groupColour(theme, y),
+      fill: colour(y),
       fillOpacity: 0.7,
-      stroke: groupColour(theme, y),
+      stroke: colour(y),
       strokeWidth: 0.75,
     });
   const plot = titledPlot(data, theme, {
     ...size,
     marginTop: TITLE_HEIGHT + 8,
-    marginLeft: nameWidth + 28,
-    marginRight: 64,
+    marginLeft: names.width,
+    marginRight: data.has_shares ? 116 : 72,
     marginBottom: MARGIN_BOTTOM,
     x: {
       domain: data.domain,
@@ -38,26 +40,22 @@ export function draw(data, { width, height, theme, group }) {
       grid: true,
       ticks: size.width / 110,
     },
-    y: { domain: [rows.length - 0.4, -0.5], axis: null },
+    y: { domain: [rows.length - 0.5, -0.5], axis: null },
     marks: [
       ...data.violins.map(violin),
       Plot.ruleY(rows, { y: "y", x1: "q1", x2: "q3", strokeWidth: 3.5 }),
       Plot.dot(rows, { y: "y", x: "median", r: 3, fill: theme.paper, stroke: theme.ink }),
-      Plot.text(rows, {
-        y: "y",
-        text: ({ pct_nz }) => (data.has_shares ? d3.format(".0%")(pct_nz) : ""),
-        frameAnchor: "right",
-        dx: 48,
-        fill: theme.soft,
-      }),
     ],
   });
   const svg = d3.select(plot);
-  for (const { y, group: name } of rows) {
-    const label = write(svg, names[y], nameWidth + 20, plot.scale("y").apply(y) + 4, "end");
-    label.attr("font-weight", name === group ? 700 : 400);
+  const middleOf = plot.scale("y").apply;
+  names.draw(plot, { middleOf, rowHeight: down, right: size.width - 16, theme, group });
+  function column(title, x, spell) {
+    const texts = svg.append("g").attr("fill", theme.soft);
+    write(texts, title, x, TITLE_HEIGHT + 4, "end");
+    for (const row of rows) write(texts, spell(row), x, middleOf(row.y) + 4, "end");
   }
-  if (!data.has_shares) return plot;
-  write(svg, "Expressing", size.width - 16, TITLE_HEIGHT + 4, "end").attr("fill", theme.soft);
+  column("Cells", size.width - 16, ({ cells }) => d3.format(",")(cells));
+  if (data.has_shares) column("Expressing", size.width - 72, (row) => d3.format(".0%")(row.pct_nz));
   return plot;
 }

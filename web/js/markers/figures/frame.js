@@ -4,7 +4,8 @@ import "../../../vendor/plot/plot.umd.min.js";
 
 export const { d3, Plot } = globalThis;
 export const TITLE_HEIGHT = 58;
-export const CAPTION_HEIGHT = 30;
+export const LINE = 14;
+const TITLE_LINE = 20;
 export const NARROW = 560;
 const FONT = "Inter, Helvetica, Arial, sans-serif";
 const LONGEST_NAME = 32;
@@ -42,17 +43,34 @@ export const DARK = {
 export const groupColour = (theme, index) => theme.groups[index % theme.groups.length];
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
-ruler.font = `600 12px ${FONT}`;
-export const textWidth = (text) => ruler.measureText(text).width;
+
+export function textWidth(text, weight = 600) {
+  ruler.font = `${weight} 12px ${FONT}`;
+  return ruler.measureText(text).width;
+}
+
+export const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
+
+/** Break text into lines of at most `width`, between words where it can. */
+export function wrap(text, width, { size = 12, weight = 400 } = {}) {
+  const fits = (line) => (textWidth(line.trimEnd(), weight) * size) / 12 <= width;
+  const words = text.split(/(?<=[\s_/])/).flatMap((word) => (fits(word) ? word : [...word]));
+  const lines = [];
+  for (const word of words) {
+    if (lines.length && fits(lines.at(-1) + word)) lines[lines.length - 1] += word;
+    else lines.push(word);
+  }
+  return lines;
+}
 
 /** Return the names cut to suit a figure this wide, and the width of the longest. */
 export function fitNames(names, width) {
   const most = width < NARROW ? LONGEST_NAME / 2 : LONGEST_NAME;
   const cut = names.map((name) => (name.length > most ? `${name.slice(0, most - 1)}…` : name));
-  return [cut, d3.max(cut, textWidth) ?? 0];
+  return [cut, d3.max(cut, (name) => textWidth(name)) ?? 0];
 }
 
-/** `Plot.plot` on the theme's paper, under the figure's title. */
+/** `Plot.plot` on the theme's paper, under the figure's title. Long titles make it taller. */
 export function titledPlot({ title, subtitle }, theme, options) {
   const style = { fontFamily: FONT, fontSize: "12px", color: theme.ink, maxWidth: "none" };
   const plot = Plot.plot({ style, ariaLabel: title, marginTop: TITLE_HEIGHT, ...options });
@@ -60,34 +78,52 @@ export function titledPlot({ title, subtitle }, theme, options) {
   const svg = d3.select(plot).attr("role", "img");
   // Plot labels its marks "cell" or "dot", and ARIA allows a label only with a role.
   svg.selectAll("[aria-label]").attr("role", "group");
-  svg.insert("rect", "*").attr("width", "100%").attr("height", "100%").attr("fill", theme.paper);
-  write(svg, title, 16, 22).attr("font-size", 16).attr("font-weight", 650);
-  const fitting = (12 * (options.width - 16)) / textWidth(subtitle);
-  write(svg, subtitle, 16, 41)
+  svg.insert("rect", "*").attr("fill", theme.paper);
+  const { titles, subtitles, extra } = titleLines({ title, subtitle }, options.width);
+  writeLines(svg, titles, 16, 22 - extra, { step: TITLE_LINE })
+    .attr("font-size", 16)
+    .attr("font-weight", 650);
+  writeLines(svg, subtitles, 16, 21 - extra + TITLE_LINE * titles.length).attr("fill", theme.soft);
+  return grow(plot, extra, 0);
+}
+
+/** Return a figure's title and subtitle as lines, and their height beyond `TITLE_HEIGHT`. */
+export function titleLines({ title, subtitle }, width) {
+  const [titles, subtitles] = [wrap(title, width - 32, { size: 16, weight: 650 }), wrap(subtitle, width - 32)];
+  const extra = TITLE_LINE * (titles.length - 1) + LINE * (subtitles.length - 1);
+  return { titles, subtitles, extra };
+}
+
+/** Lengthen a plot by a caption in small print. Each of its paragraphs starts a line. */
+export function captioned(plot, caption, theme) {
+  const { y, width, height } = plot.viewBox.baseVal;
+  const lines = caption.split("\n").flatMap((paragraph) => wrap(paragraph, width - 32, { size: 10 }));
+  writeLines(d3.select(plot), lines, 16, y + height + 16, { step: 13 })
     .attr("fill", theme.soft)
-    .attr("font-size", Math.max(9, Math.min(12, fitting)));
+    .attr("font-size", 10);
+  return grow(plot, 0, 16 + 13 * lines.length);
+}
+
+function grow(plot, above, below) {
+  const box = plot.viewBox.baseVal;
+  const [y, width, height] = [box.y - above, Math.ceil(box.width), Math.ceil(box.height + above + below)];
+  const svg = d3.select(plot).attr("viewBox", `0 ${y} ${width} ${height}`);
+  svg.attr("width", width).attr("height", height);
+  svg.select("rect").attr("y", y).attr("width", width).attr("height", height);
   return plot;
 }
 
-/** Lengthen a plot by a caption in small print, of as many lines as it needs. */
-export function captioned(plot, caption, theme) {
-  const svg = d3.select(plot);
-  const [width, top] = [Number(svg.attr("width")), Number(svg.attr("height"))];
-  const lines = [];
-  for (const word of caption.split(" ")) {
-    const longer = `${lines.at(-1)} ${word}`;
-    if (lines.length && (textWidth(longer) * 10) / 12 < width - 32)
-      lines[lines.length - 1] = longer;
-    else lines.push(word);
-  }
-  lines.forEach((line, index) => {
-    write(svg, line, 16, top + 20 + 13 * index)
-      .attr("fill", theme.soft)
-      .attr("font-size", 10);
-  });
-  const height = top + Math.max(CAPTION_HEIGHT, 16 + 13 * lines.length);
-  svg.attr("height", height).attr("viewBox", `0 0 ${width} ${height}`);
-  return plot;
+/** Write one text of several lines, the first at `y`. */
+export function writeLines(parent, lines, x, y, { anchor = "start", step = LINE } = {}) {
+  const text = parent.append("text").attr("text-anchor", anchor);
+  text
+    .selectAll("tspan")
+    .data(lines)
+    .join("tspan")
+    .attr("x", x)
+    .attr("y", (_, index) => y + index * step)
+    .text(String);
+  return text;
 }
 
 export function write(parent, text, x, y, anchor = "start") {
@@ -107,8 +143,8 @@ export function cloud(points, colour, radius, opacity = 1) {
       .node();
 }
 
-/** Add the theme's ramp as a legend, with the words for its two ends. */
-export function colourBar(plot, theme, { x, y, title, ends }) {
+/** Add a ramp as a legend, with the words for its two ends. */
+export function colourBar(plot, theme, { x, y, title, ends, ramp = theme.ramp }) {
   const [steps, length] = [40, 120];
   const bar = d3.select(plot).append("g").attr("transform", `translate(${x} ${y})`);
   write(bar, title, 0, 0);
@@ -120,7 +156,7 @@ export function colourBar(plot, theme, { x, y, title, ends }) {
     .attr("y", 8)
     .attr("width", length / steps + 0.5)
     .attr("height", 10)
-    .attr("fill", (step) => theme.ramp(step / (steps - 1)));
+    .attr("fill", (step) => ramp(step / (steps - 1)));
   write(bar, ends[0], 0, 33).attr("fill", theme.soft);
   write(bar, ends[1], length, 33, "end").attr("fill", theme.soft);
 }

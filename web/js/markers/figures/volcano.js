@@ -1,11 +1,31 @@
-import { cloud, d3, NARROW, Plot, TITLE_HEIGHT, textWidth, titledPlot } from "./frame.js";
+import {
+  cloud,
+  d3,
+  LINE,
+  NARROW,
+  Plot,
+  TITLE_HEIGHT,
+  textWidth,
+  titledPlot,
+  titleLines,
+  wrap,
+  writeLines,
+} from "./frame.js";
 
 const LABELS_PER_SIDE = 12;
+// Genes off the scale stand this far beyond the axis' end, as a share of it.
+const GUTTER = 1.14;
+const [MARGIN_LEFT, AXIS_HEIGHT] = [66, 46];
+const signed = d3.format("~r");
 
 export function draw(data, { width, height, theme, gene }) {
-  const { points, edge } = data;
+  const { edge, beyond } = data;
+  const isBeyond = ({ fold }) => Math.abs(fold) > edge;
+  const points = data.points.map((point) => ({
+    ...point,
+    x: isBeyond(point) ? Math.sign(point.fold) * edge * GUTTER : point.fold,
+  }));
   const colour = ({ side }) => [theme.lower, theme.faint, theme.higher][side + 1];
-  const isBeyond = ({ x }) => Math.abs(x) >= edge;
   const chosen = points.filter((point) => point.gene === gene);
   const dashed = { stroke: theme.soft, strokeOpacity: 0.5, strokeDasharray: "3 4" };
   const at = { x: "x", y: "y" };
@@ -21,25 +41,51 @@ export function draw(data, { width, height, theme, gene }) {
       fontWeight: 600,
       dx: side < 0 ? 10 : 0,
     });
-  const size = { width: Math.min(width, height * 1.7), height };
-  return titledPlot(data, theme, {
+  const wide = Math.min(width, Math.max(height * 1.7, NARROW));
+  const keys = beyond.map(({ words }) => wrap(words, wide - MARGIN_LEFT - 30));
+  const keyHeight = d3.sum(keys, (lines) => lines.length * LINE + 4);
+  const size = { width: wide, height: Math.max(height - titleLines(data, wide).extra, 240 + keyHeight) };
+  const hasGutter = (side) => beyond.some((each) => each.side === side);
+  const ticks = d3
+    .ticks(-edge, edge, wide / 90)
+    .filter((tick) => !hasGutter(Math.sign(tick)) || Math.abs(tick) < edge * 0.95);
+  const ends = beyond.map(({ side }) => side * edge * GUTTER);
+  const plot = titledPlot(data, theme, {
     ...size,
     marginTop: TITLE_HEIGHT + 4,
-    marginLeft: 66,
-    marginBottom: 46,
+    marginLeft: MARGIN_LEFT,
+    marginBottom: AXIS_HEIGHT + keyHeight,
     marginRight: 24,
-    x: { domain: [-edge, edge], inset: 10, label: "log₂ fold change", ...AXIS },
+    x: {
+      domain: [-1, 1].map((side) => side * edge * (hasGutter(side) ? GUTTER : 1)),
+      inset: 16,
+      label: "log₂ fold change",
+      labelOffset: AXIS_HEIGHT - 8,
+      ticks: [...ticks, ...ends],
+      tickFormat: (x) =>
+        ends.includes(x) ? `${x < 0 ? "<" : ">"} ${signed(Math.sign(x) * edge)}` : signed(x),
+      ...AXIS,
+    },
     y: {
       domain: [0, Math.max(points[0]?.y ?? 0, 2)],
-      insetTop: 34,
+      insetTop: 24,
       insetBottom: 6,
       label: "−log₁₀ p",
       ticks: 6,
+      nice: 6,
+      labelOffset: MARGIN_LEFT - 14,
       ...AXIS,
     },
     marks: [
+      Plot.rect(beyond, {
+        x1: ({ side }) => side * edge * (GUTTER - 0.07),
+        x2: ({ side }) => side * edge * (GUTTER + 0.05),
+        insetTop: 20,
+        fill: theme.faint,
+        fillOpacity: 0.25,
+      }),
       Plot.ruleX(
-        data.sides.map(({ side }) => side * data.least_fold),
+        data.least_fold ? data.sides.map(({ side }) => side * data.least_fold) : [],
         dashed,
       ),
       Plot.ruleY(data.least_height, dashed),
@@ -48,7 +94,8 @@ export function draw(data, { width, height, theme, gene }) {
         ...at,
         symbol: "triangle",
         rotate: ({ x }) => Math.sign(x) * 90,
-        fill: colour,
+        fill: (point) => (point.side ? colour(point) : theme.soft),
+        fillOpacity: 0.7,
       }),
       Plot.dot(chosen, { ...at, r: 6.5, stroke: theme.ink, strokeWidth: 1.75 }),
       names(points, chosen, theme, size.width < NARROW ? LABELS_PER_SIDE / 2 : LABELS_PER_SIDE),
@@ -62,6 +109,18 @@ export function draw(data, { width, height, theme, gene }) {
       ),
     ],
   });
+  let y = size.height - keyHeight + 10;
+  beyond.forEach(({ side }, index) => {
+    const svg = d3.select(plot);
+    svg
+      .append("path")
+      .attr("d", d3.symbol(d3.symbolTriangle, 36)())
+      .attr("transform", `translate(${MARGIN_LEFT + 4} ${y - 4}) rotate(${side * 90})`)
+      .attr("fill", theme.soft);
+    writeLines(svg, keys[index], MARGIN_LEFT + 16, y);
+    y += keys[index].length * LINE + 4;
+  });
+  return plot;
 }
 
 const AXIS = { labelAnchor: "center", labelArrow: "none", line: true };
@@ -81,7 +140,7 @@ function names(points, chosen, theme, perSide) {
     const layer = d3.create("svg:g").attr("text-anchor", "start").attr("font-style", "italic");
     for (const point of new Set([...chosen, ...top(1), ...top(-1)])) {
       const isChosen = chosen.includes(point);
-      const [wide, gap] = [textWidth(point.name), isChosen ? 10 : 6];
+      const [wide, gap] = [textWidth(point.name, isChosen ? 700 : 400), isChosen ? 10 : 6];
       const offsets = [
         [gap, -6],
         [-gap - wide, -6],

@@ -1,0 +1,83 @@
+"""What the page is told of a run when it ends."""
+
+from typing import Any
+
+from tilewave.app.markers.example import Example
+from tilewave.app.markers.figures.embedding import embedding_label
+from tilewave.app.markers.finding import Finding
+from tilewave.app.markers.results.shown import Shown
+from tilewave.app.wording import ran_on
+from tilewave.core.plurals import counted
+from tilewave.markers.options import REST, SORTS
+from tilewave.markers.result import MarkerResult, statistics_of
+from tilewave.markers.samples.statistics import SampleStatistics
+
+_CAUTIONS = {
+    "wilcoxon": "Cells are not replicates: per-cell p-values overstate certainty between samples.",
+    "van-elteren": "Batches are allowed for, but cells are not replicates: these p-values are for "
+    "markers, not conditions.",
+    "voom": "Samples are the replicates. A gene with too few counts is not tested, and has no row.",
+}
+
+
+def describe_result(finding: Finding) -> dict[str, Any]:
+    result = finding.result
+    details = [f"{result.mode} mode"] * (result.test != "voom")
+    if result.sort in SORTS:
+        details.append(f"{result.sort} sort")
+    is_of_condition = Shown(finding, result.groups[0]).is_of_condition
+    return {
+        "groups": [_group(finding, group) for group in result.groups],
+        "heading": "Effect of" if is_of_condition else "Markers of",
+        "within": finding.options.within,
+        "has_samples": result.test == "voom",
+        "summary": result.summary,
+        "caution": _CAUTIONS[result.test],
+        "suggestion": _suggestion(finding) if isinstance(finding.source, Example) else "",
+        "warnings": list(result.warnings),
+        "has_fold_changes": finding.treatment.has_effects,
+        "embeddings": [
+            {"value": name, "label": embedding_label(name)} for name in finding.source.embeddings
+        ],
+        "ran_on": ran_on(result.run, *details),
+    }
+
+
+def _group(finding: Finding, group: str) -> dict[str, Any]:
+    """`parts` are the values of `within` in which it was tested."""
+    result = finding.result
+    parts = [
+        {"value": value, "label": value, "comparison": _comparison(part, group)}
+        for value, part in result.within.items()
+        if group in part.group_sizes
+    ]
+    if parts:
+        against = Shown(finding, group).against
+        comparison = f"{counted(len(parts), 'comparison')} with {against}"
+    else:
+        comparison = _comparison(result, group)
+    return {"value": group, "label": group, "comparison": comparison, "parts": parts}
+
+
+def _comparison(result: MarkerResult, group: str) -> str:
+    statistics, noun, pairing = statistics_of(result), "cell", ""
+    n_own = result.group_sizes[group]
+    n_other = int(statistics.sums.contrast.row_sizes[0]) - n_own * (result.reference == REST)
+    if isinstance(statistics, SampleStatistics):
+        samples, _ = statistics.tests[group]
+        n_own = int(samples.design.is_in_group.sum())
+        n_other, noun = len(samples.names) - n_own, "sample"
+        pairing = ", paired" * bool(samples.pairs)
+    other = (
+        f"other {n_other:,}" if result.reference == REST else f"{n_other:,} of {result.reference}"
+    )
+    return f"{counted(n_own, noun)} against the {other}{pairing}"
+
+
+def _suggestion(finding: Finding) -> str:
+    """Say what else the example can show."""
+    if finding.result.within:
+        return "Next, click a cell type in the overview, or see a gene in each donor under Samples."
+    if finding.result.test == "voom":
+        return "Next, repeat this within cell_type, to see which cells respond."
+    return "Next, group by condition and repeat within cell_type, to see what the treatment does."
