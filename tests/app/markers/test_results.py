@@ -52,7 +52,11 @@ def test_the_overview_counts_what_the_volcano_colours_and_names_what_it_lacks():
 
 def test_a_genes_samples_and_the_sums_are_the_cells_counts():
     number = find(CELLS, "dose", **PAIRED)
-    sums = CELLS.to_df().groupby([CELLS.obs[key].astype(str) for key in ("kind", "dose", "donor")]).sum()
+    sums = (
+        CELLS.to_df()
+        .groupby([CELLS.obs[key].astype(str) for key in ("kind", "dose", "donor")])
+        .sum()
+    )
     values = saved(number, "high", "samples", gene=8).set_index(["within", "group", "pair"])
     np.testing.assert_array_equal(values.counts.loc[sums.index], sums.g8)
     [panel] = drawn(number, "high", "samples", gene=8, within="a")["panels"]

@@ -68,14 +68,7 @@ export function explorer({ onError }) {
   const element = el(
     "div.marker-result",
     {},
-    el(
-      "div.row.marker-group",
-      {},
-      heading,
-      group,
-      withinChoice,
-      comparison,
-    ),
+    el("div.row.marker-group", {}, heading, group, withinChoice, comparison),
     el(
       "div.marker-views",
       {},
@@ -142,7 +135,8 @@ export function explorer({ onError }) {
       if (mine !== turn) return;
       chosen = { ...found, isFromFigure: "gene" in which };
       geneName.textContent = found.name;
-      if (isClick) element.dispatchEvent(new CustomEvent("genechosen", { bubbles: true, detail: found.name }));
+      if (isClick)
+        element.dispatchEvent(new CustomEvent("genechosen", { bubbles: true, detail: found.name }));
       await refresh();
     } catch (error) {
       if (mine === turn) onError(error);
@@ -178,7 +172,8 @@ export function explorer({ onError }) {
     if (!chosen || mine !== lastRefresh) return;
     if (view === "table") return showTable(chosen);
     const isMap = view === "embedding";
-    const needsGene = ["samples", "distribution"].includes(view) || (isMap && colour.value === "gene");
+    const needsGene =
+      ["samples", "distribution"].includes(view) || (isMap && colour.value === "gene");
     const request = {
       ...source(),
       ...listed,
@@ -200,11 +195,12 @@ export function explorer({ onError }) {
       table.reset();
     },
     show(next) {
-      if (next.within !== null && next.within !== result?.within) [view, within.value] = ["overview", ""];
+      if (next.within !== null && next.within !== result?.within)
+        [view, within.value] = ["overview", ""];
       // A restarted Python gives other results the same numbers.
       [result, chosen, tableShows] = [next, null, null];
       figure.forget();
-      refillOptions(group, next.groups);
+      refillOptions(group, next.groups, next.first_group);
       heading.textContent = next.heading;
       withinChoice.hidden = next.within === null;
       keepChoice(embedding, next.embeddings);

@@ -152,7 +152,10 @@ export async function pngBlob(svg) {
   const image = el("img", { src: URL.createObjectURL(svgBlob(svg)) });
   await image.decode().finally(() => URL.revokeObjectURL(image.src));
   const { width, height } = image;
-  const largest = [Math.sqrt(MOST_PNG_PIXELS / (width * height)), MOST_PNG_SIDE / Math.max(width, height)];
+  const largest = [
+    Math.sqrt(MOST_PNG_PIXELS / (width * height)),
+    MOST_PNG_SIDE / Math.max(width, height),
+  ];
   const scale = Math.min(PNG_SCALE, ...largest);
   const sheet = new OffscreenCanvas(width * scale, height * scale);
   sheet.getContext("2d").drawImage(image, 0, 0, sheet.width, sheet.height);

@@ -15,11 +15,12 @@ export function setOptions(select, options) {
   select.replaceChildren(...options.map(({ value, label }) => new Option(label, value)));
 }
 
-/** Like `setOptions`, but the choice stays if it is still among them. */
-export function refillOptions(select, options) {
+/** Like `setOptions`, but the choice stays if it is still among them, or else is `first`. */
+export function refillOptions(select, options, first) {
   const previous = select.value;
   setOptions(select, options);
   if (options.some(({ value }) => value === previous)) select.value = previous;
+  else if (first !== undefined) select.value = first;
 }
 
 /** Fields that stay folded away until they are wanted. */

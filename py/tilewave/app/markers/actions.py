@@ -2,8 +2,7 @@
 
 import time
 from contextlib import ExitStack
-from dataclasses import asdict, replace
-from functools import lru_cache
+from dataclasses import asdict
 from itertools import count
 from typing import Any
 
@@ -23,7 +22,7 @@ from tilewave.formats.tables.label_table import read_label_table
 from tilewave.host.files import UserFile, naming_file
 from tilewave.markers.job import find_markers
 from tilewave.markers.options import MarkerOptions
-from tilewave.markers.result import MarkerResult, all_columns
+from tilewave.markers.result import MarkerResult
 from tilewave.markers.samples.detection import find_replicates
 
 _MOST_LABEL_COLUMNS = 100

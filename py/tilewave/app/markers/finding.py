@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +68,6 @@ class Finding:
     @property
     def treatment(self) -> Treatment:
         return statistics_of(next(iter(self.result.within.values()), self.result)).treatment
-
 
     async def read(self, gene: int, likely: Sequence[int], report: Report) -> NDArray[np.float32]:
         """Return a gene's value in every cell. A pass over the file keeps `likely` genes too."""

@@ -8,7 +8,10 @@ export function draw(data, { width, height, theme, isSaved, group }) {
   const names = rowNames(data.rows, width);
   const rows = data.rows.map((row, y) => ({ ...row, y }));
   const margins = TITLE_HEIGHT + 8 + MARGIN_BOTTOM;
-  const down = Math.max(clamp((height - margins) / rows.length, 22, isSaved ? 48 : 90), names.leastHeight);
+  const down = Math.max(
+    clamp((height - margins) / rows.length, 22, isSaved ? 48 : 90),
+    names.leastHeight,
+  );
   const order = [...new Set(rows.map(({ name }) => name))];
   // Colours that repeat would suggest that those rows belong together.
   const isColoured = order.length <= theme.groups.length;

@@ -89,7 +89,10 @@ export function titledPlot({ title, subtitle }, theme, options) {
 
 /** Return a figure's title and subtitle as lines, and their height beyond `TITLE_HEIGHT`. */
 export function titleLines({ title, subtitle }, width) {
-  const [titles, subtitles] = [wrap(title, width - 32, { size: 16, weight: 650 }), wrap(subtitle, width - 32)];
+  const [titles, subtitles] = [
+    wrap(title, width - 32, { size: 16, weight: 650 }),
+    wrap(subtitle, width - 32),
+  ];
   const extra = TITLE_LINE * (titles.length - 1) + LINE * (subtitles.length - 1);
   return { titles, subtitles, extra };
 }
@@ -97,7 +100,9 @@ export function titleLines({ title, subtitle }, width) {
 /** Lengthen a plot by a caption in small print. Each of its paragraphs starts a line. */
 export function captioned(plot, caption, theme) {
   const { y, width, height } = plot.viewBox.baseVal;
-  const lines = caption.split("\n").flatMap((paragraph) => wrap(paragraph, width - 32, { size: 10 }));
+  const lines = caption
+    .split("\n")
+    .flatMap((paragraph) => wrap(paragraph, width - 32, { size: 10 }));
   writeLines(d3.select(plot), lines, 16, y + height + 16, { step: 13 })
     .attr("fill", theme.soft)
     .attr("font-size", 10);
@@ -106,7 +111,11 @@ export function captioned(plot, caption, theme) {
 
 function grow(plot, above, below) {
   const box = plot.viewBox.baseVal;
-  const [y, width, height] = [box.y - above, Math.ceil(box.width), Math.ceil(box.height + above + below)];
+  const [y, width, height] = [
+    box.y - above,
+    Math.ceil(box.width),
+    Math.ceil(box.height + above + below),
+  ];
   const svg = d3.select(plot).attr("viewBox", `0 ${y} ${width} ${height}`);
   svg.attr("width", width).attr("height", height);
   svg.select("rect").attr("y", y).attr("width", width).attr("height", height);

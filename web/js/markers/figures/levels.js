@@ -1,14 +1,5 @@
 // The dot plot and the heatmap.
-import {
-  clamp,
-  colourBar,
-  d3,
-  Plot,
-  TITLE_HEIGHT,
-  textWidth,
-  titledPlot,
-  write,
-} from "./frame.js";
+import { clamp, colourBar, d3, Plot, TITLE_HEIGHT, textWidth, titledPlot, write } from "./frame.js";
 import { rowNames } from "./row-names.js";
 
 const [LEGEND_HEIGHT, SIZE_LEGEND_WIDTH] = [72, 180];
@@ -20,15 +11,19 @@ export function draw(data, { width, height, theme, isSaved, isHeatmap, isScaled,
   const { genes, marks, rows } = data;
   const names = rowNames(rows, width);
   const nameOf = new Map(genes.map((each) => [each.gene, each.name]));
-  const marginBottom = d3.max(genes, ({ name }) => textWidth(name, isSaved ? 400 : 700)) + 20 + LEGEND_HEIGHT;
-  const countWidth = Math.max(textWidth("Cells"), ...rows.map(({ cells }) => textWidth(count(cells)))) + 22;
+  const marginBottom =
+    d3.max(genes, ({ name }) => textWidth(name, isSaved ? 400 : 700)) + 20 + LEGEND_HEIGHT;
+  const countWidth =
+    Math.max(textWidth("Cells"), ...rows.map(({ cells }) => textWidth(count(cells)))) + 22;
   const step = (room, n) => (isSaved ? SAVED_STEP : clamp(room / n, 14, 32));
   const across = step(width - names.width - countWidth, genes.length);
   const down = Math.max(step(height - TITLE_HEIGHT - marginBottom, rows.length), names.leastHeight);
   const radius = Math.min(across, down) / 2 - 0.5;
   const right = names.width + across * genes.length;
 
-  const scaled = data.has_shares ? "Mean, as a share of the gene’s highest" : "Mean, scaled per gene";
+  const scaled = data.has_shares
+    ? "Mean, as a share of the gene’s highest"
+    : "Mean, scaled per gene";
   const colourTitle = isScaled ? scaled : `Mean ${data.unit.toLowerCase()}`;
   const hasSizes = data.has_shares && !isHeatmap;
   const colourWidth = Math.max(textWidth(colourTitle, 400), 120) + 28;
@@ -80,7 +75,10 @@ export function draw(data, { width, height, theme, isSaved, isHeatmap, isScaled,
         dx: countWidth - 14,
         fill: theme.soft,
       }),
-      Plot.tip(marks, Plot.pointer({ ...at, title: (mark) => describe(mark, rows), maxRadius: radius * 2 })),
+      Plot.tip(
+        marks,
+        Plot.pointer({ ...at, title: (mark) => describe(mark, rows), maxRadius: radius * 2 }),
+      ),
     ],
   });
   const svg = d3.select(plot);
@@ -93,7 +91,10 @@ export function draw(data, { width, height, theme, isSaved, isHeatmap, isScaled,
   names.draw(plot, { middleOf, rowHeight: down, right, theme, group });
   write(svg, "Cells", right + countWidth - 14, TITLE_HEIGHT - 3, "end").attr("fill", theme.soft);
 
-  const [x, y] = [Math.min(names.width, size.width - legendWidth), size.height - LEGEND_HEIGHT + 18];
+  const [x, y] = [
+    Math.min(names.width, size.width - legendWidth),
+    size.height - LEGEND_HEIGHT + 18,
+  ];
   const ends = isScaled ? ["0", "1"] : shade.domain().map(d3.format("~r"));
   colourBar(plot, theme, { x, y, title: colourTitle, ends });
   if (hasSizes) sizeLegend(svg, theme, { x: x + colourWidth, y, radius });

@@ -56,8 +56,12 @@ export function draw(data, { width, height, theme, isSaved }) {
   const middleOf = (row) => MARGIN_TOP + down * (row + 0.5);
   names.draw(plot, { middleOf });
   const [zero, y] = [plot.scale("x").apply(0), MARGIN_TOP - 6];
-  write(svg, "Lower", zero - 6, y, "end").attr("fill", theme.lower).attr("font-weight", 600);
-  write(svg, "Higher", zero + 6, y).attr("fill", theme.higher).attr("font-weight", 600);
+  write(svg, "Lower", zero - 6, y, "end")
+    .attr("fill", theme.lower)
+    .attr("font-weight", 600);
+  write(svg, "Higher", zero + 6, y)
+    .attr("fill", theme.higher)
+    .attr("font-weight", 600);
   write(svg, "Tested", size.width - 16, y, "end").attr("fill", theme.soft);
   if (isSaved) return plot;
   svg

@@ -12,9 +12,12 @@ export function rowNames(rows, figureWidth) {
   const blocks = d3.groups(d3.range(rows.length), (row) => rows[row].heading ?? null);
   const hasHeadings = blocks[0][0] !== null;
   const most = Math.min(WIDEST, figureWidth * 0.45);
-  const widthOf = (texts, weight) => d3.max(texts.flat(), (line) => textWidth(line.trimEnd(), weight)) ?? 0;
+  const widthOf = (texts, weight) =>
+    d3.max(texts.flat(), (line) => textWidth(line.trimEnd(), weight)) ?? 0;
   const names = rows.map(({ name }) => wrap(name, most, { weight: 600 }));
-  const headings = hasHeadings ? blocks.map(([heading]) => wrap(heading, most, { weight: 600 })) : [];
+  const headings = hasHeadings
+    ? blocks.map(([heading]) => wrap(heading, most, { weight: 600 }))
+    : [];
   // Without headings, any name may be the chosen one, in bold.
   const nameWidth = widthOf(names, hasHeadings ? 400 : 700);
   const width = 16 + (hasHeadings ? widthOf(headings) + GAP : 0) + nameWidth + 8;

@@ -19,11 +19,17 @@ const [SIDES, SPREAD] = [[0.27, 0.73], 0.14];
 export function draw(data, { width, height, theme, isSaved }) {
   const room = width - MARGIN_LEFT - MARGIN_RIGHT;
   // A heading gets about three lines.
-  const narrowest = clamp(d3.max(data.panels, ({ heading }) => textWidth(heading ?? "")) / 2.6, NARROWEST_PANEL, room);
+  const narrowest = clamp(
+    d3.max(data.panels, ({ heading }) => textWidth(heading ?? "")) / 2.6,
+    NARROWEST_PANEL,
+    room,
+  );
   const nRows = Math.ceil(data.panels.length / Math.floor(room / narrowest));
   const perRow = Math.ceil(data.panels.length / nRows);
   const across = Math.min(room / perRow, perRow > 2 ? 220 : 290);
-  const headings = data.panels.map(({ heading }) => (heading ? wrap(heading, across - 10, { weight: 600 }) : []));
+  const headings = data.panels.map(({ heading }) =>
+    heading ? wrap(heading, across - 10, { weight: 600 }) : [],
+  );
   // Names that do not fit under the points go into a key.
   const hasKey = data.sides.some((name) => textWidth(name, 400) > across * 0.46);
   const key = hasKey ? data.sides.map((name) => wrap(name, across * perRow - 16)) : [];
@@ -37,7 +43,10 @@ export function draw(data, { width, height, theme, isSaved }) {
     width: MARGIN_LEFT + across * perRow + MARGIN_RIGHT,
     height: start + (above + tall + below) * nRows,
   };
-  const [low, high] = d3.extent(data.panels.flatMap(({ points }) => points), (p) => p.log2_cpm);
+  const [low, high] = d3.extent(
+    data.panels.flatMap(({ points }) => points),
+    (p) => p.log2_cpm,
+  );
   const level = d3.scaleLinear([low - 0.2, high + 0.2], [tall, 0]).nice(4);
   const corner = (panel) => [
     MARGIN_LEFT + (panel % perRow) * across,
@@ -57,7 +66,11 @@ export function draw(data, { width, height, theme, isSaved }) {
     }));
   });
   const links = d3
-    .flatGroup(points.filter(({ pair }) => pair), (p) => p.panel, (p) => p.pair)
+    .flatGroup(
+      points.filter(({ pair }) => pair),
+      (p) => p.panel,
+      (p) => p.pair,
+    )
     .flatMap(([, , own]) => d3.cross(own, own).filter(([from, to]) => from.side < to.side))
     .map(([from, to]) => ({ x1: from.x, y1: from.y, x2: to.x, y2: to.y }));
 
@@ -65,7 +78,11 @@ export function draw(data, { width, height, theme, isSaved }) {
     const layer = d3.create("svg:g");
     data.panels.forEach(({ outcome }, panel) => {
       const own = layer.append("g").attr("transform", `translate(${corner(panel)})`);
-      const rule = (y, colour) => own.append("path").attr("d", `M4 ${y}H${across - 4}`).attr("stroke", colour);
+      const rule = (y, colour) =>
+        own
+          .append("path")
+          .attr("d", `M4 ${y}H${across - 4}`)
+          .attr("stroke", colour);
       for (const tick of level.ticks(4)) {
         rule(level(tick), theme.faint).attr("stroke-opacity", 0.5);
         if (panel % perRow === 0) write(own, level.tickFormat(4)(tick), -4, level(tick) + 4, "end");
@@ -74,14 +91,22 @@ export function draw(data, { width, height, theme, isSaved }) {
       const centred = (lines, x, y) => writeLines(own, lines, x, y, { anchor: "middle" });
       const headingTop = -(headings[panel].length + 1) * LINE - 10;
       centred(headings[panel], across / 2, headingTop).attr("font-weight", 600);
-      centred(outcome, across / 2, -LINE - 8).attr("fill", theme.soft).attr("font-size", 11);
-      for (const side of hasKey ? [] : [0, 1]) centred([data.sides[side]], across * SIDES[side], tall + 16);
+      centred(outcome, across / 2, -LINE - 8)
+        .attr("fill", theme.soft)
+        .attr("font-size", 11);
+      for (const side of hasKey ? [] : [0, 1])
+        centred([data.sides[side]], across * SIDES[side], tall + 16);
       if (panel % perRow) return;
       write(own, "log₂ CPM", -tall / 2, -40, "middle").attr("transform", "rotate(-90)");
     });
     key.forEach((lines, side) => {
       const y = TITLE_HEIGHT + 6 + side * (key[0].length * LINE + 4);
-      layer.append("circle").attr("cx", 21).attr("cy", y - 4).attr("r", 4).attr("fill", colour(side));
+      layer
+        .append("circle")
+        .attr("cx", 21)
+        .attr("cy", y - 4)
+        .attr("r", 4)
+        .attr("fill", colour(side));
       writeLines(layer, lines, 32, y);
     });
     return layer.node();
@@ -95,7 +120,15 @@ export function draw(data, { width, height, theme, isSaved }) {
     color: { type: "identity" },
     marks: [
       frames,
-      Plot.link(links, { x1: "x1", y1: "y1", x2: "x2", y2: "y2", stroke: theme.soft, strokeOpacity: 0.55, strokeWidth: 1 }),
+      Plot.link(links, {
+        x1: "x1",
+        y1: "y1",
+        x2: "x2",
+        y2: "y2",
+        stroke: theme.soft,
+        strokeOpacity: 0.55,
+        strokeWidth: 1,
+      }),
       Plot.dot(points, {
         ...at,
         r: 3.8,

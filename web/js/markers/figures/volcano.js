@@ -44,7 +44,10 @@ export function draw(data, { width, height, theme, gene }) {
   const wide = Math.min(width, Math.max(height * 1.7, NARROW));
   const keys = beyond.map(({ words }) => wrap(words, wide - MARGIN_LEFT - 30));
   const keyHeight = d3.sum(keys, (lines) => lines.length * LINE + 4);
-  const size = { width: wide, height: Math.max(height - titleLines(data, wide).extra, 240 + keyHeight) };
+  const size = {
+    width: wide,
+    height: Math.max(height - titleLines(data, wide).extra, 240 + keyHeight),
+  };
   const hasGutter = (side) => beyond.some((each) => each.side === side);
   const ticks = d3
     .ticks(-edge, edge, wide / 90)
@@ -145,6 +148,11 @@ function names(points, chosen, theme, perSide) {
         [gap, -6],
         [-gap - wide, -6],
         [-wide / 2, -gap - 12],
+        ...[-15, 3].flatMap((dy) => [
+          [gap - 2, dy],
+          [2 - gap - wide, dy],
+        ]),
+        [-wide / 2, gap],
       ];
       const boxes = offsets.map(([dx, dy]) => [x(point.x) + dx, y(point.y) + dy, wide, 12]);
       const box = boxes.find(isFree) ?? (isChosen && boxes[point.x > 0 ? 1 : 0]);

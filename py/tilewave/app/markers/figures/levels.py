@@ -81,7 +81,9 @@ async def _are_at_hand(finding: Finding, genes: list[int]) -> bool:
     kept = finding.matrices.kept
     if kept.device is None and len(genes) > _MOST_ASKED_OF_NUMPY:
         return False
-    return await kept.gene_values(finding.expression.matrix, finding.treatment, genes[0]) is not None
+    return (
+        await kept.gene_values(finding.expression.matrix, finding.treatment, genes[0]) is not None
+    )
 
 
 def _from_run(shown: Shown, rows: Rows, genes: list[int]) -> Floats:

@@ -1,5 +1,6 @@
 """What the page is told of a run when it ends."""
 
+import re
 from typing import Any
 
 from tilewave.app.markers.example import Example
@@ -12,6 +13,11 @@ from tilewave.markers.options import REST, SORTS
 from tilewave.markers.result import MarkerResult, statistics_of
 from tilewave.markers.samples.statistics import SampleStatistics
 
+_CONTROL = re.compile(
+    r"\b(ctr?l|control|(un|non)-?(stim|treated|infected)\w*|vehicle|dmso|mock|sham|placebo|wt"
+    r"|wild.?type|healthy|normal|baseline|before|pre)\b",
+    re.IGNORECASE,
+)
 _CAUTIONS = {
     "wilcoxon": "Cells are not replicates: per-cell p-values overstate certainty between samples.",
     "van-elteren": "Batches are allowed for, but cells are not replicates: these p-values are for "
@@ -28,6 +34,8 @@ def describe_result(finding: Finding) -> dict[str, Any]:
     is_of_condition = Shown(finding, result.groups[0]).is_of_condition
     return {
         "groups": [_group(finding, group) for group in result.groups],
+        # Of two conditions that are each tested against the other, the control is no news.
+        "first_group": _not_control(result.groups) if is_of_condition else result.groups[0],
         "heading": "Effect of" if is_of_condition else "Markers of",
         "within": finding.options.within,
         "has_samples": result.test == "voom",
@@ -41,6 +49,10 @@ def describe_result(finding: Finding) -> dict[str, Any]:
         ],
         "ran_on": ran_on(result.run, *details),
     }
+
+
+def _not_control(groups: tuple[str, ...]) -> str:
+    return next((group for group in groups if not _CONTROL.search(group)), groups[0])
 
 
 def _group(finding: Finding, group: str) -> dict[str, Any]:
@@ -79,5 +91,5 @@ def _suggestion(finding: Finding) -> str:
     if finding.result.within:
         return "Next, click a cell type in the overview, or see a gene in each donor under Samples."
     if finding.result.test == "voom":
-        return "Next, repeat this within cell_type, to see which cells respond."
-    return "Next, group by condition and repeat within cell_type, to see what the treatment does."
+        return "Next, set Repeat within to cell_type, to see which cells respond."
+    return "Next, set Group by to condition, to see what the treatment does."

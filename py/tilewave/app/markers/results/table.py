@@ -1,7 +1,5 @@
 """A group's genes as the page's table."""
 
-import math
-import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
