@@ -94,7 +94,7 @@ def cell_ranger(folder):
     read = write_h5(outs / "filtered_feature_bc_matrix.h5", data)
     write_triple(outs / "filtered_feature_bc_matrix", data)
     raw = (f"raw_feature_bc_matrix/{name}.gz" for name in ("matrix.mtx", "barcodes.tsv"))
-    write_clutter(outs, "raw_feature_bc_matrix.h5", *raw)
+    write_clutter(outs, "raw_feature_bc_matrix.h5", "filtered_tf_bc_matrix.h5", *raw)
     labels, maps = write_analysis(outs / "analysis", data, "gene_expression_")
     return expect(read, labels=labels, embeddings=maps)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import Labels
 from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ExpressionFile, LabelColumn
-from tilewave.formats.tables.label_table import JoinedLabels, LabelTable
+from tilewave.formats.tables.label_table import JoinedLabels, LabelTable, samples_of
 
 
 @dataclass
@@ -30,7 +30,7 @@ class LabelledFile:
 
         A column whose name is taken gets the table's name too, unless it `hides_own`, the file's.
         """
-        joined = self.tables[table.name] = table.join(self.file.cell_names)
+        joined = self.tables[table.name] = table.join(self.file.cell_names, samples_of(self.file))
         for name in table.maps:
             free = f"{name} ({table.name})" if name in self.file.embeddings else name
             shown = self._maps.setdefault((table.name, name), free)

@@ -14,7 +14,7 @@ import pytest
 from support import r_samples as samples
 from support.expression_snapshot import read_or_refusal
 from tilewave.cli.main import main
-from tilewave.formats.expression.opening import open_expression
+from tilewave.formats.expression.opening import open_expression, sort_dropped
 from tilewave.formats.expression.progress import share_reporter
 from tilewave.formats.expression.r import numbers, parser
 from tilewave.host.files import from_path
@@ -87,6 +87,7 @@ def test_the_public_objects_give_seurats_table(tmp_path, shared_data, name):
         ("split.rds", True, "RNA/counts", True, None, "active.ident"),
         ("counts_only.rds", None, "RNA/counts", True, None, "active.ident"),
         ("sct.rds", None, "SCT/data", False, None, "active.ident"),
+        ("sct_unequal.rds", None, "RNA/counts", True, None, "active.ident"),
         ("experiment.rda", None, "logcounts", False, 2, "label"),
         ("sparse.rds", None, "X", True, None, None),
     ],
@@ -115,6 +116,7 @@ def test_layers_go_by_short_names_and_levels_keep_their_order():
         ("split.rds", "Left out: 'few/counts'. It lacks some of the cells."),
         ("experiment.rda", "Left out: 'delayed'."),
         ("integrated.rds", "batch-corrected"),
+        ("sct_unequal.rds", "so 'RNA' is used. To test it, run PrepSCTFindMarkers()"),
     ],
 )
 def test_what_is_left_out_or_doubtful_is_said(name, note):
@@ -126,6 +128,18 @@ def test_a_list_of_samples_is_joined():
     assert (found["cells"], found["matrices"]) == (whole["cells"], whole["matrices"])
     assert found["labels"]["sample"] == ["first"] * 20 + ["second"] * 16
     assert found["labels"]["active.ident"] == whole["labels"]["active.ident"]
+
+
+def test_a_data_frame_in_a_file_of_its_own_is_a_label_table(tmp_path):
+    files = [from_path(FOLDER / name) for name in ("sparse.rds", "about.rds")]
+    assert (
+        asyncio.run(read_or_refusal(files))["labels"] == samples.expected("loose.RData")["labels"]
+    )
+    files.append(from_path(FOLDER / "frame.rds"))
+    assert [sort_dropped([file], ()) for file in files] == [["data"], ["labels"], ["data"]]
+    flags = "--labels", str(FOLDER / "about.rds"), "--groupby", "day"
+    found = markers(tmp_path, FOLDER / "sparse.rds", *flags)
+    assert set(found["group"]) == {"2024-03-01", "2024-03-02"}
 
 
 def test_what_cannot_be_opened_is_named(tmp_path):
@@ -160,7 +174,9 @@ def test_opening_reports_its_progress(monkeypatch):
     assert heard[-1].fraction == 1
 
 
-@pytest.mark.parametrize("name", ["merged.rds", "experiment.rda", "workspace.RData", "sparse.rds"])
+@pytest.mark.parametrize(
+    "name", ["merged.rds", "experiment.rda", "workspace.RData", "sparse.rds", "loose.RData"]
+)
 def test_cut_or_corrupt_files_give_a_message_or_open(tmp_path, name):
     random, path = np.random.default_rng(0), tmp_path / name
     packed, plain = (FOLDER / name).read_bytes(), unpacked(name)

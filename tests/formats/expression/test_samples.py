@@ -37,7 +37,7 @@ def test_each_layout_reads_as_in_scanpy_as_a_folder_and_in_archives(folder, monk
     expected = LAYOUTS[name](folder)
     assert read(folder) == expected
     with opened(folder) as file:
-        assert file.name == ("all-sample" if name == "Parse" else "pbmc")
+        assert file.name == "pbmc"
         assert not [note for note in file.notes if note.startswith("Warning")]
     for kind in ("tar", "gztar", "zip"):
         assert read(shutil.make_archive(folder, kind, folder)) == expected, kind
@@ -83,6 +83,65 @@ def test_the_samples_of_cell_ranger_aggr_are_named(folder):
     write_h5(folder / "outs/count/filtered_feature_bc_matrix.h5", data)
     write(folder / "outs/aggregation.csv", "sample_id,molecule_h5\nliver,a.h5\nlung,b.h5\n")
     assert read(folder)["labels"] == {"sample": ["liver", "lung"] * 15}
+    # The runs that went into it hold the same cells.
+    for seed, run in enumerate(["liver", "run2"]):
+        write_h5(folder.parent / f"{run}/outs/filtered_feature_bc_matrix.h5", cells_of(seed))
+    write(folder / "outs/aggregation.csv", "sample_id,h5\nliver,a.h5\nlung,/x/run2/outs/b.h5\n")
+    assert read(folder.parent) == read(folder)
+
+
+def test_a_data_set_is_named_by_its_folder_from_anywhere_in_it(folder, monkeypatch):
+    layouts.cell_ranger(folder)
+    monkeypatch.chdir(folder / "outs")
+    for path in (".", "filtered_feature_bc_matrix.h5", "filtered_feature_bc_matrix/matrix.mtx.gz"):
+        with opened(path) as file:
+            assert file.name == "pbmc"
+
+
+OUTS = "{}/outs/filtered_feature_bc_matrix/"
+
+
+@pytest.mark.parametrize(
+    ("start", "files", "samples"),
+    [
+        ("{}_", "matrix.txt.gz barcodes.txt.gz genes.txt.gz", "GSM1_a GSM2_b"),
+        ("{}.", "counts.mtx cols.txt rows.txt", "S1 S1_2 S2 S10"),
+        ("{}_", "matrix.mtx cell_annotation.tsv gene_annotation.tsv", "P1_1_2 P1_2_1 P1_2_2"),
+        ("{}_", "matrix.mtx barcodes.tsv genes.tsv", "P1_norm P1_tumor"),
+        (OUTS, "matrix.mtx barcodes.tsv genes.tsv", "enrichment filtered multi pca raw"),
+    ],
+)
+def test_every_sample_keeps_its_name_and_its_cells(folder, start, files, samples):
+    names, cells = samples.split(), []
+    for seed, name in enumerate(names):
+        data = cells_of(seed, 12)
+        matrix, barcodes, genes = (folder / (start.format(name) + end) for end in files.split())
+        layouts.write_mtx(matrix, data.X.T.astype(np.uint32))
+        write(barcodes, layouts.lines(data.obs_names))
+        write(genes, layouts.lines(layouts.IDS))
+        cells += [f"{name}_{cell}" for cell in data.obs_names]
+    write(folder / "GSM9_atac_fragments.tsv.gz", layouts.UNREADABLE)
+    found = read(folder)
+    assert found["cells"] == cells
+    assert found["labels"] == {"sample": np.repeat(names, 12).tolist()}
+    assert read(matrix)["cells"] == list(data.obs_names)
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "sample,condition\nGSM3_b1,IFN\nGSM1_a1,none\nGSM2_a2,none\nGSM4_b2,IFN\n",
+        "condition,accession\nIFN,GSM3\nnone,GSM1\nnone,GSM2\n",
+        '"","condition","id"\n"1","IFN","B1"\n"2","none","A1"\n"3","none","A2"\n',
+    ],
+)
+def test_a_table_of_samples_labels_their_cells(folder, sheet):
+    for seed, name in enumerate(["GSM1_a1", "GSM2_a2", "GSM3_b1"]):
+        write_h5(folder / f"{name}.h5", cells_of(seed))
+    write(folder / "samples.csv", sheet)
+    assert read(folder)["labels"]["condition"] == ["none"] * 60 + ["IFN"] * 30
+    write(folder / "samples.csv", "sample,condition\nGSM1,IFN\nc1,none\nc2,none\n")
+    assert "Left out" in opened(folder).notes[-1]
 
 
 def test_several_paths_are_joined_and_a_shared_list_may_lie_beside_the_archive(folder):

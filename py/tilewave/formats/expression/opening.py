@@ -8,13 +8,13 @@ from posixpath import basename
 from tilewave.core.errors import InputError, require_choice
 from tilewave.core.run import Progress
 from tilewave.formats.expression.file import ORIENTATIONS, ExpressionFile
-from tilewave.formats.expression.market.parts import MATRIX, is_plainly_a_list
+from tilewave.formats.expression.market.parts import MATRIX, is_market_matrix, is_plainly_a_list
 from tilewave.formats.expression.one_file import TextHints, open_one_file
 from tilewave.formats.expression.progress import share_reporter
 from tilewave.formats.expression.samples import names
 from tilewave.formats.expression.samples.layout import sort_into_samples, without_by_products
 from tilewave.formats.expression.samples.listing import files_at, is_archive
-from tilewave.formats.expression.samples.reader import open_samples
+from tilewave.formats.expression.samples.reader import name_data_set, open_samples
 from tilewave.formats.expression.tenx.analysis import is_analysis
 from tilewave.formats.expression.text.table_kind import is_label_table
 from tilewave.host.files import UserFile
@@ -48,10 +48,14 @@ async def open_expression(
     hints, report = TextHints(orientation, barcodes, label_names), share_reporter(progress)
     first, name = files[0], basename(files[0].name)
     is_workbook = name.lower().endswith(".xlsx")
-    is_part = MATRIX.search(name) or _NEVER_ALONE.fullmatch(name.lower())
+    is_part = is_market_matrix(first) or _NEVER_ALONE.fullmatch(name.lower())
     if len(files) > 1 or is_part or (not is_workbook and is_archive(first)):
         return await open_samples(files, hints, report)
-    return await open_one_file(first, hints, report)
+    file = await open_one_file(first, hints, report)
+    # Every run of Cell Ranger calls its matrix the same.
+    if names.TENX_H5.search(name) and not names.sample_key(name):
+        file.name = name_data_set(files, [first.name])
+    return file
 
 
 def sort_dropped(files: Sequence[UserFile], cell_names: Collection[str]) -> list[str]:
@@ -64,7 +68,7 @@ def sort_dropped(files: Sequence[UserFile], cell_names: Collection[str]) -> list
         file.name
         for file in files
         if file.name in wanted
-        and (len(files) == 1 or "." not in basename(file.name) or names.TABLE.search(file.name))
+        and (len(files) == 1 or _may_be_table(file.name))
         and not ("/" in file.name and is_plainly_a_list(file.name))
         and is_label_table(file, cell_names)
     }
@@ -80,6 +84,10 @@ def sort_dropped(files: Sequence[UserFile], cell_names: Collection[str]) -> list
             tables -= {sample.parts.cells.name for sample in samples if sample.parts}
             tables -= {t.name for sample in samples if samples[1:] for t in sample.tables}
     return ["labels" if file.name in tables else "data" for file in files]
+
+
+def _may_be_table(name: str) -> bool:
+    return "." not in basename(name) or bool(names.TABLE.search(name) or names.R_TABLE.search(name))
 
 
 def _may_hold_data(file: UserFile, is_in_folder: bool) -> bool:

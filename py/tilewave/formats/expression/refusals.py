@@ -36,6 +36,10 @@ _BY_NAME = {
 }
 
 
+def is_foreign_object(name: str) -> bool:
+    return name.lower().endswith((".qs", ".qs2", ".qdata", ".h5seurat"))
+
+
 def refuse_foreign(files: Sequence[ReadableFile]) -> None:
     for pattern, cause in _BY_NAME.items():
         for file in files:

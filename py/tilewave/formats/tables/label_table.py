@@ -14,19 +14,35 @@ from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import UNLABELLED, Labels, natural_order
-from tilewave.formats.expression.file import LabelColumn, numbers_in_rows, plain_numbers
+from tilewave.formats.expression.file import (
+    ExpressionFile,
+    LabelColumn,
+    numbers_in_rows,
+    plain_numbers,
+)
 from tilewave.formats.expression.gene_names import mostly
 from tilewave.formats.expression.non_genes import is_summary
+from tilewave.formats.expression.r.frames import read_columns
+from tilewave.formats.expression.r.stream import is_r_file
 from tilewave.formats.streams import ReadableFile
-from tilewave.formats.tables.barcodes import BARCODE, NO_ROW, CellMatch, match_cells, repeats
+from tilewave.formats.tables.barcodes import (
+    BARCODE,
+    NO_ROW,
+    CellMatch,
+    are_row_numbers,
+    match_cells,
+    repeats,
+)
 from tilewave.formats.tables.coordinates import Coordinates, find_axes, read_maps, read_number
 from tilewave.formats.tables.missing_values import unmarked, without_missing
+from tilewave.formats.tables.sample_sheet import rows_of_samples
 from tilewave.formats.tables.sheets import Row, read_sheets
 from tilewave.host.files import naming_file
 
 _CELL_COLUMN = re.compile(r"(cell.?)?(barcodes?|ids?|names?)|cells?|obs.names", re.IGNORECASE)
 _SAMPLE_COLUMN = re.compile(
-    r"(sample|library|batch|donor|patient|lane|channel|gsm|dataset).?(ids?|names?)?|orig.ident",
+    r"(sample|library|batch|donor|patient|lane|channel|gsm|dataset).?(ids?|names?)?|orig.ident"
+    r"|(geo.)?accession",
     re.IGNORECASE,
 )
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})([.,]0+)?")
@@ -109,17 +125,26 @@ class LabelTable:
         codes = np.array([code_of.get(value, UNLABELLED) for value in of_cells], np.int32)
         return Labels(codes, tuple(names))
 
-    def join(self, cell_names: Sequence[str]) -> "JoinedLabels":
-        """Match the rows with a matrix's cells."""
+    def join(self, cell_names: Sequence[str], samples: Iterable[Labels] = ()) -> "JoinedLabels":
+        """Match the rows with a matrix's cells, or else with the names in one of `samples`."""
         with naming_file(self.name):
             cells, are_ids = list(cell_names), bool(_CELL_COLUMN.fullmatch(self.heading))
             try:
                 match = match_cells(cells, self.barcodes, are_ids)
             except InputError:
-                if not (by_sample := self._match_by_sample(cells)):
+                if by_sample := self._match_by_sample(cells):
+                    return JoinedLabels(self, *by_sample)
+                if (rows := self._rows_of_samples(samples)) is None:
                     raise
-                match = by_sample
+                return JoinedLabels(self, rows, "", is_of_samples=True)
             return JoinedLabels(self, *match)
+
+    def _rows_of_samples(self, samples: Iterable[Labels]) -> NDArray[np.intp] | None:
+        # R's row numbers would fit any samples that are numbered.
+        is_counting = self.heading == "column 1" and are_row_numbers(self.barcodes)
+        columns = [self.barcodes, *self.columns.values()][is_counting:]
+        found = (rows_of_samples(labels, columns) for labels in samples)
+        return next((rows for rows in found if rows is not None), None)
 
     def _match_by_sample(self, cells: Sequence[str]) -> CellMatch | None:
         """Barcodes may have their sample beside them, where the matrix has it before them."""
@@ -136,6 +161,7 @@ class JoinedLabels:
     table: LabelTable
     _rows: NDArray[np.intp]
     _ignored: str
+    is_of_samples: bool = False
 
     @property
     def n_matched(self) -> int:
@@ -146,11 +172,12 @@ class JoinedLabels:
         """What matched, in words."""
         matched, n_cells, n_rows = self.n_matched, len(self._rows), len(self.table.barcodes)
         text = f"{self.table.name} matches {matched:,} of {n_cells:,} cells"
+        text += " by their samples" if self.is_of_samples else ""
         text += f", ignoring {self._ignored}." if self._ignored else "."
         if matched < n_cells:
             text += " The others have no label."
-        if matched < n_rows:
-            text += f" No cell matches {n_rows - matched:,} of its {n_rows:,} rows."
+        if n_unused := n_rows - len(np.unique(self._rows[self._rows != NO_ROW])):
+            text += f" No cell matches {n_unused:,} of its {n_rows:,} rows."
         if unread := [
             axis for m, axes in self.table.axes.items() if m not in self.table.maps for axis in axes
         ]:
@@ -171,32 +198,50 @@ class JoinedLabels:
         return np.where(has_row, self.table.maps[name][self._rows], np.float32("nan"))
 
 
+def samples_of(file: ExpressionFile) -> Iterator[Labels]:
+    """Yield the file's columns that may say which sample each cell is from."""
+    for column in file.label_columns:
+        if _SAMPLE_COLUMN.fullmatch(column.name):
+            yield file.labels(column.name)
+
+
 def read_label_table(file: ReadableFile) -> LabelTable:
-    """Read a CSV, TSV or xlsx file with a column of cell names, and labels or coordinates."""
+    """Read a CSV, TSV, xlsx or .rds file with a column of cell names, and labels or coordinates."""
     with naming_file(file.name):
-        header, rows = _split_header(_only_table(read_sheets(file)))
-        columns = _named_columns(header, rows)
-        names = columns.pop(heading := _cell_column(columns))
-        # A last row of totals is no cell.
-        n_rows = len(names) - is_summary(names[-1])
-        if not all(names) or n_rows < len(names):
-            kept = [row for row in range(n_rows) if names[row]]
-            names = [names[row] for row in kept]
-            columns = {name: [values[row] for row in kept] for name, values in columns.items()}
-        if repeats(names):
-            names = next((n for n in _with_samples(names, columns) if not repeats(n)), names)
-        if repeated := repeats(names):
+        if not is_r_file(file):
+            header, rows = _split_header(_only_table(read_sheets(file)))
+            return table_of_columns(file.name, _named_columns(header, rows))
+        if not (columns := read_columns(file)):
             raise InputError(
-                f"Some cells have several rows: {list_names(repeated, 3)}. Keep one row for each "
-                "cell, with its barcode in the first column."
+                "This R file is not a data frame of labels alone. Save the table with write.csv()."
             )
-        table = LabelTable(file.name, names, columns, heading)
-        if not table.label_columns and not table.maps:
-            raise InputError(
-                "No column puts the cells in groups. Give a table with the barcodes in its first "
-                "column and a cluster or cell type beside each."
-            )
-        return table
+        return table_of_columns(file.name, columns)
+
+
+def table_of_columns(table_name: str, given: Mapping[str, Sequence[str]]) -> LabelTable:
+    """Find the column that names the cells, among columns with nothing for a missing value."""
+    columns = dict(given)
+    names = columns.pop(heading := _cell_column(columns))
+    # A last row of totals is no cell.
+    n_rows = len(names) - is_summary(names[-1])
+    if not all(names) or n_rows < len(names):
+        kept = [row for row in range(n_rows) if names[row]]
+        names = [names[row] for row in kept]
+        columns = {name: [values[row] for row in kept] for name, values in columns.items()}
+    if repeats(names):
+        names = next((n for n in _with_samples(names, columns) if not repeats(n)), names)
+    if repeated := repeats(names):
+        raise InputError(
+            f"Some cells have several rows: {list_names(repeated, 3)}. Keep one row for each "
+            "cell, with its barcode in the first column."
+        )
+    table = LabelTable(table_name, names, columns, heading)
+    if not table.label_columns and not table.maps:
+        raise InputError(
+            "No column puts the cells in groups. Give a table with the barcodes in its first "
+            "column and a cluster or cell type beside each."
+        )
+    return table
 
 
 def _with_samples(
@@ -287,4 +332,8 @@ def _cell_column(columns: Mapping[str, Sequence[str]]) -> str:
         if (_CELL_COLUMN.fullmatch(name) and not repeats(values))
         or (name == "column 1" and not _are_whole(values))
     )
-    return next(with_barcodes, None) or next(named, None) or next(iter(columns))
+    # A table with a row for each sample may start with the condition.
+    of_samples = (n for n in columns if _SAMPLE_COLUMN.fullmatch(n) and not repeats(columns[n]))
+    first = next(iter(columns))
+    fallback = next(of_samples, first) if repeats(columns[first]) else first
+    return next(with_barcodes, None) or next(named, None) or fallback

@@ -96,6 +96,28 @@ if (part == "seurat") {
   saveRDS(object, "integrated.rds")
   record_seurat("integrated.rds", object, c("integrated/data", both), TRUE)
 
+  # Read10X() lists the antibodies apart, and here they come first.
+  cite <- function(cells) {
+    CreateSeuratObject(list(ADT = antibodies[, cells], GEX = counts[, cells]))
+  }
+  saveRDS(merge(cite(1:20), cite(21:36)), "cite.rds", compress = "xz")
+  object <- readRDS("cite.rds")
+  record("cite.rds", list(GEX = counts, ADT = antibodies), cbind(active.ident = Idents(object), object[[]]))
+
+  corrected <- function(counts) SCTransform(made(counts), vst.flavor = "v1", min_cells = 1)
+  object <- merge(corrected(counts[, 1:18]), corrected(3 * counts[, 19:36]))
+  stopifnot(inherits(try(FindMarkers(object, "B"), silent = TRUE), "try-error"))
+  saveRDS(DietSeurat(object, layers = c("counts", "data")), "sct_unequal.rds", compress = "xz")
+  object <- DietSeurat(PrepSCTFindMarkers(object), layers = c("counts", "data"))
+  saveRDS(object, "sct_prepared.rds", compress = "xz")
+  record_seurat("sct_prepared.rds", object, c("SCT/data", "SCT/counts", "RNA/counts"), TRUE)
+
+  about <- cbind(table[c("type", "greek")], day = as.Date("2024-03-01") + 0:1)[36:1, ]
+  genes <- data.frame(gene = rownames(dense), dense, row.names = NULL)
+  save(genes, about, points, file = "loose.RData")
+  record("loose.RData", list(X = counts), about[36:1, ], list(umap = points))
+  saveRDS(about, "about.rds")
+
   # As BPCells leaves a layer: an S4 object of its own that names a folder.
   object <- made(counts)
   object@assays$RNA@layers$counts <- asS4(

@@ -20,8 +20,8 @@ from tilewave.formats.streams import ReadableFile, open_source, require_room, wh
 
 # R's writeMM writes a pattern, with no values, when they are all 1.
 _BANNER = re.compile(
-    rb"(?:\xef\xbb\xbf)?%%MatrixMarket\s+matrix\s+coordinate\s+(integer|real|double|pattern)"
-    rb"\s+general\s*",
+    rb"(?:\xef\xbb\xbf)?%%MatrixMarket\s+matrix\s+coordinate\s+"
+    rb"((?:unsigned-)?integer|real|double|pattern)\s+general\s*",
     re.IGNORECASE,
 )
 _SIZES = re.compile(rb"\s*(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})\s*")
@@ -81,7 +81,9 @@ def _read_symbols(source: ReadableFile, n_genes: int) -> Sequence[str]:
 def _read_header(stream: IO[bytes], n_bytes: int) -> _Header:
     if not (banner := _BANNER.fullmatch(stream.readline(_LONGEST_COMMENT))):
         raise InputError(
-            f"This is not a Matrix Market file of the kind 'coordinate general'. {_AGAIN}"
+            "This is not a Matrix Market file of the kind 'coordinate general'. If it was written "
+            "from a dense array, make that sparse first, as with scipy.sparse.csr_array(). "
+            "Otherwise download or copy it again."
         )
     line = b"%"
     while line.startswith(b"%") or line.isspace():

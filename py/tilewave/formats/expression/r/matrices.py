@@ -26,7 +26,7 @@ class _Columns:
 
 def matrix_shape(value: RValue) -> tuple[int, int] | None:
     """Return the rows and columns of what has both."""
-    if value.class_name == "data.frame" and value.items:
+    if value.is_frame and value.items:
         is_numeric = all(c.kind == "numeric" and not c.attributes for c in value.items)
         return (value.items[0].length, len(value.items)) if is_numeric else None
     numbers = value["Dim"].numbers or value["dim"].numbers

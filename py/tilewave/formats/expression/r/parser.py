@@ -5,7 +5,7 @@ page breathe. So no depth of nesting uses Python's stack.
 """
 
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import numpy as np
@@ -38,8 +38,9 @@ _HAS_ATTRIBUTES, _HAS_TAG, _IS_LATIN1, _IS_UTF8 = 1 << 9, 1 << 10, 1 << 14, 1 <<
 
 _UNUSED_SLOTS = {
     *("scale.data", "graphs", "neighbors", "images", "commands", "tools", "misc", "jackstraw"),
-    *("SCTModel.list", "feature.loadings", "feature.loadings.projected", "snn", "calc.params"),
+    *("feature.loadings", "feature.loadings.projected", "snn", "calc.params"),
     *("fragments", "motifs", "annotation", "metadata", "int_metadata", "factors", "unlistData"),
+    *("feature.attributes", "cell.attributes", "arguments"),
 }
 _TABLES_OF_CELLS = ("meta.data", "colData")
 _VALUES_PER_PIECE = 1 << 17
@@ -54,13 +55,26 @@ _Steps = Generator[Any, Any, RValue]
 
 async def read_r_value(file: ReadableFile, report: ReportShare) -> RValue:
     """Return what an .rds holds, or the named list of what an .RData does, less what is no data."""
+    steps = _reading(file)
+    while not isinstance(step := next(steps), RValue):
+        await report(step)
+    return step
+
+
+def read_small_r_value(file: ReadableFile) -> RValue:
+    """Do as `read_r_value`, without a pause."""
+    return next(step for step in _reading(file) if isinstance(step, RValue))
+
+
+def _reading(file: ReadableFile) -> Iterator[float | RValue]:
+    """Yield the share that has been read, now and then, and at last the value."""
     parser = _Parser(RStream(file))
-    value = await parser.run(parser.value(keep=True), report)
+    value = yield from parser.run(parser.value(keep=True))
     parser.stream.finish()
     if parser.postponed:
         parser.stream = RStream(file)
-        await parser.run(parser.postponed_numbers(), report)
-    return value
+        yield from parser.run(parser.postponed_numbers())
+    yield value
 
 
 class _Parser:
@@ -73,7 +87,7 @@ class _Parser:
         # The position, type and length of each vector that is left for a second reading.
         self.postponed: dict[RValue, tuple[int, int, int]] = {}
 
-    async def run(self, first: _Steps, report: ReportShare) -> RValue:
+    def run(self, first: _Steps) -> Generator[float, None, RValue]:
         stack, answer, report_at = [first], None, 0.0
         while True:
             try:
@@ -88,7 +102,7 @@ class _Parser:
                 if len(stack) > _MAX_DEPTH:
                     raise damaged("its values nest without end")
             if time.monotonic() >= report_at:
-                await report(self.stream.share_read)
+                yield self.stream.share_read
                 report_at = time.monotonic() + _SECONDS_PER_REPORT
 
     def value(self, keep: bool, flags: int | None = None, role: str = "") -> _Steps:

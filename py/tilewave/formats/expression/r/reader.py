@@ -1,7 +1,8 @@
 """Finds the expression data among what an .rds or .RData file holds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from tilewave.core.errors import InputError, list_names
 from tilewave.formats.expression.file import ExpressionFile, MatrixInfo
@@ -14,6 +15,7 @@ from tilewave.formats.expression.r.experiment import (
     is_experiment,
     read_experiment,
 )
+from tilewave.formats.expression.r.frames import as_columns, with_row_names
 from tilewave.formats.expression.r.matrices import as_matrix, matrix_shape
 from tilewave.formats.expression.r.parser import read_r_value
 from tilewave.formats.expression.r.seurat import count_seurat_cells, is_seurat, read_seurat
@@ -21,13 +23,17 @@ from tilewave.formats.expression.r.stream import damaged, is_r_file
 from tilewave.formats.expression.r.values import RValue
 from tilewave.formats.expression.samples.held import Holder
 from tilewave.formats.expression.samples.joining import join_samples
+from tilewave.formats.expression.samples.tables import add_label_table
 from tilewave.formats.streams import ReadableFile
 from tilewave.formats.tables.barcodes import BARCODE
+from tilewave.formats.tables.label_table import table_of_columns
 from tilewave.host.files import naming_file
 
 _SUFFIXES = (".rds", ".rda", ".rdata", ".robj")
 _ZSTD_START = b"\x28\xb5\x2f\xfd"
 _DEEPEST_LIST = 3
+# A table may also list the cells that were filtered out.
+_MOST_ROWS_PER_CELL = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +62,10 @@ async def _open_contents(name: str, top: RValue, report: ReportShare) -> Express
     """Open the largest object, or else matrix, together with the other samples in its list."""
     found = list(_contents("", "", top, None, _DEEPEST_LIST))
     candidates = [each for each in found if is_seurat(each.value) or is_experiment(each.value)]
-    candidates = candidates or [each for each in found if _is_named_matrix(each.value)]
+    is_bare = not candidates
+    if is_bare:
+        named = (replace(each, value=with_row_names(each.value)) for each in found)
+        candidates = [each for each in named if _is_named_matrix(each.value)]
     if not candidates:
         classes = dict.fromkeys(each.value.class_name or each.value.kind for each in found)
         raise InputError(
@@ -65,6 +74,8 @@ async def _open_contents(name: str, top: RValue, report: ReportShare) -> Express
         )
     largest = max(candidates, key=lambda each: _size(each.value))
     file, used = _open_value(name, largest.value), [largest]
+    paths_of_tables = _add_tables(file, found, largest.path) if is_bare else []
+    candidates = [each for each in candidates if each.path not in paths_of_tables]
     listed = [each for each in candidates if each.within and each.within is largest.within]
     samples = [_open_value(name, each.value) for each in listed] if len(listed) > 1 else []
     if samples and _have_own_cells(samples):
@@ -81,6 +92,19 @@ async def _open_contents(name: str, top: RValue, report: ReportShare) -> Express
             "alone with saveRDS().",
         )
     return file
+
+
+def _add_tables(file: ExpressionFile, found: Sequence[_Found], matrix_path: str) -> list[str]:
+    """Join what was saved with a bare matrix and names its cells. Return the paths of that."""
+    joined, most_rows = [], _MOST_ROWS_PER_CELL * file.n_cells
+    for each in found:
+        with suppress(InputError):
+            if each.path != matrix_path and (
+                columns := as_columns(each.value, each.name, most_rows)
+            ):
+                add_label_table(file, table_of_columns(each.path, columns))
+                joined.append(each.path)
+    return joined
 
 
 def _contents(
@@ -125,7 +149,7 @@ def _size(value: RValue) -> int:
 
 
 def _is_named_matrix(value: RValue) -> bool:
-    if value.class_name == "data.frame" and value["row.names"].kind != "character":
+    if value.is_frame and value["row.names"].kind != "character":
         return False
     return matrix_shape(value) == (len(value.dimnames(0)), len(value.dimnames(1)))
 

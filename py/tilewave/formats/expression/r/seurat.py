@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import compress
+from os.path import commonprefix
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +12,17 @@ from tilewave.formats.expression.r.dataset import Dataset, Layer, whole_layer
 from tilewave.formats.expression.r.matrices import matrix_shape
 from tilewave.formats.expression.r.numbers import Numbers
 from tilewave.formats.expression.r.tables import columns_of, gene_list
-from tilewave.formats.expression.r.values import RValue
+from tilewave.formats.expression.r.values import NULL, RValue
 
 IDENTITIES = "active.ident"
 _KINDS = ("data", "counts")
 _CORRECTED = (
     "Warning: The default assay, {!r}, holds batch-corrected values. FindMarkers tests those "
     "too, but they are not meant for it: choose the RNA or SCT matrix (--layer RNA)."
+)
+_UNEQUAL = (
+    "Warning: The default assay, {!r}, has each sample at another depth, which FindMarkers "
+    "refuses, {}. To test it, run PrepSCTFindMarkers() and save the object again."
 )
 
 
@@ -38,6 +43,15 @@ def read_seurat(value: RValue) -> Dataset:
         name: list((_layers_5 if assay.has("layers") else _layers_3)(name, assay))
         for name, assay in assays.items()
     }
+    notes = [_CORRECTED.format(active)] if active.lower().startswith("integrated") else []
+    if measured := _assay_behind_unequal_models(assays.get(active, NULL)):
+        is_there = bool(layers.get(measured))
+        notes.append(
+            _UNEQUAL.format(
+                active, f"so {measured!r} is used" if is_there else "and can give false markers"
+            )
+        )
+        active = measured if is_there else active
     own = layers.pop(active, [])
     if not own:
         raise InputError(
@@ -53,8 +67,15 @@ def read_seurat(value: RValue) -> Dataset:
     cells = value["meta.data"]["row.names"].texts()
     if value[IDENTITIES]["names"].texts() not in ([], cells):
         columns[IDENTITIES] = _in_order(value[IDENTITIES], cells)
-    notes = [_CORRECTED.format(active)] if active.lower().startswith("integrated") else []
     return Dataset(cells, usual, others, columns, maps, IDENTITIES, notes)
+
+
+def _assay_behind_unequal_models(assay: RValue) -> str:
+    """If SCTransform corrected each sample to a depth of its own, return the assay it came from."""
+    models = assay["SCTModel.list"].items
+    # Models from before Seurat 4.1 record no depth.
+    depths = {tuple(model["median_umi"].texts()) or at for at, model in enumerate(models)}
+    return (models[0]["umi.assay"].text or "RNA") if len(depths) > 1 else ""
 
 
 def _in_order(factor: RValue, cells: list[str]) -> RValue:
@@ -93,21 +114,41 @@ def _layers_5(name: str, assay: RValue) -> Iterator[Layer]:
     cells, has_cell = _membership(assay["cells"])
     genes, has_gene = _membership(assay["features"])
     keys = [key for key in stored if key in has_cell and key in has_gene]
-    groups = {}
+    n_genes = {key: int(has_gene[key].sum()) for key in keys}
+    groups: dict[str, list[str]] = {}
     for kind in _KINDS:
-        split = [kind] if kind in keys else [key for key in keys if key.startswith(f"{kind}.")]
-        # Layers of the same cells are different things, such as genes and antibodies.
-        if split and np.sum([has_cell[key] for key in split], axis=0).max(initial=0) == 1:
-            groups[kind] = split
+        own = [key for key in keys if key.partition(".")[0] == kind]
+        own.sort(key=lambda key: (key != kind, -n_genes[key]))
+        for split in _of_distinct_cells(own, has_cell):
+            # Antibodies are no stand-in for the genes, even where only they were normalised.
+            are_genes = split[0] == kind or 2 * n_genes[split[0]] >= max(n_genes.values())
+            shared = commonprefix(split).rstrip(".")
+            is_free = shared != kind and shared not in groups
+            heading = kind if are_genes and kind not in groups else shared if is_free else split[0]
+            groups[heading] = sorted(split, key=keys.index)
     grouped = {key for split in groups.values() for key in split}
-    alone = sorted((key for key in keys if key not in grouped), key=lambda k: k[:4] != "data")
-    for kind, split in (groups | {key: [key] for key in alone}).items():
+    for kind, split in (groups | {key: [key] for key in keys if key not in grouped}).items():
         used = np.any([has_gene[key] for key in split], axis=0)
         columns = columns_of(assay["meta.data"]) if used.all() else {}
         listed = gene_list(list(compress(genes, used)), columns)
         parts = [(stored[k], np.flatnonzero(has_gene[k][used]).astype(np.int32)) for k in split]
         names = [cell for key in split for cell in compress(cells, has_cell[key].tolist())]
         yield Layer(f"{name}/{kind}", listed, int(used.sum()), names, parts)
+
+
+def _of_distinct_cells(
+    keys: list[str], has_cell: dict[str, NDArray[np.bool_]]
+) -> Iterator[list[str]]:
+    """Yield sets of layers to join. Those of the same cells are different things, as are genes
+    and antibodies.
+    """
+    while keys:
+        split, taken = [keys[0]], has_cell[keys[0]]
+        for key in keys[1:]:
+            if not (taken & has_cell[key]).any():
+                split, taken = [*split, key], taken | has_cell[key]
+        yield split
+        keys = [key for key in keys if key not in split]
 
 
 def _membership(log_map: RValue) -> tuple[list[str], dict[str, NDArray[np.bool_]]]:

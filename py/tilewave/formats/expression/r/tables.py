@@ -11,6 +11,7 @@ from tilewave.formats.expression.r.values import RValue, spell_number
 
 # Subclusters may be numbered 3.1 and 3.2, but measurements take many more values.
 _MOST_FRACTIONAL_LABELS = 50
+_TIME_UNITS = {"Date": "datetime64[D]", "POSIXct": "datetime64[s]"}
 
 
 def columns_of(frame: RValue) -> dict[str, RValue]:
@@ -39,8 +40,24 @@ def as_labels(column: RValue, n_rows: int) -> Labels | None:
     distinct = np.unique(values[values == values])
     if column.kind == "logical":
         return Labels(labels.codes, tuple("TRUE" if value else "FALSE" for value in distinct))
-    is_measured = len(distinct) > _MOST_FRACTIONAL_LABELS and (distinct != distinct.round()).any()
+    are_whole = ((distinct == distinct.round()) & (abs(distinct) < 2.0**53)).all()
+    if are_whole and (unit := _TIME_UNITS.get(column.class_name)):
+        times = distinct.astype(np.int64).astype(unit)
+        return Labels(labels.codes, tuple(np.datetime_as_string(times, timezone="UTC").tolist()))
+    is_measured = len(distinct) > _MOST_FRACTIONAL_LABELS and not are_whole
     return None if is_measured else Labels(labels.codes, tuple(map(spell_number, distinct)))
+
+
+def is_text(column: RValue) -> bool:
+    return column.kind == "character" or column.has("levels")
+
+
+def spelled(column: RValue, n_rows: int) -> list[str]:
+    """Return a column as text, with nothing for NA. It is empty unless it has a value a row."""
+    if holds_numbers(column, n_rows) or (column.kind == "character" and column.length == n_rows):
+        return column.texts()
+    labels = as_labels(column, n_rows)
+    return np.array([*labels.names, ""], object)[labels.codes].tolist() if labels else []
 
 
 def holds_numbers(column: RValue, n_rows: int) -> bool:
@@ -65,9 +82,7 @@ def gene_list(names: Sequence[str], columns: Mapping[str, RValue]) -> GeneList:
     for name, column in columns.items():
         if column.length != len(names) or name in ("var.features", "rownames"):
             continue
-        texts = column.texts() if column.kind == "character" else []
-        if column.has("levels") and (labels := as_labels(column, len(names))):
-            texts = np.array([*labels.names, ""], object)[labels.codes].tolist()
+        texts = spelled(column, len(names)) if is_text(column) else []
         if are_mostly_distinct(texts):
             naming[name] = texts
         elif name.lower() in ("type", "feature_type", "feature_types") and name_feature_types(

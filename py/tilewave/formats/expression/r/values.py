@@ -41,6 +41,11 @@ class RValue:
         return self["class"].text
 
     @property
+    def is_frame(self) -> bool:
+        """Tibbles and data tables are data frames too."""
+        return "data.frame" in self["class"].strings
+
+    @property
     def text(self) -> str:
         """The first string, or nothing."""
         return (self.strings[0] or "") if self.strings else ""
@@ -68,7 +73,7 @@ class RValue:
 
     def dimnames(self, axis: int) -> list[str]:
         """Return the names of a matrix's rows (0) or columns (1), or none."""
-        if self.class_name == "data.frame":
+        if self.is_frame:
             return self["names" if axis else "row.names"].texts()
         names = self["Dimnames"].items or self["dimnames"].items
         return names[axis].texts() if len(names) == 2 else []

@@ -10,6 +10,7 @@ import numpy as np
 from tilewave.core.cell_stack import ABSENT, CellStack
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.matrix import Matrix
+from tilewave.core.plurals import counted
 from tilewave.formats.expression.gene_list import GeneList
 from tilewave.formats.expression.gene_names import ENSEMBL_ID, mostly
 from tilewave.formats.expression.samples.held import HeldMatrix
@@ -33,9 +34,9 @@ class SharedGenes:
             first = set(self._keys[0])
             odd = min(range(1, len(parts)), key=lambda at: len(first & set(self._keys[at])))
             raise InputError(
-                f"The samples have only {len(self.in_all):,} genes in common: {samples[0]!r} "
-                f"starts with {list_names(self._keys[0][:2])}, and {samples[odd]!r} with "
-                f"{list_names(self._keys[odd][:2])}."
+                f"The samples have only {counted(len(self.in_all), 'gene')} in common: "
+                f"{samples[0]!r} starts with {list_names(self._keys[0][:2])}, and "
+                f"{samples[odd]!r} with {list_names(self._keys[odd][:2])}."
             )
         # A gene is called what the first sample that has it calls it.
         self._names: dict[str, dict[str, str]] = {"gene_symbols": {}, "gene_ids": {}}

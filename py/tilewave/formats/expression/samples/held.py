@@ -1,7 +1,7 @@
 """A sample copied into memory, so that hundreds of them need no open files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -57,13 +57,16 @@ class Holder:
         matrices = {}
         for info in file.matrices:
             with naming_file(file.name):
-                pieces, is_whole = await self._copy(file.expression(info).matrix, report)
+                expression = file.expression(info)
+                pieces, is_whole = await self._copy(expression.matrix, report)
             columns = file.gene_name_columns(info)
             lists = [tuple(file.expression(info, column).gene_names) for column in columns]
             genes = {
                 c: self._gene_lists.setdefault(n, n) for c, n in zip(columns, lists, strict=True)
             }
-            matrices[info.name] = HeldMatrix(info, pieces, genes, is_whole)
+            matrices[info.name] = HeldMatrix(
+                replace(info, log_base=expression.log_base), pieces, genes, is_whole
+            )
         labels = {column.name: file.labels(column.name) for column in file.label_columns}
         maps = {each: file.embedding(each) for each in file.embeddings}
         numbers = {column: file.numbers(column) for column in file.number_columns}

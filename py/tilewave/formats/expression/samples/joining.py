@@ -15,6 +15,7 @@ from tilewave.core.labels import UNLABELLED, Labels, natural_order
 from tilewave.core.plurals import counted
 from tilewave.formats.expression.file import ExpressionFile, MatrixInfo
 from tilewave.formats.expression.gene_names import mostly
+from tilewave.formats.expression.non_genes import is_label_heading, is_no_gene
 from tilewave.formats.expression.samples.genes import SharedGenes
 from tilewave.formats.expression.samples.held import HeldMatrix, HeldSample
 from tilewave.formats.tables.barcodes import BARCODE
@@ -45,6 +46,9 @@ def join_samples(name: str, samples: Sequence[HeldSample]) -> ExpressionFile:
     file.add_labels(SAMPLE_COLUMN, Labels(codes, tuple(sample_names)))
     kept_apart = []
     for column in dict.fromkeys(chain.from_iterable(sample.labels for sample in samples)):
+        if is_no_gene(column) and not is_label_heading(column) and column in samples[0].numbers:
+            # A measure such as nCount_RNA.
+            continue
         own = [sample.labels[column] for sample in samples if column in sample.labels]
         if is_apart := len(own) > 1 and any(map(_is_numbering, own)):
             kept_apart.append(column)
@@ -138,6 +142,8 @@ def _add_matrix(file: ExpressionFile, parts: Sequence[HeldMatrix], names: Sequen
             f"{kinds[True]!r} holds counts, but {kinds[False]!r} holds fractions, so their values "
             "cannot be compared."
         )
+    if len({part.info.log_base for part in parts} - {None}) > 1:
+        raise InputError("The samples record different bases for their logarithms.")
     genes, is_first = SharedGenes(parts, names), not file.matrices
     info = replace(parts[0].info, storage="CSR", n_stored=sum(part.n_stored for part in parts))
 

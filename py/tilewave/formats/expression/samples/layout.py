@@ -14,16 +14,14 @@ from tilewave.formats.expression.market.parts import (
     is_plainly_a_list,
     missing_part,
 )
-from tilewave.formats.expression.refusals import refuse_foreign
+from tilewave.formats.expression.refusals import is_foreign_object, refuse_foreign
 from tilewave.formats.expression.samples import names
 from tilewave.formats.expression.samples.names import SampleKey, sample_key
-from tilewave.formats.expression.tenx.analysis import is_analysis
+from tilewave.formats.expression.tenx.analysis import aggregated_runs, is_aggregation, is_analysis
 from tilewave.formats.expression.text.table_kind import is_label_table, table_kind
 from tilewave.formats.streams import ReadableFile
 
 MAX_SAMPLES = 1000
-# Parse writes each sample's cells, and then all of them again.
-_ALL_OF_PARSE = ("all-sample", "all-well")
 
 
 @dataclass
@@ -53,7 +51,10 @@ def without_by_products(files: Sequence[ReadableFile]) -> list[ReadableFile]:
 def sort_into_samples(given: Sequence[ReadableFile], origin: str) -> Layout:
     """`origin` is what a message calls all the files."""
     files = sorted(without_by_products(given), key=lambda file: natural_order(file.name))
-    matrices = _find_matrices(files)
+    finder = ListFinder(files)
+    in_market = {file.name for file in finder.matrices}
+    of_r = {f.name for f in files if names.R_TABLE.search(f.name) and is_label_table(f)}
+    matrices = _find_matrices([file for file in files if file.name not in of_r], in_market)
     if not matrices:
         refuse_foreign(given)
         if part := next((file for file in files if is_plainly_a_list(file.name)), None):
@@ -62,10 +63,10 @@ def sort_into_samples(given: Sequence[ReadableFile], origin: str) -> Layout:
             f"{origin}: There is no matrix among {list_names(_short(given), 4) or 'these files'}. "
             "Choose a folder or archive with .mtx, .h5, .h5ad, .rds or CSV matrices."
         )
-    finder = ListFinder(files)
+    chosen = _without_aggregated(_one_for_each_sample(matrices), files)
     samples = [
-        Sample(key, file, finder.parts_of(file) if MATRIX.search(file.name) else None)
-        for key, file in _one_for_each_sample(matrices).items()
+        Sample(key, file, finder.parts_of(file) if file.name in in_market else None)
+        for key, file in sorted(chosen.items(), key=lambda item: natural_order("/".join(item[0])))
     ]
     if len(samples) > MAX_SAMPLES:
         raise InputError(f"{origin}: There are more than {MAX_SAMPLES:,} samples, the limit.")
@@ -82,10 +83,10 @@ def sort_into_samples(given: Sequence[ReadableFile], origin: str) -> Layout:
     )
     tables, unread = [], []
     for file in files:
-        is_table = names.TABLE.search(file.name)
+        is_table = names.TABLE.search(file.name) or file.name in of_r
         if file.name in parts_only or (is_table and file.name.startswith(other_folders)):
             continue
-        if is_table and (is_analysis(file.name) or is_label_table(file)):
+        if is_table and (is_analysis(file.name) or file.name in of_r or is_label_table(file)):
             tables.append(file)
         elif file.name not in used and _could_be_missed(file, samples):
             unread.append(file)
@@ -93,12 +94,13 @@ def sort_into_samples(given: Sequence[ReadableFile], origin: str) -> Layout:
     return Layout(samples, shared, _notes(samples, len(matrices), unread, files))
 
 
-def _find_matrices(files: Sequence[ReadableFile]) -> list[ReadableFile]:
+def _find_matrices(files: Sequence[ReadableFile], in_market: set[str]) -> list[ReadableFile]:
     """Take the pipelines' matrices, or else saved objects, or else tables of numbers.
 
     What lies beside the first kind is mostly made from it. GEO's accessions tell when it is not.
     """
-    found = [file for file in files if MATRIX.search(file.name) or names.TENX_H5.search(file.name)]
+    found = [file for file in files if file.name in in_market or names.TENX_H5.search(file.name)]
+    found = [file for file in found if not names.PEAKS.search(file.name)] or found
     is_flat = len({dirname(file.name) for file in files}) == 1
     are_named = is_flat and all(sample_key(basename(file.name)) for file in found)
     for suffix in (names.OBJECT, names.TABLE):
@@ -128,7 +130,7 @@ def _one_for_each_sample(matrices: Sequence[ReadableFile]) -> dict[SampleKey, Re
     filtered = {
         k for k, files in by_key.items() if names.filtering(files[0].name) == names.FILTERED
     }
-    pooled = {key[:-1] for key in by_key if key and key[-1] in _ALL_OF_PARSE}
+    pooled = {key[:-1] for key in by_key if key and key[-1] in names.ALL_OF_PARSE}
     chosen = {}
     for key, (best, *others) in by_key.items():
         filtering = names.filtering(best.name)
@@ -144,7 +146,7 @@ def _one_for_each_sample(matrices: Sequence[ReadableFile]) -> dict[SampleKey, Re
             and not _accessions(best)
         ):
             continue
-        if key and key[:-1] in pooled and key[-1] not in _ALL_OF_PARSE:
+        if key and key[:-1] in pooled and key[-1] not in names.ALL_OF_PARSE:
             continue
         if others and names.preference(others[0].name) == names.preference(best.name):
             raise InputError(
@@ -152,6 +154,17 @@ def _one_for_each_sample(matrices: Sequence[ReadableFile]) -> dict[SampleKey, Re
                 "one of the two or, if they are two samples, start their names with the samples'."
             )
         chosen[key] = best
+    return chosen
+
+
+def _without_aggregated(
+    chosen: dict[SampleKey, ReadableFile], files: Sequence[ReadableFile]
+) -> dict[SampleKey, ReadableFile]:
+    """Cell Ranger's aggr holds the cells of the runs beside it again, with a joint analysis."""
+    for table in files:
+        if is_aggregation(table.name) and (own := names.folder_key(table.name)) in chosen:
+            runs = aggregated_runs(table)
+            chosen = {k: v for k, v in chosen.items() if k == own or runs.isdisjoint(k[-1:])}
     return chosen
 
 
@@ -173,7 +186,7 @@ def _could_be_missed(file: ReadableFile, samples: Sequence[Sample]) -> bool:
         key = sample_key(file.name)
         return all(sample.key[: len(key)] != key for sample in samples)
     is_table = names.TABLE.search(file.name) and not is_plainly_a_list(file.name)
-    return bool(is_table or names.OBJECT.search(file.name))
+    return bool(is_table or names.OBJECT.search(file.name) or is_foreign_object(file.name))
 
 
 def _hand_over(table: ReadableFile, samples: Sequence[Sample]) -> bool:

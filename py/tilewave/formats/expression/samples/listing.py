@@ -13,6 +13,7 @@ from tilewave.formats.archives import Member, ReadSlice, list_members, refuse_bo
 from tilewave.formats.expression.market.parts import MATRIX, ListFinder
 from tilewave.formats.expression.progress import ReportShare
 from tilewave.formats.expression.samples import names
+from tilewave.formats.expression.samples.layout import without_by_products
 from tilewave.formats.streams import ReadableFile, UnpackedFile, read_start
 from tilewave.host.files import UserFile, from_path, naming_file
 
@@ -29,8 +30,8 @@ def files_at(paths: Sequence[str]) -> list[UserFile]:
     files: list[UserFile] = []
     for path in map(Path, paths):
         files += _walk(path) if path.is_dir() else [_with_slashes(from_path(path))]
-    if not ListFinder(files).lists:
-        for matrix in [file for file in files if MATRIX.search(file.name)]:
+    if not (finder := ListFinder(without_by_products(files))).lists:
+        for matrix in finder.matrices:
             beside = {file.name: file for file in _walk(Path(matrix.name).parent, deep=False)}
             parts = ListFinder(list(beside.values())).parts_of(matrix)
             files += [beside[part.name] for part in parts.files[1:]]

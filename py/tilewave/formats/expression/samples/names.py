@@ -4,7 +4,7 @@ The pipelines are Cell Ranger, STARsolo, Parse's split-pipe, kb-python and alevi
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby, takewhile
 from posixpath import basename, dirname
 
@@ -14,12 +14,19 @@ ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))(?=/|$)", re.IGNORECASE)
 TENX_H5 = re.compile(r"\.(h5|hdf5)(\.gz)?$", re.IGNORECASE)
 OBJECT = re.compile(r"\.(h5ad|h5mu|loom|rds|rda|rdata|robj)(\.gz)?$", re.IGNORECASE)
 TABLE = re.compile(r"\.((csv|tsv|txt|tab)(\.gz)?|xlsx)$", re.IGNORECASE)
+R_TABLE = re.compile(r"\.rds(\.gz)?$", re.IGNORECASE)
+PEAKS = re.compile(r"_peak_bc_matrix")
+# Parse writes each sample's cells, and then all of them again.
+ALL_OF_PARSE = ("all-sample", "all-well")
 GEO_SAMPLE = re.compile(r"GSM\d+")
 
 # What pipelines write beside their results. None of it is ever read.
 _BY_PRODUCT = re.compile(
-    r"(^|/)(\.|__MACOSX/|~\$|(diffexp|pca|lsa|enrichment|deconvolution|vdj_\w+|SC_\w+_CS)/"
+    r"(^|/)(\.|__MACOSX/|~\$|(diffexp|vdj_\w+|SC_\w+_CS)/|(t2g|transcripts|filelist)\.txt$"
     r"|(multiplexing|crispr|antibody|antigen)_analysis/|(config|[sS]ummary)\.csv$|analysis\.h5$)"
+    r"|analysis[^/]*/(pca|lsa|enrichment|deconvolution)/"
+    r"|_tf_bc_matrix|(fragments\.tsv|_series_matrix|whitelist\.txt|\.zarr\.zip|transcripts\.csv"
+    r"|_boundaries\.csv)[^/]*$"
     r"|(molecule_info|metrics_summary|feature_reference|probe_set|raw_probe_bc|per_barcode_metrics"
     r"|sample_filtered_barcodes|(contig|consensus)_annotations|clonotypes|UMIperCell|\.mri\.tgz"
     r"|tscp_assignment|(pca|lsa)_(projection|components|variance|dispersion))[^/]*$"
@@ -29,16 +36,21 @@ _CELL_RANGER = r"(filtered|raw|^sample)_(feature|gene)_bc_matri(x|ces)(_h5|_mex)
 _INNER_FOLDERS = re.compile(
     r"(?<=_bc_matrices/)[^/]+/|(?<=_bc_matrices_mex/)[^/]+/"
     r"|(?<![^/])(Gene(Full\w*)?|Velocyto|SJ)/(?=raw/|filtered/)"
-    r"|(?<![^/])(outs|count|multi|per_sample_outs|filtered|raw|cellranger|alevin|\.)/"
+    r"|(?<![^/])(outs|count|multi|per_sample_outs|filtered|raw|cellranger|alevin|\.)/(?!outs/)"
 )
 _PIPELINES_WORDS = re.compile(
     rf"(^sample_)?{_CELL_RANGER}|Solo\.out|(DGE|counts)_(un)?filtered|cells_x_genes.*|quants_mat"
-    r"|^GSE\d+_RAW$|^UniqueAndMult.*|^((un)?spliced|ambiguous|adata)$"
+    r"|cell_feature_matrix|[_.-]matrix$"
+    r"|^GSE\d+_RAW$|^UniqueAndMult.*|^((un)?spliced|ambiguous|adata|X)$"
 )
 _MATRIX_WORDS = re.compile(
     r"[_. -]?matrix|(^|[_. -])(counts?|sparse|umis?|dge|expression|data|(log)?norm(ali[sz]ed)?"
     r"|(un)?filtered|(?-i:raw))(?=$|[_. -])",
     re.IGNORECASE,
+)
+# These may be a sample's own after all: P1_norm beside P1_tumor.
+_DOUBTFUL_WORDS = re.compile(
+    r"(?<![^_. -])(norm|raw)(?=[_. -])(?!_(feature|gene)_bc)", re.IGNORECASE
 )
 _FILTER = re.compile(
     r"(?P<raw>raw_(feature|gene)_bc|unfiltered|(?<![^/_.-])raw(?=[_.-][^/]*$|/[^/]*$))"
@@ -77,12 +89,12 @@ def folder_key(path: str) -> SampleKey:
     return _without_echoes(map(_own_words, folders))
 
 
-def sample_key(path: str) -> SampleKey:
+def sample_key(path: str, kept_words: Collection[str] = ()) -> SampleKey:
     stem = basename(path)
     for suffix in (MATRIX, TENX_H5, OBJECT, TABLE):
         stem = suffix.sub("", stem)
-    own = _MATRIX_WORDS.sub("", _own_words(stem)).strip("_.- ")
-    return _without_echoes([*folder_key(path), own])
+    own = _MATRIX_WORDS.sub(lambda word: word[0] * (word[2] in kept_words), _own_words(stem))
+    return _without_echoes([*folder_key(path), own.strip("_.- ")])
 
 
 def _without_echoes(levels: Iterable[str]) -> SampleKey:
@@ -109,8 +121,11 @@ def preference(path: str) -> tuple[int, ...]:
     )
 
 
-def name_samples(keys: Sequence[SampleKey]) -> list[str]:
-    """Return a short name for each of several samples, all different."""
+def name_samples(paths: Sequence[str]) -> list[str]:
+    """Return a short name for the sample of each of several matrices, all different."""
+    doubtful = [set(m[0] for m in _DOUBTFUL_WORDS.finditer(basename(path))) for path in paths]
+    kept = set.union(*doubtful) - set.intersection(*doubtful)
+    keys = [sample_key(path, kept) for path in paths]
     n_shared = len(_shared_start(keys))
     own = [key[n_shared:] or key[-1:] or ("sample",) for key in keys]
     choices = ([key[-1] for key in own], [key[0] for key in own], ["_".join(key) for key in own])
@@ -125,6 +140,7 @@ def name_data_set(paths: Sequence[str]) -> str:
     """Name the data in these matrices by its sample, or else by its folder or archive."""
     folder = common_folder(paths)
     key = sample_key(paths[0]) if len(paths) == 1 else folder_key(folder)
+    key = tuple(level for level in key if level not in ALL_OF_PARSE)
     plain = basename(ARCHIVE.sub("", folder.rstrip("/")))
     if len(paths) > 1 and plain.startswith("GSE"):
         return plain

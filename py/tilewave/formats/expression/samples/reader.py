@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from os.path import abspath
+from pathlib import Path
 
 from tilewave.core.errors import InputError
 from tilewave.formats.expression.file import ExpressionFile
@@ -18,7 +20,7 @@ from tilewave.formats.expression.samples.listing import Unpacker
 from tilewave.formats.expression.samples.tables import add_tables, readable_tables
 from tilewave.formats.expression.text.matrix import open_text_matrix
 from tilewave.formats.streams import CHUNK_BYTES, ReadableFile, UnpackedFile, open_source
-from tilewave.host.files import UserFile, naming_file
+from tilewave.host.files import DiskFile, UserFile, naming_file
 from tilewave.host.unpacked import temporary_file
 
 MAX_COPIED_BYTES = 2 << 30
@@ -37,22 +39,28 @@ async def open_samples(
         file = await _open_sample(samples[0], hints, report)
         # The name of a saved object or a table says more than its folder's.
         if samples[0].parts or names.TENX_H5.search(file.name):
-            file.name = names.name_data_set(paths)
+            file.name = name_data_set(files, paths)
     else:
         n_promised = sum(count_entries(sample.matrix) for sample in samples if sample.parts)
         with naming_file(origin):
             require_room_to_join(n_promised)
         held, holder = [], Holder()
-        for at, name in enumerate(names.name_samples([sample.key for sample in samples])):
+        for at, name in enumerate(names.name_samples(paths)):
             span = partial(_part_of, report, at, len(samples))
             with await _open_sample(samples[at], hints, span(0, 1 - _COPYING)) as opened:
                 held.append(await holder.hold(opened, name, span(1 - _COPYING, 1)))
             # Its matrix is freed before the next one is read.
             del opened
-        file = join_samples(names.name_data_set(paths), held)
+        file = join_samples(name_data_set(files, paths), held)
         await add_tables(file, layout.tables, None, report)
     file.notes = (*layout.notes, *file.notes)
     return file
+
+
+def name_data_set(files: Sequence[UserFile], matrices: Sequence[str]) -> str:
+    """A path such as `outs` or `.` leaves out the folder that bears the sample's name."""
+    is_on_disk = isinstance(files[0], DiskFile)
+    return names.name_data_set([Path(abspath(m)).as_posix() if is_on_disk else m for m in matrices])
 
 
 def _part_of(report: ReportShare, at: int, count: int, start: float, stop: float) -> ReportShare:

@@ -9,7 +9,7 @@ from tilewave.formats.expression.file import ExpressionFile
 from tilewave.formats.expression.progress import ReportShare
 from tilewave.formats.expression.tenx.analysis import add_analysis, analysis_order, is_analysis
 from tilewave.formats.streams import ReadableFile
-from tilewave.formats.tables.label_table import LabelTable, read_label_table
+from tilewave.formats.tables.label_table import LabelTable, read_label_table, samples_of
 
 
 def readable_tables(sources: Sequence[ReadableFile]) -> list[LabelTable]:
@@ -32,15 +32,18 @@ async def add_tables(
     others = [source for source in sources if source not in analyses]
     for source in *others, *sorted(analyses, key=lambda each: analysis_order(each.name)):
         try:
-            (add_analysis if source in analyses else _add_label_table)(file, source)
+            if source in analyses:
+                add_analysis(file, source)
+            else:
+                add_label_table(file, read_label_table(source))
         except InputError as error:
             if source is not cell_list:
                 file.notes += (f"Warning: Left out {error}",)
         await report(1)
 
 
-def _add_label_table(file: ExpressionFile, source: ReadableFile) -> None:
-    joined = read_label_table(source).join(file.cell_names)
+def add_label_table(file: ExpressionFile, table: LabelTable) -> None:
+    joined = table.join(file.cell_names, samples_of(file))
     taken = {
         *file.embeddings,
         *file.number_columns,
@@ -48,12 +51,12 @@ def _add_label_table(file: ExpressionFile, source: ReadableFile) -> None:
     }
 
     def free(name: str) -> str:
-        return f"{name} ({basename(source.name)})" if name in taken else name
+        return f"{name} ({basename(table.name)})" if name in taken else name
 
-    for column in joined.table.label_columns:
+    for column in table.label_columns:
         file.add_labels(free(column.name), joined.labels(column.name))
-    for name in joined.table.number_columns:
+    for name in table.number_columns:
         file.add_numbers(free(name), joined.numbers(name).copy)
-    for name in joined.table.maps:
+    for name in table.maps:
         file.add_embedding(free(name), joined.embedding(name).copy)
-    file.notes += (joined.summary.replace(source.name, basename(source.name), 1),)
+    file.notes += (joined.summary.replace(table.name, basename(table.name), 1),)

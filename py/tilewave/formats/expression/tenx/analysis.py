@@ -1,6 +1,7 @@
 """The clusterings and maps in Cell Ranger's analysis folder, and the samples of `aggr`."""
 
 import re
+from contextlib import suppress
 
 from tilewave.core.errors import InputError
 from tilewave.core.labels import Labels
@@ -20,12 +21,25 @@ _MAP = re.compile(
     r"projection\.csv(\.gz)?$"
 )
 _AGGREGATION = re.compile(r"(^|/)aggregation(_csv)?\.csv$")
+_RUN_FOLDER = re.compile(r"([^/\n]+)/(?:outs/(?!per_sample)|count/sample_)")
 _SAMPLE_HEADINGS = ("sample_id", "library_id")
 _OF_GENES = re.compile(r"^(gene_expression|gex)_")
 
 
 def is_analysis(path: str) -> bool:
     return any(pattern.search(path) for pattern in (_CLUSTERS, _MAP, _AGGREGATION))
+
+
+def is_aggregation(path: str) -> bool:
+    return _AGGREGATION.search(path) is not None
+
+
+def aggregated_runs(table: ReadableFile) -> set[str]:
+    """Return the names of the samples that went into `aggr`, and of their runs' folders."""
+    with suppress(InputError):
+        fields = [field for rows in read_sheets(table).values() for row in rows for field in row]
+        return {*fields, *_RUN_FOLDER.findall("\n".join(fields))}
+    return set()
 
 
 def analysis_order(path: str) -> tuple[bool, bool]:

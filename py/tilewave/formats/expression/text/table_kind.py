@@ -9,6 +9,7 @@ from tilewave.core.errors import InputError
 from tilewave.formats.expression.gene_names import ENSEMBL_ID, mostly
 from tilewave.formats.expression.market.parts import MATRIX, is_plainly_a_list
 from tilewave.formats.expression.non_genes import is_gene_annotation, is_no_gene
+from tilewave.formats.expression.r.frames import holds_table_of_cells
 from tilewave.formats.expression.r.stream import is_r_file
 from tilewave.formats.expression.text.layout import TextLayout, filled_lines, find_layout
 from tilewave.formats.expression.text.orientation import HOUSEKEEPING
@@ -46,10 +47,11 @@ def table_kind(
     start = read_start(file)
     if start.startswith(OLD_EXCEL) or file.name.lower().endswith((".xlsx", ".xlsm")):
         return "labels"
+    if is_r_file(file):
+        return "labels" if holds_table_of_cells(file) else "other"
     if (
-        start.startswith((_MARKER_HEADER, b"\x89HDF", b"MuData", b"PK\x03\x04"))
+        start.startswith((_MARKER_HEADER, b"\x89HDF", b"MuData", b"PK\x03\x04", b"%%MatrixMarket"))
         or b"\0\0\0\0" in start
-        or is_r_file(file)
     ):
         return "other"
     with open_source(file) as stream:
