@@ -14,7 +14,7 @@ from support import r_samples
 from support.expression_samples import CELLS, COUNTS, IDS
 from tilewave.formats.expression.opening import files_at, open_expression
 from tilewave.formats.expression.r import numbers
-from tilewave.formats.tables.label_table import read_label_table
+from tilewave.formats.tables.label_table import LabelTable, read_label_table
 from tilewave.host.files import from_path
 from tilewave.markers.selection import LabelledFile
 
@@ -67,11 +67,18 @@ def test_rs_numbers_keep_every_digit(monkeypatch, name):
 @pytest.mark.parametrize("marks", [{}, {"sep": ";", "decimal": ","}])
 def test_a_label_table_beside_the_files_own(tmp_path, marks):
     annotated().write_h5ad(tmp_path / "a.h5ad")
-    table = pd.DataFrame({"share": -SHARES, "well": "007", "part": "1_2", "umis": "1,234"}, CELLS)
+    table = pd.DataFrame({"share": -SHARES, "well": "007", "part": "1_2"}, CELLS)
+    table["umis"] = "1.234" if marks else "1,234"
     table[:0:-1].to_csv(tmp_path / "t.csv", **marks)
     with opened(tmp_path / "a.h5ad") as file:
         (data := LabelledFile(file)).join(read_label_table(from_path(tmp_path / "t.csv")))
-        theirs, *own = data.number_columns()
+        umis, theirs, *own = data.number_columns()
         assert own == ["share", "depth", "gappy"]
         assert_array_equal(data.numbers(theirs), [np.nan, *-SHARES[1:]])
         assert_array_equal(data.numbers("share"), SHARES)
+        assert data.numbers(umis)[1] == 1234
+
+
+def test_a_column_that_could_be_thousands_or_fractions_stays_text():
+    columns = {"a": ["1,234", "2,500"], "b": ["1", ""], "c": ["1.2.3", "1"], "d": ["1\n2", "3"]}
+    assert LabelTable("t.csv", ["x", "y"], columns).number_columns == ("b",)

@@ -80,6 +80,15 @@ def test_the_public_objects_give_seurats_table(tmp_path, shared_data, name):
     np.testing.assert_allclose(both["logfoldchanges"], both["avg_log2FC"], atol=1e-5)
 
 
+def test_the_public_pipeline_is_grouped_by_its_identities(tmp_path, shared_data):
+    found = markers(tmp_path, shared_data("expression/r/pipeline.rds"), "--preset", "seurat")
+    best = found.query("group == 'T cells'").set_index("names").loc["TYMP"]
+    # From FindAllMarkers of Seurat 5.5.1.
+    assert (best["pvals"], best["logfoldchanges"]) == pytest.approx(
+        (5.5711871e-16, 4.8066384), rel=1e-6, abs=0
+    )
+
+
 @pytest.mark.parametrize(
     ("name", "normalize", "matrix", "normalizes", "base", "grouping"),
     [

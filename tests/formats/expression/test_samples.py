@@ -233,6 +233,19 @@ def test_a_list_of_genes_as_spreadsheets_save_it(folder, title, separator):
     assert read(folder) == expected
 
 
+def test_bare_lists_under_a_title_and_in_another_order_of_columns(folder):
+    data, kinds = cells_of(0), ["Gene Expression"] * 7 + ["Antibody Capture"] * 2
+    write_triple(folder, data)
+    write(folder / "barcodes.tsv.gz", "Cells of run 7\n\n" + layouts.lines(data.obs_names))
+    for title, columns in (
+        ("Genes of run 7\t\t\n", [layouts.IDS, layouts.SYMBOLS, kinds]),
+        ("", [kinds, layouts.SYMBOLS, layouts.IDS]),
+    ):
+        write(folder / "features.tsv.gz", title + layouts.lines(*columns))
+        whole = named(data.X, data.obs_names, layouts.SYMBOLS)
+        assert read(folder) == expect(whole[:, :7], whole[:, 7:])
+
+
 @pytest.mark.parametrize(
     ("path", "way"),
     [

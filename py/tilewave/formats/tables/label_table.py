@@ -1,7 +1,7 @@
 """A separate table of labels, with a row for each cell."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -35,6 +35,7 @@ from tilewave.formats.tables.barcodes import (
 )
 from tilewave.formats.tables.coordinates import Coordinates, find_axes, read_maps, read_number
 from tilewave.formats.tables.missing_values import unmarked, without_missing
+from tilewave.formats.tables.number_columns import plain_number_columns
 from tilewave.formats.tables.sample_sheet import rows_of_samples
 from tilewave.formats.tables.sheets import Row, read_sheets
 from tilewave.host.files import naming_file
@@ -48,9 +49,6 @@ _SAMPLE_COLUMN = re.compile(
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})([.,]0+)?")
 _FRACTION = re.compile(r"^[+-]?\d*[.,]0*[1-9]\d*([eE][+-]?\d+)?$")
 _DECIMAL = re.compile(r"-?\d+(\.\d+)?")
-# Not 007, which is a name, nor 1_2, which Python would read as twelve.
-_NUMBER = re.compile(r"[+\N{MINUS SIGN}-]?((?!0\d)(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf)|", re.I)
-_COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _DIGITS = re.compile(r"\d+")
 # Subclusters may be numbered 3.1 and 3.2, but measurements take many more values.
 _MOST_FRACTIONAL_LABELS = 50
@@ -94,12 +92,16 @@ class LabelTable:
         return tuple(column for _, column in sorted(found, key=lambda item: item[0]))
 
     @cached_property
+    def _plain_numbers(self) -> dict[str, str]:
+        return plain_number_columns(self.columns)
+
+    @property
     def number_columns(self) -> tuple[str, ...]:
-        return tuple(name for name, values in self.columns.items() if _are_numbers(set(values)))
+        return tuple(self._plain_numbers)
 
     def numbers(self, column: str) -> NDArray[np.float64]:
         """Return one of `number_columns`, with NaN for an empty field."""
-        return np.array(list(map(read_number, self.columns[column])))
+        return np.array(list(map(read_number, self._plain_numbers[column].split("\n"))))
 
     def labels(self, column: str, rows: Sequence[int] | None = None) -> Labels:
         """Return the labels of these rows, or of all. `NO_ROW` and an empty field have none."""
@@ -254,14 +256,6 @@ def _with_samples(
 
 def _are_whole(values: Iterable[str]) -> bool:
     return all(map(_WHOLE_NUMBER.fullmatch, values))
-
-
-def _are_numbers(values: Collection[str]) -> bool:
-    """A column stays text if nothing tells whether its 1,234 is a thousand or a fraction."""
-    if not all(map(_NUMBER.fullmatch, values)):
-        return False
-    with_commas = [value for value in values if "," in value]
-    return not with_commas or not all(map(_COULD_BE_THOUSANDS.fullmatch, with_commas))
 
 
 def _has_barcode(row: Row) -> bool:

@@ -29,6 +29,7 @@ _WORD = r"barcodes?|bc|wells|cells?|genes?|features?|ids?|names?|symbols?|index|
 # R heads a bare list x, V1 or rownames(counts).
 _HEADING = re.compile(rf"(({_WORD})[\s._-]?)+|(?-i:x|V1)|(row|col)names.*", re.IGNORECASE)
 _OTHER_FEATURES = re.compile(r".* Capture|Peaks")
+_PLAINLY_A_NAME = re.compile(f"{BARCODE.pattern}|{ENSEMBL_ID.pattern}")
 _MOST_TITLE_ROWS = 10
 _NUMBER = re.compile(r"^[\d.,+-]+$")
 
@@ -64,8 +65,11 @@ class NameList:
 
     def feature_types(self) -> Sequence[str]:
         """Return the column that tells genes from antibodies. Others hold chromosomes, say."""
-        for column in self.columns[2:]:
-            if name_feature_types(column) or any(map(_OTHER_FEATURES.fullmatch, set(column))):
+        for at, column in enumerate(self.columns):
+            has_types = name_feature_types(column) or any(
+                map(_OTHER_FEATURES.fullmatch, set(column))
+            )
+            if has_types and (at > 1 or not are_mostly_distinct(column)):
                 return column
         return ()
 
@@ -73,6 +77,8 @@ class NameList:
 def read_name_list(source: ReadableFile) -> NameList:
     with naming_file(source.name):
         lines = [line for line in table_text(read_table_bytes(source)).splitlines() if line.strip()]
+        lines = [line for line in lines if not line.startswith("```")]
+        del lines[: _count_titles(lines[:SAMPLE_LINES])]
         head = lines[:SAMPLE_LINES]
         separator = _separator(head)
         if not any(separator in line or '"' in line for line in head):
@@ -81,7 +87,7 @@ def read_name_list(source: ReadableFile) -> NameList:
             n_above = int(_is_header([[name] for name in names[:2]]))
             return NameList(names[:n_above], [names[n_above:]])
         rows = [list(map(str.strip, row)) for row in split_fields(lines, separator)]
-    rows = _below_title([row for row in rows if any(row) and not row[0].startswith("```")])
+    rows = _below_title([row for row in rows if any(row)])
     header = rows.pop(0) if _is_header(rows[:2]) else []
     columns: list[Sequence[str]] = list(zip_longest(*rows, fillvalue="")) or [()]
     if separator == " " and not header and len(columns) > 3:
@@ -99,6 +105,15 @@ def _separator(lines: Sequence[str]) -> str:
     separator = find_separator(lines)
     starts = [line.strip().partition(separator)[0] for line in lines]
     return separator if separator in ",;" or are_mostly_distinct(starts) else "\t"
+
+
+def _count_titles(lines: Sequence[str]) -> int:
+    """Count the lines of words above a list of barcodes or IDs that has no header."""
+    first = next((at for at, line in enumerate(lines) if _PLAINLY_A_NAME.match(line)), 0)
+    # Under other separators than tabs, such a line could be the header.
+    is_bare = first and ("\t" in lines[first] or not re.search("[,; ]", lines[first].strip()))
+    are_titles = all(" " in line and "\t" not in line.strip() for line in lines[:first])
+    return first if is_bare and are_titles else 0
 
 
 def _below_title(rows: list[Row]) -> list[Row]:

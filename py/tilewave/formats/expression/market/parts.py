@@ -26,9 +26,9 @@ _ROLES = [
             r"(?<![a-z])(?:(?:gene|feature).?(?:names?|ids?|symbols?|list|info|annot[a-z]*)?|var)",
         ),
         ("cells", r"(?<![a-z])(?:(?:cell|barcode).?(?:names?|ids?)|cells|barcode)"),
-        ("cells", r"(?<![a-z])(?:(?:cell.?)?(?:meta.?data|meta|info)|obs|cell.?annot[a-z]*)"),
         ("cells", r"(?<![a-z])(?:cols|columns)"),
         ("genes", r"(?<![a-z])rows"),
+        ("cells", r"(?<![a-z])(?:(?:cell.?)?(?:meta.?data|meta|info)|obs|cell.?annot[a-z]*)"),
     )
 ]
 _NOT_A_SAMPLES_OWN = re.compile(r"cells_x_genes|quants_mat(?!_)|matrix", re.IGNORECASE)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import compress
-from os.path import commonprefix
 
 import numpy as np
 from numpy.typing import NDArray
@@ -122,9 +121,10 @@ def _layers_5(name: str, assay: RValue) -> Iterator[Layer]:
         for split in _of_distinct_cells(own, has_cell):
             # Antibodies are no stand-in for the genes, even where only they were normalised.
             are_genes = split[0] == kind or 2 * n_genes[split[0]] >= max(n_genes.values())
-            shared = commonprefix(split).rstrip(".")
-            is_free = shared != kind and shared not in groups
-            heading = kind if are_genes and kind not in groups else shared if is_free else split[0]
+            # merge() adds each sample's name or number to a layer's.
+            own_name = split[0].rpartition(".")[0] if split[1:] else split[0]
+            choices = [kind] * are_genes + [own_name] * (own_name != kind)
+            heading = next((each for each in choices if each not in groups), split[0])
             groups[heading] = sorted(split, key=keys.index)
     grouped = {key for split in groups.values() for key in split}
     for kind, split in (groups | {key: [key] for key in keys if key not in grouped}).items():

@@ -50,7 +50,7 @@ _MATRIX_WORDS = re.compile(
 )
 # These may be a sample's own after all: P1_norm beside P1_tumor.
 _DOUBTFUL_WORDS = re.compile(
-    r"(?<![^_. -])(norm|raw)(?=[_. -])(?!_(feature|gene)_bc)", re.IGNORECASE
+    r"(?<![^_. -])(norm|raw)(?=[_. -])(?!_(?:feature|gene)_bc)", re.IGNORECASE
 )
 _FILTER = re.compile(
     r"(?P<raw>raw_(feature|gene)_bc|unfiltered|(?<![^/_.-])raw(?=[_.-][^/]*$|/[^/]*$))"
@@ -123,7 +123,7 @@ def preference(path: str) -> tuple[int, ...]:
 
 def name_samples(paths: Sequence[str]) -> list[str]:
     """Return a short name for the sample of each of several matrices, all different."""
-    doubtful = [set(m[0] for m in _DOUBTFUL_WORDS.finditer(basename(path))) for path in paths]
+    doubtful = [set(_DOUBTFUL_WORDS.findall(basename(path))) for path in paths]
     kept = set.union(*doubtful) - set.intersection(*doubtful)
     keys = [sample_key(path, kept) for path in paths]
     n_shared = len(_shared_start(keys))
