@@ -1,10 +1,14 @@
 """The Console tab, worked as a user would."""
 
+import anndata
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from support.hosting import build_release
 from support.job_tab import JobTab
+from support.markers_tab import MarkersTab
 from support.wheels import real_wheels
 from tilewave.app.markers.example import Example
 
@@ -95,7 +99,7 @@ def test_code_that_ignores_cancel_is_ended_by_a_restart(open_app):
     expect(console.page.get_by_role("alert")).to_have_count(0)
 
 
-def test_the_jobs_data_and_results_have_names(console):
+def test_the_jobs_data_and_results_have_names(console, tmp_path):
     page = console.page
     page.get_by_role("tab", name="Markers").click()
     markers = JobTab(page, "Markers", None)
@@ -112,17 +116,26 @@ def test_the_jobs_data_and_results_have_names(console):
     column = example.label_columns[0].name
     source = f"""
 labels = obs[{column!r}]
-values = await read_genes(*gene_names[9::-1])
-rank = tilewave.aio.rank_genes_groups
-whole = await rank(X, labels, gene_names=gene_names, groups=labels[0], normalize=False)
-part = await rank(values, labels, gene_names=gene_names[9::-1], normalize=False)
-a, b = (dict(zip(t["names"], t["scores"])) for t in (whole.table(labels[0]), part.table(labels[0])))
-len(values), b.items() <= a.items(), len(queries), len(submissions) > 1"""
+values = await read_genes(gene_names[9::-1])
+result = await tilewave.aio.rank_genes_groups(X, labels, gene_names=gene_names)
+is_same = list(result.table(labels[0])["names"]) == list(markers.table(labels[0])["names"])
+len(values), is_same and np.array_equal(values, X[:, 9::-1]), len(queries), len(submissions) > 1"""
     assert console.enter(source) == f"({example.n_cells}, True, 1, True)"
     assert console.enter("markers").startswith("<MarkerResult")
     console.enter("X = 'mine'")
     assert console.enter("X") == "'mine'"
-    assert console.enter("del X; X.n_cells") == str(example.n_cells)
+    assert console.enter("del X; X.shape") == f"({example.n_cells}, 240)"
+
+    # Large enough to be read ahead, for which a slice cannot wait.
+    values = np.random.default_rng(0).poisson(1, (1500, 400)).astype("f4")
+    obs = pd.DataFrame({"depth": values.sum(axis=1) / 2}).rename(index=str)
+    anndata.AnnData(values, obs).write_h5ad(tmp_path / "deep.h5ad")
+    markers = MarkersTab(page)
+    markers.choose(tmp_path / "deep.h5ad")
+    expect(markers.panel.get_by_role("heading", name="deep.h5ad")).to_be_visible()
+    console.show()
+    total = int(values[obs.depth > 200, 7].sum())
+    assert console.enter("int(X[obs['depth'] > 200, '7'].sum())") == str(total)
 
 
 def test_bundled_and_dropped_wheels_install_and_nothing_else_is_fetched(console, app_url, tmp_path):

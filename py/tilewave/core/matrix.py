@@ -1,6 +1,7 @@
 """A cells x genes matrix that is read a block at a time, wherever and however it is stored."""
 
 from abc import ABC, abstractmethod
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError
 
 Floats = NDArray[np.float64]
+
+_may_wait = ContextVar("may_wait", default=True)
 
 
 class Sliceable(Protocol):
@@ -190,7 +193,23 @@ class SparseMatrix(Matrix):
 
 
 async def _take(array: Sliceable, span: slice) -> NDArray[Any]:
-    return await array.fetch(span) if isinstance(array, Fetchable) else array[span]
+    if isinstance(array, Fetchable) and _may_wait.get():
+        return await array.fetch(span)
+    return array[span]
+
+
+def read_at_once(matrix: Matrix, lines: range) -> Block:
+    """Read for a caller that cannot await. Nothing is read ahead, so it is slower."""
+    reading, before = matrix.read(lines), _may_wait.set(False)
+    try:
+        reading.send(None)
+    except StopIteration as done:
+        block: Block = done.value
+        return block
+    finally:
+        _may_wait.reset(before)
+        reading.close()
+    raise InputError("This matrix can be read only with await.")
 
 
 def as_float32(values: NDArray[Any]) -> NDArray[np.float32]:

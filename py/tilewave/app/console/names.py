@@ -1,9 +1,7 @@
 """The names that the Console offers for what the other tabs hold."""
 
-import asyncio
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +9,11 @@ from numpy.typing import NDArray
 
 from tilewave.app.align import actions as align
 from tilewave.app.compare import actions as compare
+from tilewave.app.console.sliced_matrix import SlicedMatrix
 from tilewave.app.markers import actions as markers
 from tilewave.app.markers.state import state
-from tilewave.core.errors import InputError, list_names
-from tilewave.core.expression import Expression
+from tilewave.core.errors import list_names
 from tilewave.core.plurals import counted
-from tilewave.markers.input.gene_values import GeneReader
 
 
 @dataclass(frozen=True)
@@ -35,12 +32,12 @@ def _of_markers() -> Iterator[tuple[str, Name]]:
     if source is not None:
         info = state.matrix or source.matrices[0]
         expression = source.expression(info)
+        matrix = SlicedMatrix(expression)
         size = f"{counted(source.n_cells, 'cell')} × {counted(info.n_genes, 'gene')}"
-        yield "X", Name(expression.matrix, f"Matrix {info.name} of {source.name}: {size}")
+        yield "X", Name(matrix, f"Matrix {info.name} of {source.name}: {size}")
         yield "gene_names", Name(expression.gene_names, "The genes of X")
-        yield "obs", Name(_Columns(), "obs[column] is each cell's label")
-        reader = partial(_read_genes, expression)
-        yield "read_genes", Name(reader, "await read_genes(name, …) is an array, cells × genes")
+        yield "obs", Name(_Columns(), "obs[column] is each cell's label or number")
+        yield "read_genes", Name(matrix.read_genes, "await read_genes(names) is cells × genes")
     if result is not None:
         yield "markers", Name(result, "The last result of Markers")
 
@@ -65,31 +62,24 @@ def _of_compare() -> Iterator[tuple[str, Name]]:
 
 
 class _Columns(Mapping[str, NDArray[Any]]):
-    """The label columns that Markers offers, read when they are asked for. None means no label."""
+    """The columns about cells, read when they are asked for. None means no label."""
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         if column not in list(self):
             raise KeyError(f"{column} is not among {list_names(self)}")
-        labels = state.labels(column)
+        if column in (data := state.opened()).number_columns():
+            return data.numbers(column)
+        labels = data.labels(column)
         return np.array([*labels.names, None], object)[labels.codes]
 
     def __iter__(self) -> Iterator[str]:
-        return (column.name for column in state.opened().columns())
+        data = state.opened()
+        return iter(
+            dict.fromkeys([*(each.name for each in data.columns()), *data.number_columns()])
+        )
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def __repr__(self) -> str:
-        return f"<label columns: {list_names(self, len(self))}>"
-
-
-async def _read_genes(expression: Expression, first: str, *others: str) -> NDArray[np.float32]:
-    names, known = (first, *others), list(expression.gene_names)
-    if unknown := [str(name) for name in names if name not in known]:
-        raise InputError(f"There is no gene {list_names(unknown)}. Choose from gene_names.")
-    genes, reader = [known.index(name) for name in names], GeneReader(expression, normalize=False)
-    columns = [
-        await reader.read(gene, genes[place:], lambda _: asyncio.sleep(0))
-        for place, gene in enumerate(genes)
-    ]
-    return np.column_stack(columns)
+        return f"<columns: {list_names(self, len(self))}>"
