@@ -37,6 +37,8 @@ def test_a_plain_run_asks_which_test_but_not_for_cell_types(markers):
     for flags in ["--per-cell"], ["--preset", "seurat"], ["--block", "donor"]:
         assert ",auc," in markers(*flags)[1]
     assert ",auc," in markers(groupby="cell_type")[1]
+    assert "Add --sample sample" in markers("--block", "cell_type")[2]
+    assert ",auc," in markers("--block", "cell_type", "--per-cell")[1]
 
 
 @pytest.mark.parametrize("counts_in", ["layer", "raw"])

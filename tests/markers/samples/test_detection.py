@@ -105,7 +105,7 @@ def test_groups_that_are_not(columns):
 
 
 @pytest.mark.parametrize(
-    "options", [{"per_cell": True}, {"preset": "seurat"}, {"sample": "donor"}, {"block": "batch"}]
+    "options", [{"per_cell": True}, {"preset": "seurat"}, {"sample": "donor"}, {"block": "donor"}]
 )
 def test_a_test_that_was_chosen_stands(options):
     assert found_in({"stim": STIM} | STUDY, **options) is None

@@ -94,16 +94,26 @@ def find_replicates(
 
     `labels` are those of `groupby`, in the subset. Options that choose a test settle the matter.
     """
-    is_settled = options.per_cell or {options.sample, options.block, options.preset} != {None}
+    is_settled = options.per_cell or {options.sample, options.preset} != {None}
     if is_settled or np.count_nonzero(labels.sizes()) < 2:
         return None
+    found = _replicates(data, groupby, labels, options.within)
+    if found is None or options.block is None:
+        return found
+    # Ranking within each donor allows for the donors. Ranking within batches of them does not.
+    return None if options.block in (found.sample, found.pair) else found
+
+
+def _replicates(
+    data: LabelledFile, groupby: str, labels: Labels, within: str | None
+) -> Replicates | None:
     grouping = _kind(groupby, labels)
     if grouping == "unknown" and _VAGUE_NAME.search(_words(groupby)) and _spans_types(data, labels):
         grouping = "condition"
     columns = []
     for name in (each.name for each in data.columns()):
         # Most columns are ruled out by their name, and need not be read.
-        if name not in (groupby, options.within) and _kind_by_name(name) in _REPLICATES:
+        if name not in (groupby, within) and _kind_by_name(name) in _REPLICATES:
             column = data.labels(name)
             kind = _kind(name, column)
             if kind in _REPLICATES and (kind != "unknown" or grouping == "condition"):
