@@ -23,6 +23,9 @@ NPM_ASSETS = {
     "virtual-core": ("@tanstack/virtual-core", "dist/esm", ["*.js"]),
     "d3": ("d3", "dist", ["d3.min.js"]),
     "plot": ("@observablehq/plot", "dist", ["plot.umd.min.js"]),
+    "regl": ("regl", "dist", ["regl.min.js"]),
+    "regl-scatterplot": ("regl-scatterplot", "dist", ["regl-scatterplot.min.js"]),
+    "pub-sub-es": ("pub-sub-es", "dist", ["index.js"]),
 }
 PYODIDE_PYTHON = "3.14"
 # By platform. Those for any platform are pure Python, which can be imported while still zipped.

@@ -13,13 +13,16 @@ const asOptions = (groups) => groups.map(({ value }) => ({ value, label: value }
 /**
  * Which cells are compared with which. Only the user, or other data, changes these choices: one
  * that no longer fits stays in its place, and is said not to fit.
- * `onReadiness` hears when `isReady()` may have changed, and `onSample` of other samples.
+ * `onReadiness` hears when `isReady()` may have changed, `onSample` of other samples, and
+ * `onColumn` of another column to group by.
  */
-export function comparison({ onSample, onReadiness, onError }) {
+export function comparison({ onSample, onColumn, onReadiness, onError }) {
   // For each column, its `reference`, its `ticked` groups (null for all) and its pools.
   const choices = new Map();
   let columns = [];
   let sample = null;
+  // The cells that were selected on the map, as one more column, and the column `before` them.
+  let selection = null;
   let listed = { column: null, groups: [] };
   let isColumnChosen = false;
   let unlabelled = { chosen: null, byDefault: false };
@@ -51,13 +54,19 @@ export function comparison({ onSample, onReadiness, onError }) {
   const subsetValue = el("select", { onchange: relist });
   const subsetField = field("Keep only", subsetValue);
   const subsetTally = el("span.hint");
-  const elements = [
-    field("Group by", groupBy, groupCount),
+  const sides = el(
+    "div.stack",
+    {},
     field("Compare against", reference, referenceNote),
     unlabelledField,
     pool.element,
     groups.element,
-    ...test.elements,
+  );
+  const elements = [
+    field("Group by", groupBy, groupCount),
+    test.why,
+    sides,
+    test.element,
     disclosure(
       el("span", {}, "Subset of cells ", subsetTally),
       el("p.hint", {}, "Compare within one cell type, say: treated against control."),
@@ -76,6 +85,21 @@ export function comparison({ onSample, onReadiness, onError }) {
   function chooseColumn() {
     isColumnChosen = true;
     relist();
+    if (groupBy.value !== selection?.column) onColumn(groupBy.value);
+  }
+
+  function offerColumns(column) {
+    const own = selection ? [{ value: selection.column, label: "Selected cells" }] : [];
+    keepChoice(groupBy, [...own, ...columns], column);
+    keepChoice(subsetColumn, [ALL_CELLS, ...columns]);
+    return list();
+  }
+
+  /** Drop the selection, and return the column to group by without it. */
+  function dropSelection() {
+    const column = groupBy.value === selection?.column ? selection.before : groupBy.value;
+    selection = null;
+    return column;
   }
 
   function chooseSubsetColumn() {
@@ -128,6 +152,7 @@ export function comparison({ onSample, onReadiness, onError }) {
     const ticked = kept?.ticked ? new Set(kept.ticked) : null;
     groups.show(found.map((each) => ({ ...each, checked: ticked?.has(each.value) ?? true })));
     listed = { column, groups: found, n_unlabelled };
+    sides.hidden = column === selection?.column;
     describeReference();
     test.show(column, columns, replicates);
     if (sample !== test.read().sample) {
@@ -142,7 +167,8 @@ export function comparison({ onSample, onReadiness, onError }) {
     subsetTally.textContent = "";
     if (!groupBy.length) {
       groupCount.textContent = "This file has no labels. Add a label table above.";
-      return;
+      isListing = false;
+      return onReadiness();
     }
     groupCount.textContent = "Counting groups…";
     isListing = true;
@@ -182,6 +208,7 @@ export function comparison({ onSample, onReadiness, onError }) {
     },
     /** Whether both sides have been chosen, as they have not halfway through ticking groups. */
     isComplete: () =>
+      !(sides.hidden && selection?.problem) &&
       tested()?.flat().length !== 0 &&
       against().length > 0 &&
       !referenceNote.textContent &&
@@ -191,7 +218,7 @@ export function comparison({ onSample, onReadiness, onError }) {
     isNarrowed: () => isRestricted() || subset() !== null || test.isChosen(),
     /** Start afresh, with the columns of other data. */
     reset({ columns: offered, likely_column }) {
-      [columns, sample] = [offered, null];
+      [columns, sample, selection, sides.hidden] = [offered, null, null, false];
       choices.clear();
       test.reset();
       showUnlabelled({ chosen: null });
@@ -209,9 +236,24 @@ export function comparison({ onSample, onReadiness, onError }) {
     addColumns({ columns: offered, likely_column }) {
       columns = offered;
       const isChosen = isColumnChosen || isRestricted() || subset() !== null || test.isChosen();
-      keepChoice(groupBy, columns, isChosen ? undefined : likely_column);
-      keepChoice(subsetColumn, [ALL_CELLS, ...columns]);
-      return list();
+      if (isChosen || selection || !likely_column) return offerColumns();
+      onColumn(likely_column);
+      return offerColumns(likely_column);
+    },
+    /** Test the cells that were selected or, with null, go back to the groups. */
+    showSelection(found) {
+      const before = dropSelection();
+      selection = found && { column: found.column, problem: found.problem, before };
+      return offerColumns(selection?.column ?? (before || null));
+    },
+    /** Follow an edit, which ends the selection and puts the column `after` in place of `before`. */
+    showEdit({ columns: offered, before, after }) {
+      columns = offered;
+      const column = dropSelection();
+      if (subsetColumn.value === before && !columns.some(({ value }) => value === before)) {
+        subsetColumn.value = after ?? ALL_CELLS.value;
+      }
+      return offerColumns(!column || column === before ? after : column);
     },
     read: () => ({
       column: groupBy.value,

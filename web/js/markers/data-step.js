@@ -143,6 +143,7 @@ export function dataStep({ onFiles, onLabels, onExample, onCancel, test, onError
       );
       question.replaceChildren(el("p", {}, words), el("div.row", {}, ...buttons));
       question.hidden = false;
+      question.scrollIntoView({ block: "nearest" });
     },
     showWaiting(names) {
       const words = `Labels waiting for their expression data: ${names.join(", ")}.`;

@@ -78,7 +78,8 @@ export function design({ onChange }) {
   }
 
   return {
-    elements: [why, folded],
+    why,
+    element: folded,
     read,
     withinOf: (column) => choices.get(column)?.within || null,
     isChosen: () => Object.keys(chosen).length > 0,

@@ -1,8 +1,12 @@
 import { setOptions } from "../ui/fields.js";
 
-/** Refill a select without changing its choice, which stays listed even if `options` lack it. */
+/**
+ * Refill a select without changing its choice, which stays listed even if `options` lack it.
+ * A `value` of null chooses the first.
+ */
 export function keepChoice(select, options, value = select.selectedOptions[0]?.value) {
-  const isMissing = value !== undefined && !options.some((option) => option.value === value);
+  const hasChoice = value !== undefined && value !== null;
+  const isMissing = hasChoice && !options.some((option) => option.value === value);
   setOptions(select, isMissing ? [...options, { value, label: `${value} (missing)` }] : options);
-  if (value !== undefined) select.value = value;
+  if (hasChoice) select.value = value;
 }

@@ -22,9 +22,9 @@ const PRESETS = [
 ];
 
 /** What to compare, and how. */
-export function optionsStep({ onTest, onReadiness, onError }) {
+export function optionsStep({ onTest, onColumn, onReadiness, onError }) {
   let conventions;
-  const cells = comparison({ onSample: onTest, onReadiness, onError });
+  const cells = comparison({ onSample: onTest, onColumn, onReadiness, onError });
   const preset = el("select", { onchange: choosePreset });
   const presetNote = el("p.hint");
   const limit = (range) =>
@@ -81,6 +81,12 @@ export function optionsStep({ onTest, onReadiness, onError }) {
   setOptions(preset, PRESETS);
   setOptions(direction, DIRECTIONS);
 
+  /** Data with no labels has nothing to compare until one of these brings some. */
+  const enabling = (bring) => (found) => {
+    element.disabled = false;
+    return bring(found);
+  };
+
   function choosePreset() {
     followPreset();
     onTest();
@@ -115,10 +121,9 @@ export function optionsStep({ onTest, onReadiness, onError }) {
       element.disabled = !columns.length;
       return cells.reset(file);
     },
-    addColumns(labels) {
-      element.disabled = false;
-      return cells.addColumns(labels);
-    },
+    addColumns: enabling(cells.addColumns),
+    showSelection: enabling(cells.showSelection),
+    showEdit: enabling(cells.showEdit),
     isReady: cells.isReady,
     isComplete: cells.isComplete,
     isNarrowed: cells.isNarrowed,

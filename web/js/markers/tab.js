@@ -6,9 +6,11 @@ import { notices } from "../ui/notices.js";
 import { runBar } from "../ui/run-bar.js";
 import { dataStep } from "./data-step.js";
 import { intake } from "./intake.js";
+import { cellsCard } from "./map/card.js";
 import { optionsStep } from "./options-step.js";
 import { resultView } from "./result-view.js";
 
+const UNSAVED = "Your edited labels are not exported yet, and other data would replace them.";
 const wordsFor = (files) => `Opening ${files.length === 1 ? files[0].name : "the files"}…`;
 
 export function mount(panel) {
@@ -17,21 +19,25 @@ export function mount(panel) {
   let stopper = null;
   // The last run's matrix, and the kinds of test that are quick on it.
   let quick = { matrix: null, tests: [] };
+  let usedColumns = [];
 
   const messages = notices();
   const data = dataStep({
-    onFiles: (files, paths) => open(wordsFor(files), () => opener.openFiles(files, paths)),
+    onFiles: (files, paths) =>
+      replace(wordsFor(files), () => opener.openFiles(files, paths), files),
     onLabels: (files) => open(wordsFor(files), () => opener.openLabels(files)),
-    onExample: () => open("Simulating the example…", opener.openExample),
+    onExample: () => replace("Simulating the example…", opener.openExample),
     onCancel: () => stopper.abort(),
     test: () => options.read().options,
     onError: messages.onlyError,
   });
   const options = optionsStep({
     onTest: data.redescribe,
+    onColumn: (column) => cells.showColumn(column),
     onReadiness,
     onError: messages.onlyError,
   });
+  const cells = cellsCard({ source, onSelection, onEdit });
   const opener = intake({
     ask: (question, answers) => data.ask(question, answers, (task) => open("Opening…", task)),
     onData,
@@ -50,7 +56,9 @@ export function mount(panel) {
     onError: messages.onlyError,
   });
   form.append(bar.element);
-  panel.append(el("div.job", {}, form, el("div.outcome", {}, messages.element, result.element)));
+  const outcome = el("div.outcome", {}, messages.element, result.element);
+  panel.append(el("div.job", {}, form, cells.element, outcome));
+  result.element.addEventListener("genechosen", ({ detail }) => cells.showGene(detail));
   onCrash(clearResult);
 
   function clearResult() {
@@ -72,15 +80,43 @@ export function mount(panel) {
       .join("; ");
     clearResult();
     const note = lapsed && `Closed with the data before: ${lapsed}.`;
-    await Promise.all([options.show(summary), data.show(summary, note)]);
+    await Promise.all([options.show(summary), data.show(summary, note), cells.show(summary)]);
+  }
+
+  /** Say that these columns now hold other labels. */
+  function columnsChanged(names) {
+    if (names.some((name) => usedColumns.includes(name))) bar.inputsChanged();
   }
 
   async function onLabels(summary) {
-    const { column, subset } = options.read();
-    const used = [column, subset?.[0]];
-    if (summary.replaced.some((name) => used.includes(name))) bar.inputsChanged();
+    columnsChanged(summary.replaced);
     data.showMatched(summary.matched);
+    cells.addTable(summary);
     await options.addColumns(summary);
+  }
+
+  function onSelection(found) {
+    if (found) columnsChanged([found.column]);
+    return options.showSelection(found);
+  }
+
+  function onEdit(found) {
+    columnsChanged([found.before, found.after].filter(Boolean));
+    return options.showEdit(found);
+  }
+
+  /** Like `open`, but ask first if edited labels would be lost. Label tables lose none. */
+  function replace(words, task, files) {
+    open(words, async () => {
+      if (!cells.hasUnsavedLabels()) return task();
+      const kinds = files && (await call("markers.sort_files", {}, { files }));
+      if (kinds?.every((kind) => kind === "labels")) return task();
+      const answers = [
+        { label: "Keep them", task: () => {} },
+        { label: "Discard and open", task },
+      ];
+      data.ask(UNSAVED, answers, (chosen) => open(words, chosen));
+    });
   }
 
   /** Files open one after another, so the page always describes the one that Python holds. */
@@ -112,6 +148,12 @@ export function mount(panel) {
     return { ...matrix, ...comparison, options: { ...comparison.options, ...scale } };
   }
 
+  /** The matrix that the map reads its genes from. */
+  function source() {
+    const { scale, ...matrix } = data.read();
+    return { ...matrix, options: { ...scale, preset: options.read().options.preset } };
+  }
+
   /** What decides which values are loaded, and where. */
   function matrixOf({ matrix, max_memory_mb, options: { normalize, log_base, preset } }) {
     return JSON.stringify([matrix, max_memory_mb, normalize, log_base, preset, chosenBackend()]);
@@ -128,6 +170,10 @@ export function mount(panel) {
   async function run(settings, { isAsked, ...control }) {
     const request = { ...settings, backend: chosenBackend(), shown: result.shownId() };
     const matrix = matrixOf(settings);
+    const { sample, pair, block, within } = settings.options;
+    const columns = [settings.column, settings.subset?.[0], sample, pair, block, within];
+    // Until it ends, the result before it still counts too.
+    usedColumns = [...usedColumns, ...columns];
     messages.clear();
     result.stopReading();
     result.element.ariaBusy = "true";
@@ -135,7 +181,8 @@ export function mount(panel) {
     if (isAsked) result.setRunning(true);
     try {
       const found = await call("markers.run", request, control);
-      quick = { matrix, tests: found.quick };
+      [quick, usedColumns] = [{ matrix, tests: found.quick }, columns];
+      if (isAsked) cells.makeRoom();
       await result.show(found);
     } finally {
       inputs.disabled = false;

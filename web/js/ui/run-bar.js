@@ -78,7 +78,7 @@ export function runBar(form, { read, job, result, isQuick, onError }) {
     running = null;
     update();
     if (hadFocus) run.focus({ preventScroll: true });
-    if (!isAsked) follow();
+    follow();
   }
 
   form.addEventListener("submit", (event) => {

@@ -2,11 +2,12 @@
 
 import time
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import count
 from typing import Any
 
 from tilewave.app.markers import views
+from tilewave.app.markers.choosing.selection import replicates_of
 from tilewave.app.markers.example import Example
 from tilewave.app.markers.finding import Finding, MarkerOrigin
 from tilewave.app.markers.results.description import describe_result
@@ -104,11 +105,15 @@ async def open_labels(call: Call) -> dict[str, Any]:
     table = read_label_table(file)
     replaced = data.columns_from(table.name)
     data.join(table)
+    state.picker().layouts.clear()
     own = [column for column in data.columns() if column.name in data.columns_from(table.name)]
     return {
         "matched": [joined.summary for joined in data.tables.values()],
         "replaced": replaced,
+        "has_maps": bool(table.maps),
         "columns": views.column_options(data.columns()),
+        "numbers": data.number_columns(),
+        "embeddings": views.embedding_options(data.file),
         "likely_column": views.likely_column(own),
     }
 
@@ -142,8 +147,11 @@ async def list_groups(
     call: Call, *, column: str, subset: list[str] | None, within: str | None
 ) -> dict[str, Any]:
     """Describe the groups, and as `replicates` the samples that they are made of."""
-    labels = state.labels(column, subset)
-    found = find_replicates(state.opened(), column, labels, MarkerOptions(within=within))
+    labels, options = state.labels(column, subset), MarkerOptions(within=within)
+    if state.selection_in(column):
+        found = replicates_of(state.opened(), labels, options)
+    else:
+        found = find_replicates(state.opened(), column, labels, options)
     replicates = None if found is None else asdict(found)
     return views.describe_groups(state.labels(column), labels) | {"replicates": replicates}
 
@@ -172,7 +180,8 @@ async def run(
     if options.get("reference") == []:
         raise InputError("No group is ticked. Tick at least one under “Groups to compare against”.")
     data, matrices, started = state.opened(), state.matrices, time.perf_counter()
-    source, asked = data.file, MarkerOptions.of(options | {"groups": groups})
+    source, selection = data.file, state.selection_in(column)
+    asked = MarkerOptions.of(options | (selection.comparison if selection else {"groups": groups}))
     labels, asked = asked.pooling(state.labels(column, subset))
     columns = {option: data.labels(name) for option, name in asked.columns.items()}
     how = RunOptions(backend, max_memory_mb, call.progress)
@@ -187,6 +196,8 @@ async def run(
     origin = MarkerOrigin(
         source.name, chosen.info.name, column, subset, asked.reference, tables, asked.columns
     )
+    if selection:
+        origin = replace(origin, picked=selection.about)
     finding = Finding(source, chosen.expression, column, labels, asked, result, origin, matrices)
     state.findings[number] = finding
     return {

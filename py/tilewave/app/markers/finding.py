@@ -22,6 +22,10 @@ _SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z\d]{1,4}(\.gz)?$")
 _DESIGN = {"sample": "samples by", "pair": "paired by", "within": "within", "block": "batches by"}
 
 
+def stem_of(name: str) -> str:
+    return _SUFFIX.sub("", name)
+
+
 @dataclass(frozen=True)
 class MarkerOrigin:
     """What a result came from. `subset` is a column and a value, and `tables` gave the labels."""
@@ -34,9 +38,12 @@ class MarkerOrigin:
     tables: Sequence[str] = ()
     # The columns of samples, pairs, batches and `within`, by their option.
     design: Mapping[str, str] = field(default_factory=dict)
+    # How the cells were picked, where the column is a selection.
+    picked: str = ""
 
     def __str__(self) -> str:
         within = "" if self.subset is None else ", where {} is {}".format(*self.subset)
+        within = f" ({self.picked})" * bool(self.picked) + within
         against = "the rest" if self.reference == REST else self.reference
         labels = f", with labels from {' and '.join(self.tables)}" if self.tables else ""
         design = "".join(f", {_DESIGN[option]} {name}" for option, name in self.design.items())
@@ -46,7 +53,7 @@ class MarkerOrigin:
         )
 
     def file_name(self, *contents: str, suffix: str) -> str:
-        files = (_SUFFIX.sub("", name) for name in (self.data, *self.tables))
+        files = map(stem_of, (self.data, *self.tables))
         choices = self.matrix, f"by {self.column}", "=".join(self.subset or ())
         test = f"vs {self.reference}", *map("=".join, self.design.items())
         return file_name(*files, *choices, *test, *contents, suffix=suffix)

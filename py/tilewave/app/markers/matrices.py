@@ -1,6 +1,6 @@
 """What is kept of the open file's matrices, so that a second question costs less than the first."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -53,7 +53,7 @@ class Matrices:
         expression: Expression,
         treatment: Treatment,
         gene: int,
-        likely: Sequence[int],
+        likely: Iterable[int],
         report: Report,
     ) -> NDArray[np.float32]:
         """Return a gene's value in every cell. A pass over the file keeps `likely` genes too."""

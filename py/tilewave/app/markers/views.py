@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from tilewave.app.markers.choosing.layout import embedding_label
 from tilewave.app.wording import choices
 from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.core.plurals import counted
@@ -22,6 +23,7 @@ _HOLDS = {
     "linear": "values on linear scale",
     "log": "log-normalised values",
     "scaled": "scaled values",
+    "empty": "zeros",
 }
 _WARNING = "Warning: "
 
@@ -36,6 +38,8 @@ def describe_source(source: ExpressionFile) -> dict[str, Any]:
         "warnings": [note.removeprefix(_WARNING) for note in source.notes if note not in notes],
         "matrices": [{"value": info.name, "label": info.name} for info in source.matrices],
         "columns": column_options(columns),
+        "numbers": source.number_columns,
+        "embeddings": embedding_options(source),
         "likely_column": source.default_grouping or likely_column(columns),
         "presets": {name: asdict(each) for name, each in {"": Conventions(), **PRESETS}.items()},
         "choices": {
@@ -55,6 +59,10 @@ def describe_doubt(name: str, doubt: AmbiguousOrientationError) -> str:
 
 def column_options(columns: Sequence[LabelColumn]) -> list[dict[str, str]]:
     return [{"value": each.name, "label": each.name} for each in columns]
+
+
+def embedding_options(source: ExpressionFile) -> list[dict[str, str]]:
+    return [{"value": name, "label": embedding_label(name)} for name in source.embeddings]
 
 
 def describe_matrix(source: ExpressionFile, chosen: ChosenMatrix) -> dict[str, Any]:

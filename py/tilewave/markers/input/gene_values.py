@@ -1,6 +1,6 @@
 """Reads a few genes' values back from a matrix, on the scale that they were tested on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ class GeneReader:
         self._matrix, self._reader = expression.matrix, MatrixReader(expression, normalize)
         self._held: dict[int, _NonZeros] = {}
 
-    async def read(self, gene: int, likely: Sequence[int], report: Report) -> NDArray[np.float32]:
+    async def read(self, gene: int, likely: Iterable[int], report: Report) -> NDArray[np.float32]:
         """Return the gene's value in every cell. `likely` starts with the likeliest."""
         matrix = self._matrix
         if matrix.by_gene:

@@ -6,9 +6,10 @@ donor has every cell type as they may have every condition. So names and values 
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.markers.options import MarkerOptions
@@ -36,7 +37,8 @@ _NAMES: dict[Kind, str] = {
 _VAGUE_NAME = re.compile(r"\b(groups?|status)\b")
 # Words that say nothing of a column's kind.
 _FILLER = re.compile(
-    r"(uu)?id(ent|entifier)?s?|names?|no|nr|num(ber)?|code|label|index|key|alias|new|orig(inal)?|.$"
+    r"(uu)?id(ent|entifier)?s?|names?|no|nr|num(ber)?|code|label|index|key|alias|new|orig(inal)?"
+    r"|edited|.$"
 )
 _VALUES: dict[Kind, str] = {
     "donor": r"(donor|patient|subject|individual|ind|participant|mouse|animal|pt) ?(\d+|[a-z])",
@@ -174,7 +176,7 @@ def _is_one_each(sample: _Column, donor: _Column, groups: Labels) -> bool:
     """
     samples, donors = sample.labels.codes.astype(np.int64), donor.labels.codes
     known = np.minimum(np.minimum(samples, donors), groups.codes) != UNLABELLED
-    n_together = len(np.unique((samples * len(donor.labels.names) + donors)[known]))
+    n_together = len(_tally((samples * len(donor.labels.names) + donors)[known])[0])
     return n_together == sample.n_values == donor.n_combinations
 
 
@@ -184,7 +186,7 @@ def _describe(name: str, kind: Kind, column: Labels, groups: Labels) -> _Column:
         in_subset &= groups.included
     known, n_groups = in_subset & (groups.codes != UNLABELLED), len(groups.names)
     codes = column.codes[known].astype(np.int64)
-    combinations, n_cells = np.unique(codes * n_groups + groups.codes[known], return_counts=True)
+    combinations, n_cells = _tally(codes * n_groups + groups.codes[known])
     values, group_of = np.divmod(combinations, n_groups)
     n_values, values_per_group = len(np.unique(values)), np.unique(group_of, return_counts=True)[1]
     return _Column(
@@ -201,6 +203,14 @@ def _describe(name: str, kind: Kind, column: Labels, groups: Labels) -> _Column:
         ),
         is_whole=bool(2 * known.sum() > (np.isin(column.codes, values) & in_subset).sum()),
     )
+
+
+def _tally(keys: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the distinct keys and their counts. The page asks at every change, so avoid a sort."""
+    if keys.max(initial=0) > len(keys):
+        return np.unique(keys, return_counts=True)
+    counts = np.bincount(keys.astype(np.intp))
+    return np.flatnonzero(counts), counts[counts > 0]
 
 
 def _kind(name: str, labels: Labels) -> Kind:
