@@ -40,7 +40,7 @@ export function resultView({ onError }) {
   const caution = el("span.hint");
   const views = explorer({ onError });
   const ranOn = el("p.hint");
-  const methods = el("p");
+  const methods = el("p.methods-text");
   const about = el(
     "details",
     {},

@@ -17,7 +17,9 @@ const [MARGIN_LEFT, MARGIN_RIGHT, NARROWEST_PANEL] = [62, 12, 104];
 const [SIDES, SPREAD] = [[0.27, 0.73], 0.14];
 
 export function draw(data, { width, height, theme, isSaved }) {
-  const room = width - MARGIN_LEFT - MARGIN_RIGHT;
+  // Many panels are saved as a page, not as a strip.
+  const stretch = isSaved ? Math.max(1, Math.sqrt(data.panels.length / 8)) : 1;
+  const room = width * stretch - MARGIN_LEFT - MARGIN_RIGHT;
   // A heading gets about three lines.
   const narrowest = clamp(
     d3.max(data.panels, ({ heading }) => textWidth(heading ?? "")) / 2.6,

@@ -41,7 +41,7 @@ def choose_genes(shown: Shown, pasted: str) -> Genes:
         return Genes(genes, "Expression", "" if genes else "The list names no gene.", remark)
     options = shown.finding.options
     most = _MOST_PER_CONDITION if shown.is_of_condition else _MOST_PER_GROUP
-    count = min(max(_TOP_GENES // (len(shown.groups) * len(shown.parts)), 2), most)
+    count = min(max(_TOP_GENES // (len(shown.compared) * len(shown.parts)), 2), most)
     genes = list(dict.fromkeys(chain.from_iterable(shown.top_genes(count))))[:MOST_GENES]
     score = "t" if shown.is_of_samples else "Z-score"
     title = "Lowest genes" if options.direction == "down" else "Top markers"

@@ -35,6 +35,8 @@ def methods_line(finding: Finding) -> str:
         result.summary,
     ]
     compared = f"in {tested} were compared, group by group, with {against}"
+    if len(result.groups) == 2 and shown.against in result.groups:
+        compared = "of {!r} and of {!r} were compared".format(*result.groups)
     sentences += (_of_samples if shown.is_of_samples else _of_cells)(shown, compared)
     if result.within:
         sentences.append(

@@ -48,7 +48,7 @@ class Shown:
     def is_of_samples(self) -> bool:
         return self.result.test == "voom"
 
-    @property
+    @cached_property
     def against(self) -> str:
         """What the group was compared with, in words."""
         if self.result.reference != REST:
@@ -75,12 +75,18 @@ class Shown:
         first = self.result.groups.index(self.group) // GROUPS_PER_FIGURE * GROUPS_PER_FIGURE
         return self.result.groups[first : first + GROUPS_PER_FIGURE]
 
+    @property
+    def compared(self) -> tuple[str, ...]:
+        """Those of `groups` with genes of their own. Of two conditions, one mirrors the other."""
+        is_mirrored = self.is_of_condition and self.result.reference == REST
+        return (self.group,) if is_mirrored else self.groups
+
     def top_genes(self, count: int) -> list[list[int]]:
-        """Return up to `count` genes for each of `groups` in each part."""
+        """Return up to `count` genes for each of `compared` in each part."""
         return [
             self._top(*part.of_group(group), count)
             for part in self.parts.values()
-            for group in self.groups
+            for group in self.compared
             if group in part.sums.contrast.groups
         ]
 
