@@ -20,8 +20,8 @@ def test_a_cell_ranger_folder_and_then_geos_files_with_a_table_of_coordinates(cp
     shares = (data.to_df() > 0).groupby(data.obs["cluster"], observed=True).mean().stack()
     found = tab.download().set_index(["group", "names"])["pct_nz_group"]
     assert found.to_dict() == shares.to_dict()
-    tab.button("UMAP").click()
-    assert len(pd.read_csv(tab.save("Save figure as CSV"))) == 30
+    tab.button("Show cells and map").click()
+    assert len(pd.read_csv(tab.save("Save map as CSV"))) == 30
 
     cells = layouts.geo_triples(folder := tmp_path / "geo")["cells"]
     names = [cell.partition("_")[2] for cell in cells]
@@ -33,6 +33,5 @@ def test_a_cell_ranger_folder_and_then_geos_files_with_a_table_of_coordinates(cp
     tab.field("Group by").select_option("sample")
     tab.run()
     expect(tab.panel).to_contain_text("30 cells against the other 24")
-    tab.button("UMAP").click()
-    assert len(pd.read_csv(tab.save("Save figure as CSV"))) == 54
-    tab.button("Table").click()
+    tab.button("Show cells and map").click()
+    assert len(pd.read_csv(tab.save("Save map as CSV"))) == 54

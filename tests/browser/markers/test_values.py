@@ -25,7 +25,6 @@ def open_cells(cpu_app, tmp_path):
     def open_cells(matrix, raw=None):
         obs = pd.DataFrame({"kind": pd.Categorical(KINDS)}).rename(index=str)
         adata = anndata.AnnData(matrix, obs, pd.DataFrame(index=GENES))
-        adata.obsm["X_umap"] = LOGS[:, :2]
         if raw is not None:
             adata.raw = anndata.AnnData(sparse.csr_matrix(raw), var=adata.var)
         adata.write_h5ad(tmp_path / "cells.h5ad")
@@ -78,7 +77,6 @@ def test_counts_are_normalised_and_unlabelled_cells_left_out_in_table_and_figure
     tab.table.get_by_role("cell", name="g0", exact=True).click()
     means = [LOGS[:30, 0].mean(), LOGS[30:60, 0].mean()]
     assert list(figure_table(tab, "Distribution", "g0")["mean"]) == pytest.approx(means)
-    assert list(figure_table(tab, "UMAP", "g0")["expression"]) == pytest.approx(LOGS[:60, 0])
     dots = figure_table(tab, "Dot plot", "Top markers by kind").query("names == 'g0'")
     assert list(dots["mean"]) == pytest.approx(means, rel=1e-5)
 

@@ -54,7 +54,6 @@ def test_a_clicked_gene_links_the_views_and_figures_export(tab):
     expect(tab.field("Chosen gene")).to_have_text(last)
     dots.locator('[aria-label="dot"] circle').first.click(force=True, delay=50)
     expect(tab.field("Chosen gene")).not_to_have_text(last)
-    gene = tab.field("Chosen gene").inner_text()
     tab.field("Genes to plot").fill("rise-1; Fall-2 nothing")
     tab.field("Split by").select_option("condition")
     tab.button("Heatmap").click()
@@ -65,10 +64,6 @@ def test_a_clicked_gene_links_the_views_and_figures_export(tab):
     tab.field("Split by").select_option("")
     tab.field("Genes to plot").fill("")
     tab.figure("Top markers by cell_type")
-    tab.button("UMAP").click()
-    tab.figure(gene)
-    tab.field("Colour by").select_option("group")
-    expect(tab.figure("Cells by cell_type")).to_contain_text("2,400 cells")
 
 
 def test_a_gene_picked_in_a_plot_is_brought_into_view_in_the_table(tab):
@@ -136,7 +131,6 @@ def test_a_10x_folder_with_a_label_table_normalised_within_a_subset(tab, tmp_pat
 
     tab.button("Dot plot").click()
     expect(tab.figure("Top markers by dose")).to_contain_text("<b>G0")
-    expect(tab.button("UMAP")).to_have_count(0)
     tab.button("Table").click()
     tab.field("Preset").select_option("")
     tab.field("Direction").select_option("both")

@@ -5,7 +5,6 @@ import { virtualTable } from "../ui/virtual-table.js";
 import { copyButton } from "./copy-button.js";
 import { figureView } from "./figure-view.js";
 import { geneChoice } from "./gene-choice.js";
-import { keepChoice } from "./keep-choice.js";
 
 const VIEWS = {
   overview: "Overview",
@@ -15,8 +14,8 @@ const VIEWS = {
   dots: "Dot plot",
   heatmap: "Heatmap",
   distribution: "Distribution",
-  embedding: "UMAP",
 };
+const GENE_VIEWS = ["samples", "distribution"];
 const LIST_LENGTHS = [20, 50, 100, 500].map((value) => ({ value, label: `First ${value}` }));
 
 /** A result's table and figures, which share one chosen group and one chosen gene. */
@@ -55,26 +54,22 @@ export function explorer({ onError }) {
   const copy = copyButton("Copy genes", { text: geneList, onError });
   table.element.firstChild.append(el("div.row.gene-list", {}, listLength, copy));
 
-  const embedding = el("select", { "aria-label": "Embedding", onchange: refresh });
-  const colour = el("select", { "aria-label": "Colour by", onchange: refresh });
-  setOptions(colour, [
-    { value: "group", label: "Colour by group" },
-    { value: "gene", label: "Colour by gene" },
-  ]);
-  const mapControls = el("div.row", {}, colour, embedding);
-  const figure = figureView({ controls: mapControls, onPick, onError });
+  const figure = figureView({ onPick, onError });
   const choice = geneChoice({ onChange: refresh, onError });
 
   const element = el(
     "div.marker-result",
     {},
-    el("div.row.marker-group", {}, heading, group, withinChoice, comparison),
     el(
-      "div.marker-views",
+      "div.row.marker-group",
       {},
-      el("div", { role: "group", "aria-label": "View" }, ...Object.values(buttons)),
-      el("p.hint", { title: "Click a gene in the table or a plot" }, "Gene ", geneName),
+      heading,
+      group,
+      withinChoice,
+      comparison,
+      el("p.hint.chosen-gene", { title: "Click a gene in the table or a plot" }, "Gene ", geneName),
     ),
+    el("div.marker-views", { role: "group", "aria-label": "View" }, ...Object.values(buttons)),
     table.element,
     choice.element,
     figure.element,
@@ -103,7 +98,7 @@ export function explorer({ onError }) {
 
   /** A figure of one gene stays on that gene. */
   function changeWithin() {
-    const isOfGene = chosen && ["samples", "distribution"].includes(view);
+    const isOfGene = chosen && GENE_VIEWS.includes(view);
     return choose(isOfGene ? { gene: chosen.gene } : {});
   }
 
@@ -112,13 +107,10 @@ export function explorer({ onError }) {
     buttons.overview.hidden = result.within === null;
     buttons.volcano.hidden = !result.has_fold_changes || isWhole();
     buttons.samples.hidden = !result.has_samples;
-    buttons.embedding.hidden = !result.embeddings.length;
     if (buttons[view].hidden || (view === "overview" && !isWhole())) view = "table";
     for (const [id, button] of Object.entries(buttons)) button.ariaPressed = String(id === view);
     table.element.hidden = view !== "table";
     figure.element.hidden = view === "table";
-    mapControls.hidden = view !== "embedding";
-    buttons.embedding.textContent = embedding.selectedOptions[0]?.label ?? VIEWS.embedding;
   }
 
   /** Choose a gene by its `gene` number or its table `row`, or else the group's first. */
@@ -128,8 +120,7 @@ export function explorer({ onError }) {
     comparison.textContent = (own.parts[within.selectedIndex - 1] ?? own).comparison;
     offerViews();
     const isClick = Object.keys(which).length > 0;
-    if (isClick) colour.value = "gene";
-    else if (view === "table") showTable({ row: 0 });
+    if (!isClick && view === "table") showTable({ row: 0 });
     try {
       const found = await call("markers.results.find_gene", { ...source(), ...which });
       if (mine !== turn) return;
@@ -171,15 +162,11 @@ export function explorer({ onError }) {
     const listed = await choice.read(result, { hasList, maySplit: hasRows && !isWhole() });
     if (!chosen || mine !== lastRefresh) return;
     if (view === "table") return showTable(chosen);
-    const isMap = view === "embedding";
-    const needsGene =
-      ["samples", "distribution"].includes(view) || (isMap && colour.value === "gene");
     const request = {
       ...source(),
       ...listed,
       kind: view,
-      gene: needsGene ? chosen.gene : null,
-      embedding: isMap ? embedding.value : null,
+      gene: GENE_VIEWS.includes(view) ? chosen.gene : null,
     };
     const style = { isHeatmap: view === "heatmap", isScaled: choice.isScaled() };
     figure.show(request, style, { gene: chosen.gene, group: group.value });
@@ -190,8 +177,7 @@ export function explorer({ onError }) {
     stop: figure.stop,
     clear() {
       turn++;
-      [view, result, chosen, colour.value] = ["table", null, null, "group"];
-      setOptions(embedding, []);
+      [view, result, chosen] = ["table", null, null];
       table.reset();
     },
     show(next) {
@@ -203,8 +189,6 @@ export function explorer({ onError }) {
       refillOptions(group, next.groups, next.first_group);
       heading.textContent = next.heading;
       withinChoice.hidden = next.within === null;
-      keepChoice(embedding, next.embeddings);
-      embedding.hidden = next.embeddings.length < 2;
       return changeGroup();
     },
   };

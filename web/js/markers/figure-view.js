@@ -12,10 +12,10 @@ const MOST_PNG_PIXELS = 2 ** 26;
 const MOST_PNG_SIDE = 2 ** 14;
 
 /**
- * One figure at a time, with its exports. `controls` stand beside them.
+ * One figure at a time, with its exports.
  * `onPick` hears of a click on a `gene`, or on a value of `within`.
  */
-export function figureView({ controls, onPick, onError }) {
+export function figureView({ onPick, onError }) {
   let shown = null;
   let request = null;
   let fetching = null;
@@ -48,7 +48,7 @@ export function figureView({ controls, onPick, onError }) {
     button.ariaLabel = `Save figure as ${format}`;
     return button;
   });
-  const tools = el("div.row.figure-tools", {}, controls, note, el("div.row", {}, ...saves));
+  const tools = el("div.row.figure-tools", {}, note, el("div.row", {}, ...saves));
   const element = el("div.figure-view", {}, remark, canvas, waiting, tools);
   new ResizeObserver(draw).observe(canvas);
   darkScheme.addEventListener("change", draw);

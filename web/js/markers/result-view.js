@@ -50,7 +50,7 @@ export function resultView({ onError }) {
   const footer = el("footer", {}, suggestion, about, ranOn);
   const content = el("div.marker-result", {}, warningFold, views.element, footer);
   const element = el(
-    "section.card",
+    "section.card.marker-results",
     { "aria-label": "Results" },
     el(
       "div.row.result-head",

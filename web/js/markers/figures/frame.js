@@ -8,7 +8,6 @@ export const LINE = 14;
 const TITLE_LINE = 20;
 export const NARROW = 560;
 const FONT = "Inter, Helvetica, Arial, sans-serif";
-const LONGEST_NAME = 32;
 
 // Okabe and Ito's six colours, then six that stay apart from them under simulated colour blindness.
 // Groups are also named or numbered wherever they appear.
@@ -61,13 +60,6 @@ export function wrap(text, width, { size = 12, weight = 400 } = {}) {
     else lines.push(word);
   }
   return lines;
-}
-
-/** Return the names cut to suit a figure this wide, and the width of the longest. */
-export function fitNames(names, width) {
-  const most = width < NARROW ? LONGEST_NAME / 2 : LONGEST_NAME;
-  const cut = names.map((name) => (name.length > most ? `${name.slice(0, most - 1)}…` : name));
-  return [cut, d3.max(cut, (name) => textWidth(name)) ?? 0];
 }
 
 /** `Plot.plot` on the theme's paper, under the figure's title. Long titles make it taller. */

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.app.markers.figures import embedding, levels
+from tilewave.app.markers.figures import levels
 from tilewave.app.markers.figures.conditions import overview, samples
 from tilewave.app.markers.figures.distribution import distribution
 from tilewave.app.markers.figures.figure import Figure
@@ -40,7 +40,6 @@ class Request:
     gene: int | None = None
     genes: str = ""
     split: str | None = None
-    embedding: str | None = None
 
     @property
     def shown(self) -> Shown:
@@ -78,7 +77,7 @@ def _file_name(request: Request, suffix: str) -> str:
         request.group * is_own,
         request.within or "",
         "" if request.gene is None else str(shown.result.gene_names[request.gene]),
-        kind if request.embedding is None else embedding.embedding_label(request.embedding),
+        kind,
         request.split or "",
     )
     return shown.finding.origin.file_name(*contents, suffix=suffix)
@@ -99,11 +98,6 @@ async def _make(call: Call, request: Request) -> Figure:
         return samples(shown, gene)
     split = request.split and Split(request.split, state.opened().labels(request.split))
     rows = rows_of(shown, split or None)
-    if request.embedding is not None:
-        if gene is None:
-            return embedding.map_of_groups(shown, request.embedding)
-        values = await _read(shown, gene, report)
-        return embedding.map_of_gene(shown, gene, values, request.embedding)
     if gene is not None:
         return distribution(shown, rows, gene, await _read(shown, gene, report))
     genes = levels.choose_genes(shown, request.genes)

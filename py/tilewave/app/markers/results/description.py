@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from tilewave.app.markers.example import Example
-from tilewave.app.markers.figures.embedding import embedding_label
 from tilewave.app.markers.finding import Finding
 from tilewave.app.markers.results.shown import Shown
 from tilewave.app.wording import ran_on
@@ -44,9 +43,6 @@ def describe_result(finding: Finding) -> dict[str, Any]:
         "suggestion": _suggestion(finding) if isinstance(finding.source, Example) else "",
         "warnings": list(result.warnings),
         "has_fold_changes": finding.treatment.has_effects,
-        "embeddings": [
-            {"value": name, "label": embedding_label(name)} for name in finding.source.embeddings
-        ],
         "ran_on": ran_on(result.run, *details),
     }
 
@@ -89,7 +85,8 @@ def _comparison(result: MarkerResult, group: str) -> str:
 def _suggestion(finding: Finding) -> str:
     """Say what else the example can show."""
     if finding.result.within:
-        return "Next, click a cell type in the overview, or see a gene in each donor under Samples."
+        return "Next, click a cell type, or open Samples for each donor."
     if finding.result.test == "voom":
-        return "Next, set Repeat within to cell_type, to see which cells respond."
-    return "Next, set Group by to condition, to see what the treatment does."
+        return "Next, set Repeat within to cell_type, to see what responds."
+    lasso = ", or lasso the Birch cells’ left tip" * (finding.column == "cell_type")
+    return f"Next, set Group by to condition{lasso}."
