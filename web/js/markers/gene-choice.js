@@ -13,7 +13,7 @@ export function geneChoice({ onChange, onError }) {
 
   const genes = el("input.grow", {
     type: "search",
-    placeholder: "Top genes. Paste your own list here",
+    placeholder: "Paste your genes, in place of the top ones",
     "aria-label": "Genes to plot",
     spellcheck: "false",
     oninput() {
