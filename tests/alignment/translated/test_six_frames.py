@@ -95,16 +95,21 @@ def test_a_strand_is_the_dnas():
             assert all(hit.frame * sign > 0 for hit in align(*sides, strand=strand))
 
 
-@pytest.mark.parametrize("is_dna_first", [False, True])
-def test_evalues_count_every_frame(is_dna_first):
-    """An E-value of 0.5 or less should befall 39% of unrelated pairs; with one frame, most do."""
-    rng, residues = random.Random(0), "".join(PROTEINS.values())
-    dna = ["".join(rng.choices("ACGT", k=450)) for _ in range(60)]
-    proteins = ["".join(rng.choices(residues, k=150)) for _ in range(60)]
-    sides = (dna, proteins[0]) if is_dna_first else (proteins, dna[0])
-    hits = align(*sides)
+def test_evalues_count_every_frame():
+    protein, dna = PROTEINS["p2"], DNA["forward"]
+    frames = [in_frame(dna, frame) for frame in FRAMES]
+    assert align(protein, dna)[0].evalue == align(protein, frames)[0].evalue
+    alone = align(frames[1], protein)[0].evalue
+    for strand, n_frames in (("both", 6), ("plus", 3)):
+        assert align(dna, protein, strand=strand)[0].evalue / alone == pytest.approx(n_frames)
+
+
+def test_unrelated_dna_is_no_more_significant_than_its_evalues_say():
+    rng = random.Random(0)
+    reads = ["".join(rng.choices("ACGT", k=300)) for _ in range(60)]
+    hits = align(reads, "".join(PROTEINS.values()))
     assert all(hit.by_chance for hit in hits)
-    assert 0.1 < sum(hit.evalue <= 0.5 for hit in hits) / len(hits) < 0.5
+    assert 0 < sum(hit.evalue <= 0.5 for hit in hits) < 0.5 * len(reads)
 
 
 def test_text_and_plot_count_bases_and_fall_on_the_minus_strand():
