@@ -38,6 +38,7 @@ def test_a_plain_run_asks_which_test_but_not_for_cell_types(markers):
         assert ",auc," in markers(*flags)[1]
     assert ",auc," in markers(groupby="cell_type")[1]
     assert "Add --sample sample" in markers("--block", "cell_type")[2]
+    assert "A preset tests the cells, but" in markers("--preset", "scanpy")[2]
     assert ",auc," in markers("--block", "cell_type", "--per-cell")[1]
 
 

@@ -16,7 +16,8 @@
 
   const untilCalm = async () => {
     await until(() => isIdle(labelled("Cells")) && !find(".run-bar .primary").disabled);
-    await new Promise((resolve) => setTimeout(resolve, 300));
+    // As long as a person takes, by when the GPU's spare buffers have been freed.
+    await new Promise((resolve) => setTimeout(resolve, 2200));
   };
 
   const set = (control, value) => {

@@ -148,7 +148,7 @@ class Table:
 
     def _remarks(self, search: str) -> str:
         """Say which of the names asked for have no row, and how to widen a whole name."""
-        terms = split_names(search, self._known) if self._searched else []
+        terms = split_names(search, self._known) if search and self._searched else []
         missing = [term for term in terms if not self._keys_found(term, is_alone=len(terms) == 1)]
         missing = [term for term in missing if not self._rows_covering(term).any()]
         absent = [term for term in missing if term.casefold() not in self._known]

@@ -12,6 +12,10 @@ from tilewave.markers.result import MarkerResult
 from tilewave.markers.samples.detection import Replicates
 from tilewave.markers.table.overview import padj_limit
 
+PER_CELL_FAULT = (
+    "but takes each for a replicate, and so calls genes that only differ between samples."
+)
+
 
 def ask_for_a_test(file_name: str, found: Replicates) -> InputError:
     flags = ["--sample", found.sample, *(["--pair", found.pair] if found.pair else [])]
@@ -19,8 +23,7 @@ def ask_for_a_test(file_name: str, found: Replicates) -> InputError:
     if not found.has_replicates:
         advice = "So there is no test of the samples (--sample)."
     return InputError(
-        f"{file_name}: {found.reason} {advice} --per-cell tests the cells instead, but takes each "
-        "for a replicate, and so calls genes that only differ between samples."
+        f"{file_name}: {found.reason} {advice} --per-cell tests the cells instead, {PER_CELL_FAULT}"
     )
 
 

@@ -1,7 +1,7 @@
 """`tilewave markers`: each group's marker genes, as CSV."""
 
 import argparse
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from tilewave.cli.options import add_job_flags, describe_run, run_options
@@ -109,7 +109,12 @@ def _no_column_named(file_name: str, choices: list[str]) -> InputError:
 
 
 async def _write_markers(arguments: argparse.Namespace) -> None:
-    from tilewave.cli.conditions import ask_for_a_test, report_overview, sums_outputs
+    from tilewave.cli.conditions import (
+        PER_CELL_FAULT,
+        ask_for_a_test,
+        report_overview,
+        sums_outputs,
+    )
     from tilewave.formats.expression.opening import files_at, open_expression
     from tilewave.formats.expression.text.table_kind import is_marker_table
     from tilewave.formats.tables.label_table import read_label_table
@@ -153,8 +158,10 @@ async def _write_markers(arguments: argparse.Namespace) -> None:
                 report(note)
             raise _no_column_named(file.name, [column.name for column in data.columns()])
         labels = data.select(groupby, arguments.subset)
-        if replicates := find_replicates(data, groupby, labels, options):
-            raise ask_for_a_test(file.name, replicates)
+        if replicates := find_replicates(data, groupby, labels, replace(options, preset=None)):
+            if options.preset is None:
+                raise ask_for_a_test(file.name, replicates)
+            report(f"Warning: {replicates.reason} A preset tests the cells, {PER_CELL_FAULT}")
         columns = {option: data.labels(name) for option, name in options.columns.items()}
         is_named = arguments.layer is not None or arguments.no_raw
         named = file.matrix_info(arguments.layer, use_raw=False) if is_named else None

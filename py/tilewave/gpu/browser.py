@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from typing import Any
 
 import js
@@ -40,6 +39,10 @@ def _object(**fields: Any) -> Any:
     return to_js(fields, dict_converter=js.Object.fromEntries, create_pyproxies=False)
 
 
+def _fields(region: Region) -> tuple[Handle, int, int]:
+    return region.buffer, region.offset, region.size
+
+
 async def open_binding() -> "BrowserBinding":
     gpu = getattr(js.navigator, "gpu", None)
     if not gpu:
@@ -69,7 +72,7 @@ class BrowserBinding:
         self._open_scopes()
 
     def allocate(self, size: int, usage: Usage) -> Handle:
-        return self._device.createBuffer(_object(size=size, usage=int(usage)))
+        return self._bridge.allocate(self._device, size, int(usage))
 
     def free(self, buffer: Handle) -> None:
         buffer.destroy()
@@ -92,29 +95,20 @@ class BrowserBinding:
         )
 
     def bind(self, pipeline: Handle, regions: Mapping[int, Region]) -> Handle:
-        layout = pipeline.getBindGroupLayout(0)
-        entries = [{"binding": slot, "resource": vars(region)} for slot, region in regions.items()]
-        return self._device.createBindGroup(_object(layout=layout, entries=entries))
+        flat = (field for slot, region in regions.items() for field in (slot, *_fields(region)))
+        return self._bridge.bind(self._device, pipeline, *flat)
 
     def submit(self, commands: Sequence[Command]) -> None:
-        encoder = self._device.createCommandEncoder()
-        for kind, run in groupby(commands, type):
-            compute: Any = encoder.beginComputePass() if kind is Dispatch else None
-            for command in run:
-                match command:
-                    case Dispatch(pipeline, bind_group, n_workgroups):
-                        compute.setPipeline(pipeline)
-                        compute.setBindGroup(0, bind_group)
-                        compute.dispatchWorkgroups(n_workgroups)
-                    case Copy(source, target):
-                        encoder.copyBufferToBuffer(
-                            source.buffer, source.offset, target.buffer, target.offset, source.size
-                        )
-                    case Clear(region):
-                        encoder.clearBuffer(region.buffer, region.offset, region.size)
-            if compute is not None:
-                compute.end()
-        self._queue.submit(to_js([encoder.finish()]))
+        flat: list[object] = []
+        for command in commands:
+            match command:
+                case Dispatch(pipeline, bind_group, n_workgroups):
+                    flat += "dispatch", pipeline, bind_group, n_workgroups
+                case Copy(source, target):
+                    flat += "copy", *_fields(source), target.buffer, target.offset
+                case Clear(region):
+                    flat += "clear", *_fields(region)
+        self._bridge.submit(self._device, to_js(flat, depth=1, create_pyproxies=False))
 
     def fence(self) -> Fence:
         done = self._queue.onSubmittedWorkDone()

@@ -22,6 +22,8 @@ struct Params {
     wanted_start: u32,
     wanted_end: u32,
     sides: u32,
+    // An earlier `count` found no fault in this block.
+    is_checked: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -97,7 +99,7 @@ fn claim(ix: u32) -> vec2<u32> {
 }
 
 fn is_irregular(ix: u32) -> bool {
-    if params.is_sparse == 0u {
+    if params.is_sparse == 0u || params.is_checked == 1u {
         return false;
     }
     if place_of(ix) >= params.width {

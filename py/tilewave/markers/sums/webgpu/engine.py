@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +35,7 @@ _NARROW_WIDTH = 1 << 16
 _MAX_LATE_BYTES = 16 << 20
 
 
-@dataclass(frozen=True)
+@dataclass
 class GpuBlock:
     """A block on the GPU, as the arguments of the transpose kernels."""
 
@@ -43,6 +43,8 @@ class GpuBlock:
     n_values: int
     n_places: int
     arguments: dict[str, Buffer | int]
+    # Counting found no fault in it, so counting it for other groups need not look for duplicates.
+    is_checked: bool = False
 
 
 class WebGpuEngine:
@@ -151,6 +153,7 @@ class WebGpuEngine:
             wanted_end=genes.stop,
             cell_groups=self._cell_groups,
             sides=self.contrast.sides,
+            is_checked=block.is_checked,
             **block.arguments,
             **buffers,
         )
@@ -160,11 +163,16 @@ class _GpuCounter:
     def __init__(self, engine: WebGpuEngine, arena: Arena, genes: range) -> None:
         self._engine, self._genes = engine, genes
         self._counters = arena.zeros((len(genes), engine.contrast.sides))
-        self._faults = arena.zeros(1)
+        self._faults, self._unused = arena.zeros(1), arena.zeros(1)
+        self._added: list[GpuBlock] = []
 
     async def add(self, block: GpuBlock) -> None:
-        with self._engine.device.arena() as arena:
-            seen = arena.zeros(-(-block.n_places // 32))
+        self._added.append(block)
+        with ExitStack() as transient:
+            seen = self._unused
+            if not block.is_checked:
+                arena = transient.enter_context(self._engine.device.arena())
+                seen = arena.zeros(-(-block.n_places // 32))
             self._engine.transpose(
                 "count", block, self._genes, counters=self._counters, seen=seen, faults=self._faults
             )
@@ -172,11 +180,14 @@ class _GpuCounter:
 
     async def counts(self) -> Counts:
         flags = load_shader("markers/webgpu/transpose").constants
-        (faults,) = await self._engine.device.read(self._faults)
+        are_checked = all(block.is_checked for block in self._added)
+        (faults,) = [0] if are_checked else await self._engine.device.read(self._faults)
         if faults & flags["IRREGULAR"]:
             raise IrregularError
         if faults & flags["NOT_FINITE"]:
             raise NotFiniteError
+        for block in self._added:
+            block.is_checked = True
         return (await self._engine.device.read(self._counters)).astype(np.int64)
 
 
