@@ -36,9 +36,11 @@ def find(adata, column, subset=None, **options):
     labels, asked = MarkerOptions.of(options).pooling(state.labels(column, subset))
     columns = {option: file.labels(name) for option, name in asked.columns.items()}
     expression, number = file.expression(file.matrices[0]), next(_numbers)
-    result = asyncio.run(find_markers(expression, labels, asked, RunOptions("cpu"), None, columns))
+    how, matrices = RunOptions("cpu"), state.matrices
+    result = asyncio.run(find_markers(expression, labels, asked, how, None, columns, matrices.kept))
     origin = MarkerOrigin(file.name, "X", column, subset, asked.reference)
-    state.findings[number] = Finding(file, expression, column, labels, asked, result, origin)
+    finding = Finding(file, expression, column, labels, asked, result, origin, matrices)
+    state.findings[number] = finding
     return number
 
 

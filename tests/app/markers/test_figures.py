@@ -82,10 +82,11 @@ def test_a_list_takes_one_pass_which_the_heatmap_shares(monkeypatch):
     read = matrix.read
     monkeypatch.setattr(matrix, "read", lambda own: lines.extend(own) or read(own))
     drawn(result, "a", "dots", genes="g*")
+    drawn(result, "a", "dots", genes="g1 g2", split="dose")
     assert not lines
     for kind in "dots", "heatmap":
         assert len(drawn(result, "a", kind, genes="g*", split="dose")["marks"]) == 8 * 40
-    assert len(lines) <= COUNTS.n_obs
+    assert len(lines) == COUNTS.n_obs
 
 
 @pytest.mark.parametrize(
