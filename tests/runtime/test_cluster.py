@@ -242,6 +242,26 @@ def test_cancelling_stops_the_workers(client):
         time.sleep(0.05)
 
 
+def test_an_adaptive_cluster_starts_from_nothing_grows_and_shrinks_again(monkeypatch):
+    local = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=0, threads_per_worker=1, **local) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        with monkeypatch.context() as patch, pytest.raises(tilewave.BackendError, match="no worker"):
+            patch.setattr("tilewave.runtime.cluster._PATIENCE_SECONDS", 0.2)
+            align(client=client)
+        cluster.adapt(maximum=2, interval="50ms", target_duration="100ms")
+        spread = markers(chunked(COUNTS, lambda: time.sleep(0.5)), client=client)
+        assert_same(spread, markers(chunked(COUNTS)))
+        assert len(spread.run.workers) == 2
+        deadline = time.monotonic() + 30
+        while client.nthreads():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        assert_same(compare(client=cluster.scheduler_address), compare())
+
+
 def test_what_cannot_be_spread_is_refused(client):
     with pytest.raises(tilewave.InputError, match="classic scheme does not align on a cluster"):
         align(scheme="classic", client=client)

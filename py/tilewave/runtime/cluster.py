@@ -11,7 +11,6 @@ from dataclasses import replace
 from itertools import count
 from math import ceil
 from typing import Any, TypeVar
-from uuid import uuid4
 
 from numpy.typing import NDArray
 
@@ -19,6 +18,7 @@ from tilewave.core.errors import BackendError, InputError
 from tilewave.core.run import RunInfo, RunOptions
 from tilewave.core.version import __version__
 from tilewave.runtime.batches import split
+from tilewave.runtime.cluster_demand import Demand, task_key
 from tilewave.runtime.session import Session
 
 Part = TypeVar("Part")
@@ -84,10 +84,11 @@ class Cluster:
         self._shares: dict[str, float] = {}
         self._fraction = 0.0
         self._sending = asyncio.Lock()
+        self._demand = Demand(client)
         client.subscribe_topic(TOPIC, self._hear)
 
-    async def find_workers(self) -> None:
-        """Bring `workers` up to date, waiting a while if there is none."""
+    async def find_workers(self, n_waiting: int = 0) -> None:
+        """Bring `workers` up to date, and ask for some for `n_waiting` parts. Wait for one."""
         deadline = time.perf_counter() + _PATIENCE_SECONDS
         while True:
             try:
@@ -97,9 +98,12 @@ class Cluster:
                 raise BackendError("The dask scheduler went away. Start it again.") from error
             self.workers = [worker for worker in present if worker not in self._lost]
             self._seat_workers()
+            self._demand.set(n_waiting if self.workers else max(n_waiting, 1))
             if self.workers:
                 return
-            if time.perf_counter() > deadline:
+            # A batch queue may take any time over the workers that a cluster has asked it for.
+            manager = getattr(self._run.client, "cluster", None)
+            if not getattr(manager, "plan", None) and time.perf_counter() > deadline:
                 raise BackendError(
                     f"The cluster had no worker for {_PATIENCE_SECONDS} s. Start one and run again."
                 )
@@ -124,8 +128,11 @@ class Cluster:
         from tilewave.runtime.cluster_worker import pack
 
         packed, copies = pack(work), dict[str, Any]()
-        keys = [f"tilewave-{uuid4().hex}" for _ in parts]
+        keys = [task_key() for _ in parts]
         self._shares, start = dict.fromkeys(keys, 0.0), self._fraction
+
+        # Those that the scheduler does not hold yet. A large one may be on its way for a while.
+        unsent = set(range(len(parts)))
 
         async def attempt(worker: str, index: int) -> Any:
             async with self._sending:
@@ -134,12 +141,15 @@ class Cluster:
                     copies[worker] = await self._send(packed, worker)
                 sent = await self._send(part, worker)
                 del part
+            unsent.discard(index)
             return await self._submit(keys[index], worker, copies[worker], sent)
 
         waiting, n_taken, losses = list(range(len(parts))), 0, Counter[int]()
         running: dict[str, tuple[int, asyncio.Task[Any]]] = {}
         finished: dict[int, tuple[str, asyncio.Task[Any]]] = {}
         try:
+            # An adaptive cluster may have let its workers go since the last stage.
+            await self.find_workers(len(unsent))
             while n_taken < len(parts):
                 for worker in self.workers:
                     if waiting and worker not in running:
@@ -156,6 +166,7 @@ class Cluster:
                         losses[index] += 1
                         self._lose(worker, losses[index])
                         waiting = sorted([index, *waiting])
+                        unsent.add(index)
                 while n_taken in finished:
                     worker, task = finished.pop(n_taken)
                     result, info = task.result()
@@ -164,8 +175,10 @@ class Cluster:
                     n_taken += 1
                 self._fraction = start + (until - start) * sum(self._shares.values()) / len(parts)
                 await self._session.report(stage, self._fraction)
-                await self.find_workers()
+                if n_taken < len(parts):
+                    await self.find_workers(len(unsent))
         finally:
+            self._demand.set(0)
             left = [task for _, task in (*running.values(), *finished.values())]
             for task in left:
                 task.cancel()
@@ -200,7 +213,7 @@ class Cluster:
     async def _send(self, data: bytes, worker: str) -> Any:
         try:
             return await self._client.scatter(data, workers=[worker], hash=False)
-        except OSError as error:
+        except (OSError, KeyError) as error:
             raise _WorkerLostError from error
 
     async def _submit(self, key: str, worker: str, work: Any, part: Any) -> Any:
@@ -212,7 +225,7 @@ class Cluster:
             raise _WorkerLostError
         run, (_, place) = replace(self._run, progress=None, client=None), self._seats[worker]
         future = self._client.submit(
-            do_part, __version__, key, work, part, run, place, workers=[worker], pure=False
+            do_part, __version__, key, work, part, run, place, workers=[worker], key=task_key()
         )
         try:
             return pickle.loads(await future)
