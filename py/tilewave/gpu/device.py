@@ -114,6 +114,7 @@ class Device:
         """Dispatch a kernel. Buffers go to the bindings of their names, and numbers to `params`.
 
         A dispatch may be split, so kernels add `params.first_workgroup` to their workgroup's ID.
+        As an argument, that is where to begin.
         """
         pipeline, bindings, numbers = self._pipeline((shader, entry_point)), {}, {}
         for name, argument in arguments.items():
@@ -121,8 +122,9 @@ class Device:
                 bindings[shader.bindings[name]] = argument.region
             else:
                 numbers[name] = int(argument) & 0xFFFFFFFF
+        start = numbers.get("first_workgroup", 0)
         for first in range(0, n_workgroups, _MAX_WORKGROUPS):
-            numbers["first_workgroup"] = first
+            numbers["first_workgroup"] = start + first
             params = self._stage_params([numbers[name] for name in shader.params])
             count = int(min(_MAX_WORKGROUPS, n_workgroups - first))
             slots = {**bindings, shader.bindings["params"]: params}
