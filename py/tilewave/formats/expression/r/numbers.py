@@ -16,6 +16,7 @@ _INTEGER_NA = -(1 << 31)
 _LARGEST_EXACT_FLOAT32 = 1 << 24
 # Short vectors, such as a factor's numeric levels, keep every digit.
 _LONGEST_UNROUNDED = 4096
+_BLOCK_BYTES = 32 << 20
 
 Piece = NDArray[Any] | range
 
@@ -68,6 +69,7 @@ class Holdings:
     def __init__(self) -> None:
         self._n_bytes = 0
         self._pieces: dict[bytes, NDArray[Any]] = {}
+        self._room = np.empty(0, np.uint64)
 
     def add(self, n_bytes: int) -> None:
         self._n_bytes += n_bytes
@@ -80,12 +82,27 @@ class Holdings:
 
     def keep(self, values: NDArray[Any], *, may_round: bool) -> NDArray[Any]:
         piece = _narrowed(values, may_round and len(values) > _LONGEST_UNROUNDED)
-        if len(piece) > _LONGEST_UNROUNDED:
-            known = self._pieces.setdefault(piece[:: len(piece) // 64 + 1].tobytes(), piece)
-            if known is not piece and np.array_equal(known, piece):
-                return known
+        if len(piece) <= _LONGEST_UNROUNDED:
+            self.add(piece.nbytes)
+            return piece
+        sample = piece[:: len(piece) // 64 + 1].tobytes()
+        if (known := self._pieces.get(sample)) is not None and np.array_equal(known, piece):
+            return known
         self.add(piece.nbytes)
+        piece = self._packed(piece)
+        self._pieces.setdefault(sample, piece)
         return piece
+
+    def _packed(self, piece: NDArray[Any]) -> NDArray[Any]:
+        """Copy it into a large block. Left among the reader's short-lived arrays, the pieces
+        would keep gaps of over half their size from being used.
+        """
+        n_words = -(-piece.nbytes // 8)
+        if n_words > len(self._room):
+            self._room = np.empty(max(n_words, min(self._n_bytes, _BLOCK_BYTES) // 8), np.uint64)
+        copy = self._room[:n_words].view(piece.dtype)[: len(piece)]
+        copy[:], self._room = piece, self._room[n_words:]
+        return copy
 
 
 def _narrowed(stored: NDArray[Any], rounds: bool) -> NDArray[Any]:
