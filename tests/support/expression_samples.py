@@ -147,6 +147,16 @@ def h5ad_with_old_embeddings(folder):
     return [path], expect(data, labels={"kind": [None, "T", "B"] * 100}, embeddings=data.obsm)
 
 
+def h5ad_from_seuratdisk(folder):
+    """Its tables lack anndata's attributes."""
+    h5ad_samples.write_with_references(path := folder / "converted.h5ad")
+    data = quietly(anndata.read_h5ad, path)
+    with h5py.File(path, "r+") as file:
+        for name in ("obs", "var", "obs/kind"):
+            file[name].attrs.clear()
+    return [path], expect(data, labels={"kind": [None, "T", "B"] * 100})
+
+
 def text(folder, name, genes_in_rows, **options):
     (FRAME.T / 4 if genes_in_rows else FRAME / 4).to_csv(folder / name, **options)
     return [folder / name], expect(named(COUNTS / 4, CELLS, IDS))
@@ -162,6 +172,7 @@ GENERATED = {
     "loom": loom,
     "h5ad with an Ensembl index": h5ad_with_ensembl_index,
     "h5ad with old embeddings": h5ad_with_old_embeddings,
+    "h5ad from SeuratDisk": h5ad_from_seuratdisk,
     "csv": partial(text, name="cells.csv", genes_in_rows=False),
     "tsv.gz": partial(text, name="counts.tsv.gz", genes_in_rows=True, sep="\t"),
     "from R": partial(
@@ -176,7 +187,10 @@ def public_loom(path):
         x, genes = file["matrix"][:].T, file["row_attrs/Gene"].asstr()[:]
         return expect(
             named(x, list(map(str, range(len(x)))), genes),
-            labels={"Clusters": list(file["col_attrs/Clusters"].asstr())},
+            labels={
+                "Clusters": list(file["col_attrs/Clusters"].asstr()),
+                "BatchID": [f"{batch:g}" for batch in file["col_attrs/BatchID"][:, 0]],
+            },
             embeddings={"Spatial_coordinates": file["col_attrs/Spatial_coordinates"][:]},
         )
 

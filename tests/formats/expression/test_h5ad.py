@@ -64,15 +64,6 @@ def test_an_unreadable_optional_part_is_left_out_with_a_warning(path, flaw):
         assert any(note.startswith(f"Warning: Left out {part}. ") for note in file.notes)
 
 
-def test_seuratdisks_tables_without_their_attributes_are_read(path):
-    samples.write_with_references(path)
-    expected = samples.read_with_anndata(path)
-    with h5py.File(path, "r+") as file:
-        for name in ("obs", "var", "obs/kind"):
-            file[name].attrs.clear()
-    assert asyncio.run(snapshot(from_path(path))) == expected
-
-
 def test_the_seuratdisk_case_reads_as_in_anndata(shared_case):
     case = shared_case("markers/seuratdisk-raw/sd.h5ad")
     expected = samples.read_with_anndata(case)

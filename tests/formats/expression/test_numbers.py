@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 from support import expression_samples as samples
 from support import r_samples
 from support.expression_samples import CELLS, COUNTS, IDS
+from support.expression_snapshot import spelled
 from tilewave.formats.expression.opening import files_at, open_expression
 from tilewave.formats.expression.r import numbers
 from tilewave.formats.tables.label_table import LabelTable, read_label_table
@@ -82,3 +83,13 @@ def test_a_label_table_beside_the_files_own(tmp_path, marks):
 def test_a_column_that_could_be_thousands_or_fractions_stays_text():
     columns = {"a": ["1,234", "2,500"], "b": ["1", ""], "c": ["1.2.3", "1"], "d": ["1\n2", "3"]}
     assert LabelTable("t.csv", ["x", "y"], columns).number_columns == ("b",)
+
+
+def test_whole_floats_are_labels_too(tmp_path):
+    data = samples.named(COUNTS, CELLS, IDS)
+    data.obs = pd.DataFrame({"donor": [101.0, 9.0, np.nan, 9.0] * 10, "dose": [0.5, 1] * 20}, CELLS)
+    data.obs["kind"] = pd.Categorical(["a", "b"] * 20)
+    data.write_h5ad(tmp_path / "a.h5ad")
+    with opened(tmp_path / "a.h5ad") as file:
+        assert [column.name for column in file.label_columns] == ["kind", "donor"]
+        assert spelled(file.labels("donor"))[:4] == ["101", "9", None, "9"]

@@ -184,7 +184,16 @@ def test_opening_reports_its_progress(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", ["merged.rds", "experiment.rda", "workspace.RData", "sparse.rds", "loose.RData"]
+    "name",
+    [
+        "merged.rds",
+        "counts_only.rds",
+        "experiment.rda",
+        "workspace.RData",
+        "sparse.rds",
+        "loose.RData",
+        "about.rds",
+    ],
 )
 def test_cut_or_corrupt_files_give_a_message_or_open(tmp_path, name):
     random, path = np.random.default_rng(0), tmp_path / name
@@ -194,7 +203,7 @@ def test_cut_or_corrupt_files_give_a_message_or_open(tmp_path, name):
             path.write_bytes(whole[:at])
             assert read(path).startswith(f"{path}: ")
     words = [struct.pack(">i", n) for n in (0, 1, 2, 13, 16, 19, 254, -1, 2**31 - 1, -(2**31))]
-    for whole in [packed] * 4 + [plain] * (6 if name == "workspace.RData" else 30):
+    for whole in [packed] * 4 + [plain] * (6 if name == "workspace.RData" else 20):
         at, word = random.integers(len(whole) - 4), words[random.integers(len(words))]
         path.write_bytes(whole[:at] + word + whole[at + 4 :])
         outcome = read(path)

@@ -216,7 +216,8 @@ class ExpressionFile:
 def plain_numbers(values: NDArray[Any]) -> NDArray[Any]:
     """Return int64 if all are whole, and otherwise float64."""
     is_whole = (
-        values.dtype.kind in "iu" or ((values == values.round()) & (abs(values) < 2**53)).all()
+        values.dtype.kind in "iu"
+        or ((values == values.round()) & (abs(values) < np.float64(2**53))).all()
     )
     return values.astype(np.int64 if is_whole else np.float64)
 

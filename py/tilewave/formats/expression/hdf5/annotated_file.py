@@ -13,7 +13,12 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError, list_names
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import SparseMatrix, as_float32
-from tilewave.formats.expression.file import MOST_COLUMNS_LISTED, ExpressionFile, LabelColumn
+from tilewave.formats.expression.file import (
+    MOST_COLUMNS_LISTED,
+    ExpressionFile,
+    LabelColumn,
+    plain_numbers,
+)
 from tilewave.formats.expression.gene_list import name_feature_types
 from tilewave.formats.expression.gene_names import are_mostly_distinct
 from tilewave.formats.expression.hdf5.h5ad_frame import StoredColumn
@@ -21,6 +26,8 @@ from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 
 # A column whose first cells all differ is taken for an identifier, and read no further.
 _IDENTIFIER_SAMPLE = slice(20_000)
+# Totals of counts are whole too, but few cells share one.
+_MOST_FLOAT_LABELS, _LEAST_CELLS_PER_FLOAT_LABEL = 1000, 4
 _ROWS_PER_READ = 65_536
 # anndata adds a suffix when it joins samples.
 _TYPE_COLUMN = re.compile(r"(feature.?)?types?(-.+)?|modality|assay", re.IGNORECASE)
@@ -53,7 +60,7 @@ class AnnotatedFile(ExpressionFile):
             with self.optional(f"the column {name!r}"):
                 column = self._obs.column(name)
                 if column is not None and _is_discrete(column) and (count := _count_groups(column)):
-                    is_number = column.categories is None and _kind(column) in "iu"
+                    is_number = column.categories is None and _kind(column) in "iuf"
                     found.append((is_number, LabelColumn(name, count)))
         # Plain integers are more often counts than clusters.
         return tuple(column for _, column in sorted(found, key=lambda item: item[0]))
@@ -135,7 +142,17 @@ def _kind(column: StoredColumn) -> str:
 
 
 def _is_discrete(column: StoredColumn) -> bool:
+    if column.categories is None and _kind(column) == "f":
+        # A gap, or a way through R, turns donor 101 into 101.0.
+        most = min(_MOST_FLOAT_LABELS, len(column) // _LEAST_CELLS_PER_FLOAT_LABEL)
+        parts = slice(_MOST_FLOAT_LABELS), slice(None)
+        return all(_are_whole_and_few(column.values[rows], most) for rows in parts)
     return column.categories is not None or _kind(column) in "biuSO"
+
+
+def _are_whole_and_few(values: NDArray[np.generic], most: int) -> bool:
+    distinct = np.unique(values[values == values])
+    return len(distinct) <= most and plain_numbers(distinct).dtype.kind == "i"
 
 
 def _forms_groups(labels: Labels) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.labels import UNLABELLED, Labels
+from tilewave.formats.expression.file import plain_numbers
 from tilewave.host.hdf5 import Hdf5Array, Hdf5File
 
 _EVERY_ROW = slice(None)
@@ -33,10 +34,12 @@ class StoredColumn:
             if values.dtype.kind not in "iu" or (values >= len(names)).any():
                 raise self.values.file.damaged(f"{self.values.path!r} does not fit its categories")
             return Labels(np.maximum(values.astype(np.int32), UNLABELLED), tuple(names))
-        if self.missing is None:
-            return Labels.of(values)
-        known = self.missing[rows] == 0
-        labels = Labels.of(values[known])
+        known = values == values if self.missing is None else self.missing[rows] == 0
+        if values.dtype.kind == "f":
+            known &= values == values
+            labels = Labels.of(plain_numbers(values[known]))
+        else:
+            labels = Labels.of(values[known])
         codes = np.full(len(values), UNLABELLED, np.int32)
         codes[known] = labels.codes
         return Labels(codes, labels.names)

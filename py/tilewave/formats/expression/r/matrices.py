@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
 from tilewave.core.matrix import DenseMatrix, Matrix, SparseMatrix
-from tilewave.formats.expression.r.numbers import Numbers
+from tilewave.formats.expression.r.numbers import IS_MEMORY_SMALL, Numbers
 from tilewave.formats.expression.r.stream import damaged
 from tilewave.formats.expression.r.values import MAX_NAMES, RValue
 
@@ -62,7 +62,8 @@ def as_matrix(value: RValue, *, by_gene: bool = False) -> Matrix:
         if len(numbers) != n_rows * n_columns or value.has("uplo"):
             raise InputError(_unknown(value))
         matrix = DenseMatrix(_Columns(numbers, (n_columns, n_rows)), by_gene=by_gene)
-    matrix.is_in_file = False
+    # In the page, a run deals a large one into scratch storage, and holds no second copy.
+    matrix.is_in_file = IS_MEMORY_SMALL
     return matrix
 
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from tilewave.core.errors import InputError
 
 # A page has 4 GB in all, and the test needs its share.
-MAX_HELD_BYTES = 2_500_000_000 if sys.maxsize < 1 << 32 else 64_000_000_000
+IS_MEMORY_SMALL = sys.maxsize < 1 << 32
+MAX_HELD_BYTES = 2_500_000_000 if IS_MEMORY_SMALL else 64_000_000_000
 _INTEGER_NA = -(1 << 31)
 _LARGEST_EXACT_FLOAT32 = 1 << 24
 # Short vectors, such as a factor's numeric levels, keep every digit.

@@ -5,7 +5,8 @@ page breathe. So no depth of nesting uses Python's stack.
 """
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -55,9 +56,10 @@ _Steps = Generator[Any, Any, RValue]
 
 async def read_r_value(file: ReadableFile, report: ReportShare) -> RValue:
     """Return what an .rds holds, or the named list of what an .RData does, less what is no data."""
-    steps = _reading(file)
-    while not isinstance(step := next(steps), RValue):
-        await report(step)
+    # Closing frees what was read at once, if the user cancels.
+    with closing(_reading(file)) as steps:
+        while not isinstance(step := next(steps), RValue):
+            await report(step)
     return step
 
 
@@ -66,7 +68,7 @@ def read_small_r_value(file: ReadableFile) -> RValue:
     return next(step for step in _reading(file) if isinstance(step, RValue))
 
 
-def _reading(file: ReadableFile) -> Iterator[float | RValue]:
+def _reading(file: ReadableFile) -> Generator[float | RValue, None, None]:
     """Yield the share that has been read, now and then, and at last the value."""
     parser = _Parser(RStream(file))
     value = yield from parser.run(parser.value(keep=True))
