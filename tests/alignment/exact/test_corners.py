@@ -31,7 +31,7 @@ def test_corners_that_are_too_small_change_no_path(monkeypatch, outcomes, has_ta
     """Few letters and cheap gaps make ties, and long paths of low score."""
     monkeypatch.setattr(tracer, "_LEAST_SAVING", 1.1)
     rng = np.random.default_rng(0)
-    for gaps, gap_open in product([1, 3, 6], [2, 3]):
+    for gaps, gap_open in product([1, 2, 3], [3, 5]):
         monkeypatch.setattr(tracer, "_CORNER_GAPS", gaps)
         table = np.eye(4, dtype=np.int32) * 3 - 2 if has_table else None
         costs = cases.Costs(gap_open, 1, table, match=1, mismatch=-2)
