@@ -61,7 +61,7 @@ def test_rs_numbers_keep_every_digit(monkeypatch, name):
     monkeypatch.setattr(numbers, "_LARGEST_EXACT_FLOAT32", np.inf)
     file, in_r = opened(r_samples.FOLDER / name), r_samples.READ_BY_R[name]["labels"]
     assert not {"type", "passed", "spelled"} & set(file.number_columns)
-    for column in ("batch", "dose"):
+    for column in ("tier", "dose"):
         assert_array_equal(file.numbers(column), np.array(in_r[column], float))
 
 

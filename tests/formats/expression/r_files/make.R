@@ -1,4 +1,4 @@
-# Writes the R files of this folder from seeded data, and beside them what R reads from each.
+# Writes the R files of this folder from seeded data, and beside them what R reads from each. Needs jsonlite.
 #   Rscript make.R seurat        needs Seurat 5
 #   Rscript make.R bioconductor  needs SingleCellExperiment, DelayedArray and SeuratObject 4
 suppressMessages(library(Matrix))
@@ -18,7 +18,7 @@ table <- data.frame(
   latin = iconv(rep(c("naïve", "mémoire", NA), 12), "UTF-8", "latin1"),
   greek = rep(c("α", "β"), 18),
   passed = rep(c(TRUE, FALSE, TRUE, NA), 9),
-  batch = rep(c(10L, 2L, NA), 12),
+  tier = rep(c(10L, 2L, NA), 12),
   dose = rep(c(0.1, 2, 123456789), 12),
   spelled = as.character(rep(1:2, 18))
 )
