@@ -46,7 +46,8 @@ async def align(
 
     Args:
         query: A string of letters (or of FASTA), a Biopython record, a list of either, a mapping
-            of names to either, or the `pathlib.Path` of a FASTA, FASTQ or GenBank file.
+            of names to either, or the `pathlib.Path` of a file, or a list of those: FASTA, FASTQ,
+            GenBank, EMBL, SnapGene or .ab1.
         target: The same.
         matrix: "EDNAFULL", a BLOSUM or PAM, or a file in NCBI's format. Protein's default is
             BLOSUM62.

@@ -82,7 +82,7 @@ async def align_records(
     if scoring.classic and circles:
         warnings.append("The classic scheme takes circular sequences as linear. Choose 'exact'.")
     notes = maker.significance.note, "" if hits else nothing_note, warnings
-    return AlignResult(hits, further, queries, targets, scoring, options.mode, *notes, info)
+    return AlignResult(hits, further, queries, targets, scoring, options, *notes, info)
 
 
 def _prepare(

@@ -21,7 +21,7 @@ from tilewave.alignment.series import SearchSeries
 from tilewave.core.hits import Hit
 
 # A shorter piece cannot be told from chance. A longer query is no read, and would take long.
-_LEAST_LETTERS, _MAX_QUERY_LETTERS = 20, 50_000
+_LEAST_LETTERS, MAX_QUERY_LETTERS = 20, 50_000
 _MAX_ROUNDS = 4
 
 # The index of a query's record, and a span on its forward strand.
@@ -44,7 +44,7 @@ class LeftoverSearch:
         placed: dict[int, list[Hit]] = {}
         for query, own in by_query.items():
             real = [hit for hit in own if not hit.by_chance]
-            if own[0].query_length <= _MAX_QUERY_LETTERS and (is_dna or not real):
+            if own[0].query_length <= MAX_QUERY_LETTERS and (is_dna or not real):
                 placed[query] = real or list(filter(is_discounted, own))
         further, going = [], [query for query, own in placed.items() if own]
         for _ in range(_MAX_ROUNDS):

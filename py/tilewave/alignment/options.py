@@ -12,7 +12,8 @@ from tilewave.host.files import UserFile
 SCHEMES = ("exact", "classic")
 STRANDS = ("both", "plus", "minus")
 TOPOLOGIES = ("auto", "linear", "circular")
-FORMATS = ("pair", "tsv", "blast6", "paf", "sam", "csv")
+FORMATS = ("pair", "tsv", "blast6", "paf", "sam", "csv", "changes", "vcf")
+CHANGE_FORMATS = ("changes", "vcf")
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,13 @@
 """What an Align run returns."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, overload
 
-from tilewave.alignment.options import FORMATS
+from tilewave.alignment.changes.clone import Clone, are_reads
+from tilewave.alignment.changes.report import ChangeReport
+from tilewave.alignment.changes.writers import change_table, vcf_chunks
+from tilewave.alignment.options import CHANGE_FORMATS, FORMATS, AlignOptions
 from tilewave.alignment.scoring.scores import Scoring
 from tilewave.core.errors import InputError, require_choice
 from tilewave.core.hits import Hit
@@ -13,6 +17,8 @@ from tilewave.core.sequences import Record
 from tilewave.formats.alignments import tables as hit_tables
 from tilewave.formats.alignments.emboss import PairHeader, pair_chunks
 from tilewave.formats.alignments.sam import sam_chunks
+from tilewave.formats.tables.csv_writer import csv_chunks
+from tilewave.runtime.blocking import warn_caller
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,15 +46,15 @@ class AlignResult(Sequence[Hit]):
         queries: Sequence[Record],
         targets: Sequence[Record],
         scoring: Scoring,
-        mode: str,
+        options: AlignOptions,
         evalue_note: str,
         nothing_note: str,
         warnings: Sequence[str],
         run: RunInfo,
     ) -> None:
         self._hits, self._queries, self._targets, self._scoring = hits, queries, targets, scoring
-        self._further_parts = further_parts
-        self.alphabet, self.scoring, self.mode = scoring.alphabet, scoring.info, mode
+        self._further_parts, self._options = further_parts, options
+        self.alphabet, self.scoring, self.mode = scoring.alphabet, scoring.info, options.mode
         self.translated = scoring.translated
         self.evalue_note, self.nothing_note = evalue_note, nothing_note
         self.warnings, self.run = tuple(warnings), run
@@ -69,9 +75,43 @@ class AlignResult(Sequence[Hit]):
 
         return pd.DataFrame(hit_tables.hit_table(self._hits))
 
+    def changes(self) -> "pd.DataFrame":
+        """Return what changed from each target to each query, as the format "changes" has it."""
+        import pandas as pd
+
+        require_writable("changes", self._scoring)
+        warn_caller(self._report.doubts())
+        return pd.DataFrame(change_table(self._report))
+
+    @property
+    def verdict(self) -> str:
+        """What several reads say of their clone, a sentence a line, or "" for other input."""
+        return "\n".join(self._clone.verdict()) if self._clone else ""
+
+    @cached_property
+    def _report(self) -> ChangeReport:
+        hits = self._hits + self._further_parts
+        return ChangeReport(hits, self._queries, self._targets, self.alphabet, self._options)
+
+    @cached_property
+    def _clone(self) -> Clone | None:
+        is_apt = self.alphabet == "dna" and self.mode != "global" and not self._scoring.classic
+        if is_apt and are_reads(self._queries, self._targets, self._hits):
+            return Clone(self._report)
+        return None
+
     def text_chunks(self, format: str = "pair") -> Iterator[str]:
-        """Yield the hits in pieces as "pair", "tsv", "blast6", "paf", "sam" or "csv"."""
-        require_writable(format, self.alphabet)
+        """Yield the result in pieces of text.
+
+        The hits are written as "pair", "tsv", "blast6", "paf", "sam" or "csv", and what changed as
+        "changes" or "vcf".
+        """
+        require_writable(format, self._scoring)
+        if format in CHANGE_FORMATS:
+            report = self._report
+            return (
+                vcf_chunks(report) if format == "vcf" else csv_chunks([change_table(report)], "\t")
+            )
         scoring, costs = self._scoring, self._scoring.costs
         remark = f"Scored by the {scoring}" if scoring.classic else ""
         if format == "pair":
@@ -97,10 +137,25 @@ def similar_pairs_of(result: AlignResult) -> frozenset[str]:
     return result._scoring.similar_pairs
 
 
-def require_writable(format: str, alphabet: str) -> None:
-    """Refuse a format that cannot hold an alphabet's letters."""
+def changes_of(result: AlignResult) -> ChangeReport:
+    return result._report
+
+
+def clone_of(result: AlignResult) -> Clone | None:
+    return result._clone
+
+
+def scoring_of(result: AlignResult) -> Scoring:
+    return result._scoring
+
+
+def require_writable(format: str, scoring: Scoring) -> None:
+    """Refuse a format that cannot hold what is aligned."""
     require_choice("format", format, FORMATS)
-    if format == "sam" and alphabet != "dna":
+    if format in ("sam", "vcf") and scoring.alphabet != "dna":
         raise InputError(
-            f"SAM holds only DNA, and this is aligned as {alphabet}. Choose another format."
+            f"{format.upper()} holds only DNA, and this is aligned as {scoring.alphabet}. Choose "
+            "another format."
         )
+    if format == "changes" and scoring.translated:
+        raise InputError("Changes are not listed between DNA and a protein. Choose another format.")

@@ -1,11 +1,18 @@
 """`tilewave align`: the best alignments of each query with each target."""
 
 import argparse
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from tilewave.alignment.exact.records import MODES
-from tilewave.alignment.options import FORMATS, SCHEMES, STRANDS, TOPOLOGIES, AlignOptions
+from tilewave.alignment.options import (
+    CHANGE_FORMATS,
+    FORMATS,
+    SCHEMES,
+    STRANDS,
+    TOPOLOGIES,
+    AlignOptions,
+)
 from tilewave.cli.options import add_job_flags, describe_run, run_options
 from tilewave.cli.output import Output, report
 from tilewave.core.errors import InputError
@@ -19,8 +26,13 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
         description="Find the best alignment of each query with each target (Smith-Waterman with "
         "affine gaps). A gap of k letters costs open + (k - 1) * extend. Scores may end in .5.",
     )
-    parser.add_argument("query", metavar="QUERY", help="FASTA, FASTQ or GenBank, plain or gzipped")
-    parser.add_argument("target", metavar="TARGET", help="the same; may be the same file")
+    parser.add_argument(
+        "query",
+        metavar="QUERY",
+        nargs="+",
+        help="one file or more: FASTA, FASTQ, GenBank, EMBL, SnapGene or .ab1, plain or gzipped",
+    )
+    parser.add_argument("target", metavar="TARGET", help="the last file; may be a query's too")
     _add_scoring_flags(parser)
     _add_search_flags(parser)
     add_job_flags(parser)
@@ -104,42 +116,55 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_argument(
         "--format",
         choices=FORMATS,
-        help="what to write (default: what the output's name ends in, or else pair)",
+        help="what to write: the hits, or as changes or vcf what differs (default: what the "
+        "output's name ends in, or else pair)",
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from tilewave.alignment.changes.report import finds_every_piece
     from tilewave.alignment.hits.coverage import coverage_note
     from tilewave.alignment.job import align_records
-    from tilewave.alignment.result import require_writable
+    from tilewave.alignment.result import changes_of, require_writable
     from tilewave.alignment.scoring.matrices import name_or_file
     from tilewave.alignment.scoring.scores import choose_scoring
     from tilewave.formats.alignments.wording import summary, translation
-    from tilewave.formats.sequences.records import read_sequences
+    from tilewave.formats.sequences.peaks import trimming_note
+    from tilewave.formats.sequences.records import read_files
     from tilewave.host.files import from_path
     from tilewave.runtime.blocking import wait
 
     chosen = {field.name: getattr(arguments, field.name) for field in fields(AlignOptions)}
     chosen["matrix"] = name_or_file(arguments.matrix)
     options = AlignOptions(**chosen)
-    paths = [arguments.query, arguments.target]
+    paths = [*arguments.query, arguments.target]
     output = Output(arguments.output, inputs=filter(None, [*paths, arguments.matrix]))
     format = _format(arguments.format, output.suffix)
-    queries, targets = (read_sequences(from_path(path), options.alphabet) for path in paths)
+    files = list(map(from_path, paths))
+    queries, targets = (read_files(side, options.alphabet) for side in (files[:-1], files[-1:]))
     scoring = choose_scoring(queries, targets, options)
-    require_writable(format, scoring.alphabet)
+    require_writable(format, scoring)
+    lists_changes = format in CHANGE_FORMATS
+    if lists_changes and scoring.alphabet == "dna" and not finds_every_piece(options, queries):
+        options = replace(options, alignments="all")
+    if trimmed := trimming_note([*queries, *targets]):
+        report(trimmed)
     kind = scoring.alphabet
     if scoring.translated:
         kind += f", with {translation(scoring.translated, options.strand, options.genetic_code)}"
     report(f"Aligning {len(queries):,} x {len(targets):,} as {kind}: {scoring}.")
     with run_options(arguments) as how_to_run:
         result = wait(align_records(queries, targets, options, how_to_run))
-    for warning in result.warnings:
+    for warning in [*result.warnings, *(changes_of(result).doubts() if lists_changes else ())]:
         report(f"Warning: {warning}")
     report(result.nothing_note or summary(result, len(queries)))
     if result and options.alignments == "all":
         sizes = (sum(len(record.letters) for record in side) for side in (queries, targets))
         report(coverage_note(result, *sizes))
+    if result.verdict:
+        report(result.verdict)
+    elif result and lists_changes:
+        report(f"Changes: {changes_of(result).summary()}")
     if result and format == "blast6" and result.evalue_note:
         report(result.evalue_note)
     report(describe_run(result.run))
@@ -149,7 +174,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _format(asked: str | None, suffix: str) -> str:
     named = suffix.removeprefix(".")
     # A table of tabs may be in any of several formats.
-    if asked and named in ("sam", "paf", "csv") and asked != named:
+    if asked and named in ("sam", "paf", "csv", "vcf") and asked != named:
         raise InputError(
             f"The output's name ends in .{named}, but the format is {asked}. Change one of them."
         )

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from tilewave.alignment.input.alphabets import UnclearAlphabetError, recognise
@@ -15,7 +17,7 @@ from tilewave.app.wording import labelled_choices
 from tilewave.core.errors import InputError
 from tilewave.core.genetic_codes import GENETIC_CODES
 from tilewave.core.sequences import Record
-from tilewave.formats.sequences.records import MAX_BYTES, parse_sequences, read_sequences
+from tilewave.formats.sequences.records import parse_sequences, read_files
 from tilewave.formats.sequences.score_matrix import read_score_matrix
 from tilewave.host.files import UserFile, naming_file
 
@@ -26,6 +28,7 @@ _SCORES = ("match", "mismatch", "gap_open", "gap_extend", "skip", "terminus")
 _BY_MATRIX = ("protein", "translated")
 # DNA this long is seldom one block from end to end.
 _GENOME_LETTERS = 20_000
+_MOST_TARGETS_LOOKED_AT = 50
 _CODE_CHOICES = labelled_choices(
     {str(number): f"{number}. {code.name}" for number, code in GENETIC_CODES.items()}
 )
@@ -63,14 +66,11 @@ class AlignSetup:
         self._matrix: UserFile | None = None
 
     def open(self, side: str, files: Sequence[UserFile], alphabet: str | None) -> None:
-        if sum(file.size for file in files) > MAX_BYTES and len(files) > 1:
-            raise InputError(f"These files hold more than {MAX_BYTES >> 20} MB. Drop fewer.")
-        records = []
-        for file in files:
-            found = read_sequences(file, alphabet)
-            if alphabet != "text":
-                require_sequence_letters(found)
-            records += found
+        records = read_files(files, alphabet)
+        # One failed trace among several is named in the result.
+        checked = [each for each in records if alphabet != "text" and not each.trace]
+        for _, found in groupby(checked, attrgetter("source")):
+            require_sequence_letters(list(found))
         self.opened[side] = OpenedSequences(records, tuple(files), alphabet == "text")
 
     def open_matrix(self, file: UserFile) -> None:
@@ -164,7 +164,9 @@ class AlignSetup:
 
 def translates(queries: Sequence[Record], targets: Sequence[Record], scoring: Scoring) -> bool:
     """Whether the choice of a genetic code bears on a run."""
-    return scoring.translated is not None
+    features = (each for target in targets[:_MOST_TARGETS_LOOKED_AT] for each in target.features)
+    lacks_code = (each.is_coding and each.genetic_code is None for each in features)
+    return scoring.translated is not None or (scoring.alphabet == "dna" and any(lacks_code))
 
 
 def are_genomes(queries: Sequence[Record], targets: Sequence[Record]) -> bool:

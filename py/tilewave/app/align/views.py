@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.job import NOTHING_IN_COMMON
-from tilewave.alignment.result import AlignResult, require_writable
+from tilewave.alignment.result import AlignResult, require_writable, scoring_of
 from tilewave.app.align.description import source_names
 from tilewave.app.table import Column, Table
 from tilewave.app.wording import percent, ran_on
@@ -26,6 +26,8 @@ EXPORTS = {
     "blast6": ("BLAST tabular", "blast.tsv", "Twelve columns, as from -outfmt 6."),
     "paf": ("PAF", "paf", "For tools that read minimap2’s output."),
     "sam": ("SAM", "sam", "For samtools and genome browsers."),
+    "changes": ("Changes", "changes.tsv", "What changed in every query, as a table."),
+    "vcf": ("VCF", "vcf", "The same, for bcftools and genome browsers."),
 }
 _STRANDS = {"+": "+", "-": "−"}
 _ALL_CHANCE = (
@@ -71,7 +73,7 @@ def _describe_format(result: AlignResult, name: str) -> dict[str, Any]:
     if name == "blast6" and result.evalue_note:
         note += f" {result.evalue_note}"
     try:
-        require_writable(name, result.alphabet)
+        require_writable(name, scoring_of(result))
     except InputError as error:
         return {"value": name, "label": label, "note": str(error), "offered": False}
     return {"value": name, "label": label, "note": note, "offered": True}

@@ -1,14 +1,17 @@
-"""Reads FASTA, FASTQ, GenBank and PIR, plain or gzipped, as well as bare letters and plain text."""
+"""Tells a sequence file's format by its content, and reads FASTA, FASTQ, PIR and bare letters."""
 
 import io
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import Record
+from tilewave.formats.sequences.abif import is_abif, read_abif
 from tilewave.formats.sequences.bare_lines import NARROWEST_WRAP, split_entries
+from tilewave.formats.sequences.flat_files import EMBL_START, LOCUS, read_embl, read_genbank
+from tilewave.formats.sequences.snapgene import is_snapgene, read_snapgene
 from tilewave.formats.sequences.table import NOT_SEQUENCES
 from tilewave.formats.streams import CHUNK_BYTES, open_source, read_whole
 from tilewave.formats.text import decode
@@ -29,11 +32,6 @@ _PREAMBLE = re.compile(rb"(?:\s+|[;#][^\n]*)*+")
 _COMMENT = re.compile(rb"^[ \t]*[;#].*", re.MULTILINE)
 _INDENTED_TITLE = re.compile(rb"\n[ \t]+>")
 _PIR_TITLE = re.compile(rb">([PF]1|[DR][LC]|N[13]|XX);")
-_LOCUS = re.compile(rb"^LOCUS +(\S*)", re.MULTILINE)
-_VERSION = re.compile(rb"\n(?:VERSION|ACCESSION) +(\S+)")
-_DEFINITION = re.compile(rb"\nDEFINITION +(.*(?:\n {12}.*)*)")
-_STATED_LENGTH = re.compile(rb"LOCUS.*? (\d{1,12}) (bp|aa)\b")
-_CIRCULAR_LOCUS = re.compile(rb"LOCUS +\S+.*\scircular\b", re.IGNORECASE)
 _CIRCULAR_TITLE = re.compile(r"\b(?:circular ?= ?(?:true|yes|y)|topology ?= ?circular)\b", re.I)
 _OTHER_FORMATS = {
     # Two counts, unless they are a ruler above blocks of ten letters.
@@ -43,7 +41,7 @@ _OTHER_FORMATS = {
     "NEXUS": rb"(?i:#NEXUS)",
     "MEGA": rb"(?i:#MEGA)\s",
     "MSF": rb"!![AN]A_MULTIPLE|PileUp",
-    "EMBL or UniProt text": rb"ID   \S.*\n[A-Z]{2}\s",
+    "UniProt text": rb"ID   \S.* AA\.\s*\n[A-Z]{2}\s",
     "GFF": rb"##gff-version",
     "VCF": rb"##fileformat=VCF",
 }
@@ -60,8 +58,24 @@ def read_sequences(file: UserFile, alphabet: str | None = None) -> list[Record]:
     with open_source(file) as stream:
         if file.size > MAX_BYTES:
             raise InputError(_TOO_LARGE)
-        data = _as_utf8(read_whole(stream, MAX_BYTES, _TOO_LARGE))
-        return _parse(data, _unpacked_name(file.name).stem, alphabet, file.name)
+        data, name = read_whole(stream, MAX_BYTES, _TOO_LARGE), _unpacked_name(file.name).stem
+        for is_in_format, read in ((is_abif, read_abif), (is_snapgene, read_snapgene)):
+            if alphabet != "text" and is_in_format(data):
+                return [read(data, "_".join(name.split()), file.name)]
+        return _parse(_as_utf8(data), name, alphabet, file.name)
+
+
+def read_files(files: Sequence[UserFile], alphabet: str | None = None) -> list[Record]:
+    """Return the records of files that are one input."""
+    if len(files) > 1 and sum(file.size for file in files) > MAX_BYTES:
+        raise InputError(f"These files hold more than {MAX_BYTES >> 20} MB. Give fewer.")
+    records = [record for file in files for record in read_sequences(file, alphabet)]
+    if records and all(record.trace and not record.letters for record in records):
+        raise InputError(
+            f"{records[0].source}: No stretch of the trace is clear enough to use. The reaction "
+            "may have failed, or had two templates. Sequence it again."
+        )
+    return records
 
 
 def parse_sequences(text: str, default_name: str, alphabet: str | None = None) -> list[Record]:
@@ -95,7 +109,10 @@ def _unpacked_name(source: str) -> PurePath:
 def _as_utf8(data: bytes) -> bytes:
     if b"\0" in data[:_SNIFFED_BYTES]:
         if "\0" in decode(data[:_SNIFFED_BYTES]):
-            raise InputError("This is not text. Give FASTA, FASTQ or GenBank, plain or gzipped.")
+            raise InputError(
+                "This is not text, an .ab1 trace or a SnapGene file. Give one of those, or FASTA, "
+                "FASTQ, GenBank or EMBL."
+            )
         return decode(data).encode()
     if data.isascii():
         return data
@@ -127,8 +144,12 @@ def _parse(data: bytes, name: str, alphabet: str | None, source: str) -> list[Re
         return list(_fasta(data, name, source, stated))
     if data.startswith(b"@"):
         return list(_fastq(data, name, source))
-    if _LOCUS.search(data, 0, _SNIFFED_BYTES):
-        return list(_genbank(data, source))
+    if EMBL_START.match(data):
+        _require_count(data.count(b"\nID   "))
+        return list(read_embl(data, source))
+    if LOCUS.search(data, 0, _SNIFFED_BYTES):
+        _require_count(data.count(b"\nLOCUS"))
+        return list(read_genbank(data, source))
     return _untitled(data, name, source, stated)
 
 
@@ -181,35 +202,6 @@ def _bad_read(number: int, title: bytes, fault: str) -> InputError:
         f"FASTQ record {number:,} ({_text(title[:40])!r}) {fault}. The file is cut short, damaged "
         "or not FASTQ. Fetch it again, or remove that record."
     )
-
-
-def _genbank(data: bytes, source: str) -> Iterator[Record]:
-    _require_count(data.count(b"\nLOCUS"))
-    stop = 0
-    while locus := _LOCUS.search(data, stop):
-        stop = data.find(b"\n//", locus.start())
-        entry = data[locus.start() : stop]
-        head, origin, body = entry.partition(b"\nORIGIN")
-        name = _text((_VERSION.findall(head) or [locus[1]])[-1])
-        name = _text(locus[1]) if name in (".", "unknown") else name
-        if stop < 0 or b"\nLOCUS" in entry:
-            raise InputError(f"GenBank record {name!r} has no '//' at its end. Fetch it again.")
-        if not origin:
-            raise InputError(
-                f"GenBank record {name!r} holds no sequence. Download it as 'GenBank (full)'."
-            )
-        letters = _letters(body.partition(b"\n")[2].translate(None, string.digits.encode()))
-        if (stated := _STATED_LENGTH.match(head)) and int(stated[1]) != len(letters):
-            raise InputError(
-                f"GenBank record {name!r} has {len(letters):,} letters, but its LOCUS line says "
-                f"{int(stated[1]):,}. Fetch it again, or correct that line."
-            )
-        definition = _DEFINITION.search(head)
-        description = " ".join(_text(definition[1]).split()) if definition else ""
-        is_circular = bool(_CIRCULAR_LOCUS.match(head))
-        alphabet = None if not stated else "dna" if stated[2] == b"bp" else "protein"
-        description = description.removesuffix(".")
-        yield Record(name, letters, description, None, source, is_circular, alphabet)
 
 
 def _untitled(data: bytes, name: str, source: str, stated: str | None) -> list[Record]:
