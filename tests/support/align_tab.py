@@ -15,7 +15,7 @@ class AlignTab(JobTab):
     def __init__(self, page):
         super().__init__(page, "Align", "Hits")
         self.alignment = self.panel.get_by_role("group", name="Alignment")
-        self.differences = self.panel.get_by_role("table", name="Differences")
+        self.differences = self.panel.get_by_role("table", name="Changes", exact=True)
         self.plot = self.panel.get_by_role("img", name="Dot plot")
         self.results = self.panel.get_by_role("region", name="Results")
         self.out_of_date = self.results.get_by_text("Out of date", exact=True)

@@ -1,4 +1,4 @@
-"""A hit's runs of `X`, `I` and `D`, as the page's table of differences reads them."""
+"""A hit's runs of `X`, `I` and `D`."""
 
 from collections import namedtuple
 

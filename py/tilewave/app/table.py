@@ -22,6 +22,7 @@ class Column:
     """`spell` turns one of `values` into text, and `about` explains the heading.
 
     `kind` chooses the look. "text" columns are searched, and sort without regard to case;
+    so do those of "prose", where a search finds the rows that hold all its words;
     a "share" is spelled as a percentage and drawn as a bar; a "name" is a number spelled as text.
     Rows sort by `sort_by` if it is given, else by `values`. A column of positions is
     searched too if it has `covers`, which says whether each row covers a position.
@@ -31,7 +32,7 @@ class Column:
     title: str
     values: NDArray[Any]
     spell: Callable[[Any], str] = str
-    kind: Literal["index", "text", "name", "number", "share"] = "number"
+    kind: Literal["index", "text", "prose", "name", "number", "share"] = "number"
     about: str = ""
     largest_first: bool = False
     sort_by: NDArray[Any] | None = None
@@ -43,7 +44,7 @@ class Column:
 
     def order(self, *, descending: bool) -> NDArray[np.intp]:
         """Return the rows in order. Either way, ties keep their places and NaN comes last."""
-        if self.kind == "text":
+        if self.kind in ("text", "prose"):
             rows = sorted(range(len(self.values)), key=self.folded.__getitem__, reverse=descending)
             return np.array(rows, np.intp)
         keys = np.asarray(self.values if self.sort_by is None else self.sort_by, np.float64)
@@ -125,6 +126,14 @@ class Table:
             found |= np.array([text in keys for text in column.folded], bool)
         for term in terms:
             found |= self._rows_covering(term)
+        return found | self._rows_describing(search)
+
+    def _rows_describing(self, search: str) -> NDArray[np.bool_]:
+        words = [word.removesuffix("*") for word in search.casefold().split()]
+        found = np.zeros(len(self._first.values), bool)
+        for column in self._columns.values():
+            if words and column.kind == "prose":
+                found |= [all(word in text for word in words) for text in column.folded]
         return found
 
     def _rows_covering(self, term: str) -> NDArray[np.bool_]:
@@ -148,6 +157,8 @@ class Table:
 
     def _remarks(self, search: str) -> str:
         """Say which of the names asked for have no row, and how to widen a whole name."""
+        if self._rows_describing(search).any():
+            return ""
         terms = split_names(search, self._known) if search and self._searched else []
         missing = [term for term in terms if not self._keys_found(term, is_alone=len(terms) == 1)]
         missing = [term for term in missing if not self._rows_covering(term).any()]

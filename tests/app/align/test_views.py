@@ -49,19 +49,7 @@ def test_each_block_holds_the_letters_at_its_positions(hits, width):
                 assert reverse_complement(QUERY.letters[:at_query]).startswith(query)
 
 
-def test_differences_are_listed_and_located():
-    parts = [TARGET.letters[start : start + 30] for start in (0, 30, 60, 90)]
-    # Letters unlike their neighbours leave each gap only one place.
-    added, lost = (min(set("ACGT") - set(TARGET.letters[at - 1 : at + 1])) for at in (60, 90))
-    query = "{}C{}{gap}{}{}".format(*parts, gap=added * 2)
-    [hit] = tilewave.align(query, "{}A{}{}{gap}{}".format(*parts, gap=lost * 6), backend="cpu")
-    text = HitText(hit, frozenset())
-    assert text.differences.page(Query(0, 10))["rows"] == [
-        ["31", "31", "Mismatch", "A→C"],
-        ["62", "62", "Insertion", f"+{added * 2}"],
-        ["92", "94", "Deletion", "−6"],
-    ]
-    assert text.columns_of(2) == range(93, 99)
+
 
 
 def test_a_nearly_perfect_identity_is_not_rounded_up(hits):
@@ -95,13 +83,3 @@ def test_the_minus_layer_is_turned_over_and_shows_the_wave():
     assert strong > weak > unreached == 0
 
 
-@pytest.mark.parametrize("turn", [str, reverse_complement])
-def test_a_difference_is_found_by_each_of_its_positions(turn):
-    target = TARGET.letters[:150]
-    query = target[:40] + reverse_complement(target[40:42])[::-1] + target[42:]
-    [hit] = tilewave.align(turn(query), "N" * 500 + target, backend="cpu")
-    table = HitText(hit, frozenset()).differences
-    pages = {at: table.page(Query(0, 9, search=str(at))) for at in range(700)}
-    on_query = [41, 42] if turn is str else [109, 110]
-    assert [at for at, page in pages.items() if page["n_rows"]] == [*on_query, 541, 542]
-    assert ["Not found" in pages[at]["tally"] for at in (542, 543)] == [False, True]

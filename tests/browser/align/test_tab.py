@@ -5,9 +5,12 @@ import pysam
 import pytest
 from Bio import Align
 from Bio.Align import substitution_matrices
+from Bio.Seq import reverse_complement
 from playwright.sync_api import expect
 
 from support.align_tab import AlignTab
+from support.changes import substituted
+from support.traces import abif_bytes, snapgene_bytes
 from tilewave.runtime.backends import TITLES
 
 DNA = {"match_score": 2, "mismatch_score": -3, "open_gap_score": -7, "extend_gap_score": -2}
@@ -60,7 +63,7 @@ def test_pasted_dna_is_aligned_shown_and_exported(app, backend):
     assert number(hit["Score"]) == best_score(query, target, DNA)
     assert (hit["Gaps"], hit["Coverage"], hit["Target span"]) == ("3", "100.0%", "1–60")
     expect(tab.alignment).to_contain_text("---")
-    assert [row[2] for row in tab.rows(tab.differences)] == ["Deletion"]
+    assert [row[1] for row in tab.rows(tab.differences)] == ["deletion"]
     assert pd.read_csv(tab.save("Download CSV"))["score"].tolist() == [number(hit["Score"])]
     assert Align.read(tab.export("EMBOSS pair"), "emboss").length == 60
     with pysam.AlignmentFile(tab.export("SAM")) as sam:
@@ -92,11 +95,16 @@ def test_the_example_is_explored_by_plot_and_differences(tab):
     tab.button("Fit the whole matrix").click()
     expect(tab.plot.locator("path").first).to_have_attribute("d", whole)
 
-    tab.differences.get_by_role("button", name="Target").click()
     tab.rows(tab.differences)
-    tab.differences.locator("tbody tr").first.click()
+    tab.field("Search changes").last.fill("deletion")
+    tab.rows(tab.differences)
+    tab.differences.locator("tbody tr").last.click()
     expect(tab.alignment.locator("mark").first).to_be_in_viewport()
     assert tab.alignment.evaluate("(view) => view.scrollTop") > 0
+
+    tab.paste(invented(40, 9), invented(40, 9))
+    expect(tab.field("Alignments per pair")).to_have_attribute("placeholder", "1")
+    expect(tab.field("Alignments per pair")).to_have_value("")
 
 
 def test_a_database_search_is_sorted_searched_and_chosen_from(tab, tmp_path):
@@ -104,7 +112,7 @@ def test_a_database_search_is_sorted_searched_and_chosen_from(tab, tmp_path):
     query = invented(90, 2, amino_acids)
     targets = {f"<b>p{n}</b>": invented(30, n + 10, amino_acids) + query[: 9 * n] for n in range(9)}
     (tmp_path / "one.fa").write_text(f">bait\n{query}\n")
-    (tmp_path / "db.fa").write_text("".join(f">{name}\n{each}\n" for name, each in targets.items()))
+    (tmp_path / "db.fa").write_text("".join(f">{name} Kinase {name[4]}a\n{each}\n" for name, each in targets.items()))
     tab.choose(tmp_path / "one.fa", tmp_path / "one.fa")
     tab.drop(tmp_path / "db.fa", tab.file_input("Target"))
     expect(tab.side("Target")).to_contain_text("9 sequences")
@@ -120,8 +128,10 @@ def test_a_database_search_is_sorted_searched_and_chosen_from(tab, tmp_path):
     expect(tab.panel.get_by_role("heading", name=f"bait against {best[1][0]}")).to_be_visible()
     tab.table.get_by_role("button", name="Target", exact=True).click()
     assert [hit["Target"] for hit in tab.hits()] == sorted(name for name, _ in best)
-    tab.field("Search names").fill("p7")
+    tab.field("Search hits").fill("p7")
     assert [hit["Target"] for hit in tab.hits()] == ["<b>p7</b>"]
+    tab.field("Search hits").fill("8A kinase")
+    assert [hit["Description"] for hit in tab.hits()] == ["Kinase 8a"]
     expect(tab.panel.get_by_role("button", name="SAM", include_hidden=True)).to_be_disabled()
 
 
@@ -137,6 +147,7 @@ def test_options_reach_the_run(tab, tmp_path):
     tab.run()
     scoring = dict(zip(DNA, [5, -4, -10, -0.5], strict=True))
     assert number(tab.hits()[0]["Score"]) == best_score(query, target, scoring, "global")
+    expect(tab.panel.locator(".hit-facts")).to_contain_text("E-value")
 
     rows = [f"{a} " + " ".join("9" if a == b else "-1" for b in "ACGT") for a in "ACGT"]
     (tmp_path / "nine.mat").write_text("\n".join(["  A C G T", *rows]))
@@ -275,9 +286,9 @@ def test_unread_bases_are_no_differences_and_positions_are_found(tab):
     assert tab.facts()["Identity"] == "279 of 280 (99.6%)"
     expect(tab.caveats).to_have_text("20 unread, not counted")
     expect(tab.alignment.locator(".unread").first).to_contain_text("N")
-    row = ["1,234", "234", "Mismatch", f"{target[1233]}→{changed}"]
-    for typed, rows in [("", [row]), ("1234", [row]), ("1,235", []), ("1,234", [row])]:
-        tab.field("Search differences").fill(typed)
+    row = ["1,234", "substitution", f"{target[1233]}→{changed}", ""]
+    for typed, rows in [("substitution", [row]), ("1234", [row]), ("1,235", []), ("1,234", [row])]:
+        tab.field("Search changes").last.fill(typed)
         assert tab.rows(tab.differences) == rows
 
 
@@ -294,7 +305,9 @@ def test_a_hit_across_the_origin_is_two_rows_and_one_picture(tab):
     facts = tab.facts()
     assert (facts["Identity"], facts["Query coverage"]) == ("299 of 300 (99.7%)", "100.0%")
     expect(tab.plot.locator("path.chosen")).to_have_count(2)
-    assert [row[:2] for row in tab.rows(tab.differences)] == [["50", "250"]]
+    assert [row[:2] for row in tab.rows(tab.differences)] == [["50", "substitution"]]
+    tab.differences.locator("tbody tr").click()
+    expect(tab.alignment.locator("mark")).to_be_in_viewport()
 
     tab.unfold("Advanced")
     tab.field("Topology").select_option("linear")
@@ -314,3 +327,30 @@ def test_a_chance_hit_does_not_look_like_a_finding(tab):
     tab.run()
     expect(tab.table).to_be_hidden()
     expect(tab.results.locator(".placeholder")).to_contain_text("E-value")
+
+
+def test_traces_of_an_annotated_plasmid_get_a_verdict(tab, tmp_path):
+    plan = invented(100, 14) + "ATGAAAGATCATTAA" + invented(185, 15)
+    clone = substituted(plan, 108)
+    reads = {"fwd.ab1": clone[20:200], "rev.ab1": reverse_complement(clone[60:280])}
+    for name, letters in reads.items():
+        (tmp_path / name).write_bytes(abif_bytes(letters, noisy_ends=20))
+    gene = '<Feature name="&lt;b&gt;tag" type="CDS"><Segment range="101-115"/></Feature>'
+    (tmp_path / "plan.dna").write_bytes(snapgene_bytes(plan, gene))
+    tab.file_input("Query").set_input_files([tmp_path / name for name in reads])
+    tab.file_input("Target").set_input_files(tmp_path / "plan.dna")
+    expect(tab.field("Genetic code")).to_be_visible()
+    tab.run()
+    expect(tab.results.get_by_role("heading", name="differs from plan at 1 place")).to_be_visible()
+    rows = tab.rows(tab.panel.get_by_role("table", name="Changes in the clone"))
+    assert rows[0] == ["108", "substitution", "A→C", "<b>tag", "D3A", "missense", "2 of 2 reads"]
+    expect(tab.panel.get_by_role("img", name="Map of the target")).to_contain_text("<b>tag")
+    traces = tab.panel.get_by_role("img", name="Reads at the chosen base")
+    expect(traces.locator("polyline")).to_have_count(8)
+    tab.field("Reads at base").fill("250")
+    expect(traces).not_to_contain_text("fwd")
+    with pysam.VariantFile(tab.save("Download VCF")) as vcf:
+        assert [(each.pos, each.info["PROTEIN"]) for each in vcf] == [(108, ("D3A",))]
+    expect(tab.table).to_be_hidden()
+    tab.button("Each read’s alignment").click()
+    assert [hit["Query"] for hit in tab.hits()] == ["fwd", "rev"]

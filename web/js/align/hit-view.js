@@ -2,40 +2,39 @@ import { chosenBackend } from "../backend.js";
 import { call } from "../python.js";
 import { el } from "../ui/element.js";
 import { setFacts } from "../ui/fields.js";
-import { virtualTable } from "../ui/virtual-table.js";
 import { alignmentView } from "./alignment-view.js";
+import { changesView } from "./changes-view.js";
 import { dotPlot } from "./dot-plot.js";
 
-/** One hit: its figures, its dot plot, its letters and its differences. */
-export function hitView({ onChoose, onError }) {
+/** One hit: its figures, its dot plot, its letters and its pair's changes. */
+export function hitView({ onChoose, onShown, onError }) {
   let source = null;
+  let row = null;
+  let listed = null;
   let plotted = null;
   let scoring = null;
   const title = el("h3");
+  const about = el("p.hint");
+  const noEvalue = el("p.hint");
   const facts = el("dl.facts");
   const caveats = el("ul.caveats");
   const plot = dotPlot({ label: "Dot plot", onChoose });
   const scoreTiles = el("button.link", { type: "button", hidden: true, onclick: toggleScoring });
   const alignment = alignmentView({ onPlace: plot.setPlace, onError });
-  const differences = virtualTable({
-    label: "Differences",
-    searchLabel: "Search differences",
-    onChoose: (id) => jumpTo(id).catch(onError),
-    onError,
-  });
+  const changes = changesView({ onChoose: jumpTo, onError });
   const enlarge = el("button.link.enlarge", { type: "button", onclick: toggleSize }, "Enlarge");
   plot.addTool(enlarge);
   plot.element.append(scoreTiles);
   const element = el(
     "div.align-hit",
     {},
-    el("div.hit-facts", {}, title, facts, caveats),
+    el("div.hit-facts", {}, title, about, facts, noEvalue, caveats),
+    changes.element,
     el(
       "div.hit-panes",
       {},
       plot.element,
       alignment.element,
-      el("div.differences", {}, differences.element),
     ),
   );
 
@@ -43,11 +42,15 @@ export function hitView({ onChoose, onError }) {
     enlarge.textContent = element.classList.toggle("enlarged") ? "Shrink" : "Enlarge";
   }
 
-  async function jumpTo(difference) {
+  /** A change may lie in another piece of the query, which is then shown. */
+  async function jumpTo(position, located) {
     const mine = source;
-    const columns = await call("align.locate_difference", { ...mine, difference });
+    const columns = located ?? (await call("align.locate_position", { ...mine, position }));
     if (mine !== source) return;
+    if (columns.hit !== mine.hit) onShown(await show(mine.result, columns.hit));
+    if (source.hit !== columns.hit) return;
     alignment.jumpTo(columns);
+    alignment.element.scrollIntoView({ block: "nearest" });
     plot.panTo(columns.place);
   }
 
@@ -58,7 +61,7 @@ export function hitView({ onChoose, onError }) {
     scoring = mine;
     scoreTiles.textContent = "Stop scoring tiles";
     try {
-      const request = { ...source, backend: chosenBackend() };
+      const request = { ...source, hit: row, backend: chosenBackend() };
       plot.setLayers(await call("align.score_tiles", request, { signal: mine.signal, onProgress }));
       scoreTiles.hidden = true;
     } catch (error) {
@@ -89,29 +92,39 @@ export function hitView({ onChoose, onError }) {
     if (!scoreTiles.hidden && found.is_small) startScoring();
   }
 
+  /** Resolves to the hit's row in the table, unless another hit was asked for meanwhile. */
+  async function show(result, hit) {
+    const mine = { result, hit };
+    source = mine;
+    const found = await call("align.describe_hit", mine);
+    const isPlotted = found.plot === plotted;
+    const other = isPlotted ? null : await call("align.describe_plot", { result, hit: found.row });
+    if (mine !== source) return null;
+    row = found.row;
+    title.textContent = found.title;
+    about.textContent = found.about;
+    noEvalue.textContent = found.evalue_note;
+    setFacts(facts, found.facts);
+    caveats.replaceChildren(...found.caveats.map((words) => el("li", {}, words)));
+    element.classList.toggle("by-chance", found.by_chance);
+    if (other) showPlot(found.plot, other);
+    plot.choose(found.chosen);
+    alignment.show(found, (range) => call("align.alignment_blocks", { ...mine, ...range }));
+    changes.element.hidden = !found.changes;
+    const isListed = found.changes?.name === listed;
+    listed = found.changes?.name;
+    if (found.changes && !isListed) await changes.show(mine, found.changes);
+    return found.row;
+  }
+
   return {
     element,
     stopScoring,
-    /** A restarted Python gives other plots the same names. */
+    show,
+    /** A restarted Python gives other plots and tables the same names. */
     clear() {
       stopScoring();
-      plotted = null;
-    },
-    async show(result, hit) {
-      const mine = { result, hit };
-      source = mine;
-      const found = await call("align.describe_hit", mine);
-      const other = found.plot === plotted ? null : await call("align.describe_plot", mine);
-      if (mine !== source) return;
-      title.textContent = found.title;
-      setFacts(facts, found.facts);
-      caveats.replaceChildren(...found.caveats.map((words) => el("li", {}, words)));
-      element.classList.toggle("by-chance", found.by_chance);
-      if (other) showPlot(found.plot, other);
-      plot.choose(found.chosen);
-      alignment.show(found, (range) => call("align.alignment_blocks", { ...mine, ...range }));
-      differences.reset();
-      await differences.show((query) => call("align.difference_page", { ...mine, query }));
+      plotted = listed = null;
     },
   };
 }

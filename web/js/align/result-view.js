@@ -3,6 +3,7 @@ import { downloadButton } from "../ui/download.js";
 import { el, idOf } from "../ui/element.js";
 import { notices } from "../ui/notices.js";
 import { virtualTable } from "../ui/virtual-table.js";
+import { cloneView } from "./clone-view.js";
 import { dotPlot } from "./dot-plot.js";
 import { hitView } from "./hit-view.js";
 
@@ -19,6 +20,7 @@ export function resultView({ onError }) {
   let shown = null;
   let filled = false;
   let running = false;
+  let unfolded = false;
   const advice = el("div.placeholder");
   const subject = el("p.hint");
   const download = (label, format) =>
@@ -37,14 +39,20 @@ export function resultView({ onError }) {
   wave.element.append(el("p.hint.wave-note", {}, "Grey is where the wave has not been yet."));
   const live = el("div.align-wave", {}, wave.element);
   const warnings = notices();
-  const hit = hitView({ onChoose: chooseFromPlot, onError });
+  const hit = hitView({ onChoose: chooseFromPlot, onShown: revealRow, onError });
+  const clone = cloneView({ onError });
   const table = virtualTable({
     label: "Hits",
-    searchLabel: "Search names",
+    searchLabel: "Search hits",
     onChoose: (id) => hit.show(shown.id, id).catch(onError),
     onError,
   });
   const hits = el("div.align-hits", {}, table.element);
+  const eachRead = el(
+    "button.link.each-read",
+    { type: "button", onclick: () => unfoldHits(hits.hidden).catch(onError) },
+    "Each read’s alignment",
+  );
   const ranOn = el("footer.hint");
   const element = el(
     "section.card",
@@ -60,6 +68,8 @@ export function resultView({ onError }) {
     warnings.element,
     advice,
     live,
+    clone.element,
+    eachRead,
     hits,
     hit.element,
     ranOn,
@@ -72,13 +82,25 @@ export function resultView({ onError }) {
     advice.replaceChildren(el("div.align-sketch"), el("h3", {}, title), el("p", {}, text));
     advice.hidden = hasHits;
     live.hidden = true;
-    hits.hidden = hit.element.hidden = csv.disabled = more.disabled = !hasHits;
+    csv.disabled = more.disabled = !hasHits;
+    hits.hidden = hit.element.hidden = !(hasHits && unfolded);
+    clone.element.hidden = eachRead.hidden = !(hasHits && shown.clone);
+    eachRead.ariaExpanded = String(unfolded);
     warnings.element.hidden = ranOn.hidden = subject.hidden = !finished;
   }
 
-  function listHits() {
+  /** Under a clone's verdict, the hits wait until they are asked for. */
+  async function unfoldHits(isUnfolded) {
     const result = shown.id;
-    return table.show((query) => call("align.table_page", { result, query }), 0);
+    unfolded = isUnfolded;
+    update();
+    if (!unfolded) return;
+    const listing = table.show((query) => call("align.table_page", { result, query }), 0);
+    await Promise.all([listing, hit.show(result, 0)]);
+  }
+
+  function revealRow(id) {
+    if (id !== null) table.reveal(id);
   }
 
   function chooseFromPlot(id) {
@@ -127,8 +149,9 @@ export function resultView({ onError }) {
       hits.classList.toggle("one-pair", result.one_pair);
       hits.style.setProperty("--span-letters", result.span_letters);
       table.reset();
-      update();
-      if (!result.nothing) await Promise.all([listHits(), hit.show(result.id, 0)]);
+      hit.element.classList.toggle("plot-first", result.plot_first);
+      await unfoldHits(!result.nothing && !result.clone);
+      if (result.clone) await clone.show(result.id, result.clone);
       element.firstChild.scrollIntoView({ block: "nearest" });
     },
   };

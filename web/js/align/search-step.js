@@ -31,7 +31,6 @@ const TOPOLOGIES = [
 
 /** What to look for, around the `scoring` element. */
 export function searchStep(scoring, { onScheme }) {
-  let suggested = "";
   const count = (placeholder) => el("input", { type: "number", min: 1, placeholder });
   const scheme = el("select", { onchange: chooseScheme });
   const mode = el("select", { onchange: describeMode });
@@ -105,12 +104,7 @@ export function searchStep(scoring, { onScheme }) {
     describe({ alignments: usual, genetic_codes: codes = [] }) {
       codeField.hidden = !codes.length;
       if (!code.length) setOptions(code, codes);
-      alignments.placeholder = usual === "all" ? "All" : "1";
-    },
-    /** Fill in a number of alignments, or with "" take it back, unless the user has typed one. */
-    suggestAlignments(number) {
-      if (!["", suggested].includes(alignments.value)) return;
-      alignments.value = suggested = String(number);
+      alignments.placeholder = usual === "all" ? "All" : (usual ?? 1);
     },
     read: () => ({
       max_memory_mb: numberIn(budget),

@@ -12,7 +12,8 @@ export function sequenceInput(title, { onFiles, onInput, onChange }) {
 
   const zone = dropZone({
     label: `Choose or drop a ${side} file`,
-    hint: "FASTA, FASTQ or GenBank (.gz too)",
+    hint: "FASTA, FASTQ, GenBank, EMBL, SnapGene or .ab1; one file or many",
+    multiple: true,
     onFiles: (files) => onFiles(side, files),
   });
   const text = el("textarea", {

@@ -104,7 +104,6 @@ export function mount(panel) {
       remember(`align ${side}`, "align.open_files", args, files);
       sides[side].useOpenedFile();
       scoring.forgetAnswer();
-      search.suggestAlignments("");
     });
   }
 
@@ -119,7 +118,7 @@ export function mount(panel) {
 
   function openExample() {
     open(async () => {
-      search.suggestAlignments(await call("align.open_example"));
+      await call("align.open_example");
       remember("align example", "align.open_example");
       for (const side of Object.values(sides)) side.useOpenedFile();
       scoring.forgetAnswer();

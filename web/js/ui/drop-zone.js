@@ -25,6 +25,7 @@ export function dropZone({
   accept,
   wholePage = false,
   folderLabel,
+  multiple = Boolean(folderLabel),
   onFiles,
   onError,
 }) {
@@ -33,7 +34,7 @@ export function dropZone({
     type: "file",
     accept,
     "aria-describedby": idOf(description),
-    multiple: Boolean(folderLabel),
+    multiple,
     onchange,
   });
   const element = el(

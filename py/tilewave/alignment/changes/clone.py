@@ -130,6 +130,7 @@ class Clone:
         coverage = f"{covers} {n_read:,} of {length:,} bases{deep}."
         if self.uncovered:
             longest = sorted(self.uncovered, key=lambda span: span[0] - span[1])
+            longest[:_MOST_NAMED] = sorted(longest[:_MOST_NAMED])
             coverage += f" Not covered: {_some(list(map(_span_words, longest)), ', ')}."
         return [*lines, coverage]
 

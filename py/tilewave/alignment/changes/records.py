@@ -56,6 +56,10 @@ class Change(NamedTuple):
     def is_rearrangement(self) -> bool:
         return self.effect in (INVERSION, MOVED)
 
+    @property
+    def is_beyond_alignment(self) -> bool:
+        return self.effect in (NOT_COVERED, NOT_ALIGNED)
+
     def spelled(self) -> str:
         """Return the change in a few letters, such as "A→G" or "−120"."""
         n_ref = self.stop - self.start

@@ -1,20 +1,24 @@
 """The Align tab's actions, and what it keeps between them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import count
 from typing import Any
 
+from tilewave.alignment.changes.pair import PairChanges
+from tilewave.alignment.changes.records import Change
 from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.input.alphabets import UnclearAlphabetError
 from tilewave.alignment.job import align_records
 from tilewave.alignment.options import AlignOptions
-from tilewave.alignment.result import AlignResult, similar_pairs_of
+from tilewave.alignment.result import AlignResult, changes_of, clone_of, similar_pairs_of
 from tilewave.alignment.scoring.scores import choose_scoring
 from tilewave.alignment.variants import QueryVariants
 from tilewave.app.align import views
+from tilewave.app.align.changes import ChangeView, columns_of, hits_to_list
 from tilewave.app.align.description import describe_run
-from tilewave.app.align.example import EXAMPLE_ALIGNMENTS, example_pair
+from tilewave.app.align.example import example_pair
 from tilewave.app.align.plot import HitPlots, PairPlot
 from tilewave.app.align.setup import (
     MATRIX_FILE,
@@ -25,17 +29,21 @@ from tilewave.app.align.setup import (
     are_genomes,
     usual_alignments,
 )
+from tilewave.app.align.target_map import describe_map
 from tilewave.app.align.text import HitText
+from tilewave.app.align.traces import describe_base
 from tilewave.app.table import Query, Table
 from tilewave.app.wording import file_name
 from tilewave.app.worker import Call, Download, action
 from tilewave.core.errors import InputError
-from tilewave.core.hits import records_of
+from tilewave.core.hits import Hit, records_of
 from tilewave.core.run import RunOptions
 from tilewave.core.sequences import Record
+from tilewave.formats.sequences.peaks import trimming_note
 
 # A pair of up to this many cells is scored again for its plot without asking.
 SMALL_PAIR_CELLS = 4_000_000
+_CLOSE = 0.9
 
 
 @dataclass
@@ -49,6 +57,15 @@ class _FinishedRun:
     plot: PairPlot | None
     name_parts: list[str]
     plots: HitPlots
+
+    @property
+    def hits(self) -> Sequence[Hit]:
+        """The table's rows, and then the further parts of queries, where a change may lie."""
+        return changes_of(self.result).hits
+
+    def row_of(self, hit: int) -> int:
+        """Return a hit's row, or for a further part the first of its pair."""
+        return hit if hit < len(self.result) else changes_of(self.result).hits_of_pair(hit)[0]
 
     @cached_property
     def table(self) -> Table:
@@ -72,11 +89,9 @@ async def open_files(call: Call, *, side: str, alphabet: str | None) -> None:
 
 
 @action
-async def open_example(call: Call) -> int:
-    """Return how many alignments show the example well."""
+async def open_example(call: Call) -> None:
     for side, record in zip(SIDES, example_pair(), strict=True):
         _setup.opened[side] = OpenedSequences([record])
-    return EXAMPLE_ALIGNMENTS
 
 
 @action
@@ -123,6 +138,7 @@ async def run(
     for earlier in _results.keys() - {shown}:
         del _results[earlier]
     _hit_text.cache_clear()
+    _change_view.cache_clear()
     number = next(_result_numbers)
     named = [side for side, each in zip(SIDES, (queries, targets), strict=True) if len(each) > 1]
     heading, name_parts = describe_run(queries, targets, options, result)
@@ -134,7 +150,15 @@ async def run(
     )
     plots = HitPlots(result[:], queries, targets, is_joint, states_coverage=has_blocks)
     _results[number] = _FinishedRun(result, options, max_memory_mb, named, plot, name_parts, plots)
-    return {"id": number, "subject": heading, **views.describe_result(result, n_pairs)}
+    found = {"id": number, "subject": heading, **views.describe_result(result, n_pairs)}
+    if clone := clone_of(result):
+        verdict = {"state": clone.state, "verdict": clone.verdict(), "note": trimming_note(queries)}
+        found["clone"] = {**verdict, **_changes(number, None).describe()}
+    # Between rearranged genomes or distant relatives, the alignment says more than its changes.
+    found["plot_first"] = bool(result) and (
+        result[0].whole.identity < _CLOSE or (has_blocks and result[0].whole.query_coverage < _CLOSE)
+    )
+    return found
 
 
 @action
@@ -145,12 +169,15 @@ async def table_page(call: Call, *, result: int, query: dict[str, Any]) -> dict[
 @action
 async def describe_hit(call: Call, *, result: int, hit: int) -> dict[str, Any]:
     finished = _results[result]
-    chosen = finished.result[hit]
+    chosen, row = finished.hits[hit], finished.row_of(hit)
+    changes = None if finished.result.translated else _changes(result, hit)
     return {
-        **views.hit_facts(chosen),
+        **views.hit_facts(chosen, finished.result.evalue_note),
+        "changes": changes and {"name": f"{result} {changes.name}", **changes.describe()},
+        "row": row,
         **_hit_text(result, hit).layout(),
-        "plot": f"{result} {finished.plots.name(hit)}",
-        "chosen": hit - chosen.part + 1,
+        "plot": f"{result} {finished.plots.name(row)}",
+        "chosen": hit - chosen.part + 1 if hit == row else None,
     }
 
 
@@ -191,19 +218,41 @@ async def alignment_blocks(
 
 
 @action
-async def difference_page(
-    call: Call, *, result: int, hit: int, query: dict[str, Any]
+async def change_page(
+    call: Call, *, result: int, hit: int | None, query: dict[str, Any]
 ) -> dict[str, Any]:
-    return _hit_text(result, hit).differences.page(Query(**query))
+    """In this and the next two, no `hit` stands for the clone."""
+    return _changes(result, hit).table.page(Query(**query))
 
 
 @action
-async def locate_difference(
-    call: Call, *, result: int, hit: int, difference: int
+async def target_map(
+    call: Call, *, result: int, hit: int | None, window: list[int] | None
 ) -> dict[str, Any]:
-    text = _hit_text(result, hit)
-    columns = text.columns_of(difference)
-    return {"start": columns.start, "stop": columns.stop, "place": text.place_of(columns.start)}
+    return describe_map(_changes(result, hit), window)
+
+
+@action
+async def locate_change(call: Call, *, result: int, hit: int | None, row: int) -> dict[str, Any]:
+    """Return where a change is on the target and, for a pair, in which hit's columns."""
+    view = _changes(result, hit)
+    change, pair = view.changes[row], view.listings[0].pair
+    position = min(change.start + 1, len(view.target))
+    if hit is None or pair is None:
+        return {"position": position}
+    return {"position": position, **_columns_at(result, pair, change)}
+
+
+@action
+async def locate_position(call: Call, *, result: int, hit: int, position: int) -> dict[str, Any]:
+    pair = _changes(result, hit).listings[0].pair
+    return _columns_at(result, pair, Change(position - 1, position, "", "N", "N")) if pair else {}
+
+
+@action
+async def reads_at(call: Call, *, result: int, position: int) -> dict[str, Any] | None:
+    clone = clone_of(_results[result].result)
+    return describe_base(clone, position - 1) if clone else None
 
 
 @action
@@ -234,4 +283,31 @@ async def _align_pair(
 def _hit_text(result: int, hit: int) -> HitText:
     found = _results[result].result
     is_protein = found.alphabet == "protein"
-    return HitText(found[hit].whole, similar_pairs_of(found) if is_protein else frozenset())
+    return HitText(
+        _results[result].hits[hit].whole, similar_pairs_of(found) if is_protein else frozenset()
+    )
+
+
+def _columns_at(result: int, pair: PairChanges, change: Change) -> dict[str, Any]:
+    hit = pair.nearest_piece(change.start).hit
+    columns = columns_of(change, _results[result].hits[hit].whole)
+    place = _hit_text(result, hit).place_of(columns.start)
+    return {"hit": hit, "start": columns.start, "stop": columns.stop, "place": place}
+
+
+def _changes(result: int, hit: int | None) -> ChangeView:
+    """A hit shows its pair's changes. One that has no part in those, as a repeat, shows its own."""
+    if hit is None:
+        return _change_view(result, (), True)
+    pair, own = hits_to_list(changes_of(_results[result].result), hit)
+    if pair and (view := _change_view(result, pair, True)).hits.intersection(own):
+        return view
+    return _change_view(result, own, False)
+
+
+@lru_cache(maxsize=3)
+def _change_view(result: int, hits: tuple[int, ...], is_pair: bool) -> ChangeView:
+    found = _results[result].result
+    if not hits and (clone := clone_of(found)):
+        return ChangeView.of_clone(clone)
+    return ChangeView.of_hits(changes_of(found), hits, is_pair)

@@ -12,6 +12,7 @@ from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.matrices import matrix_names
 from tilewave.alignment.scoring.scores import DEFAULT_MATCH, Scoring, choose_scoring
 from tilewave.app.align.description import ALPHABET_TITLES
+from tilewave.app.align.example import EXAMPLE_ALIGNMENTS, EXAMPLE_NAME
 from tilewave.app.align.views import describe_records
 from tilewave.app.wording import labelled_choices
 from tilewave.core.errors import InputError
@@ -181,4 +182,6 @@ def usual_alignments(
     queries: Sequence[Record], targets: Sequence[Record], is_dna: bool
 ) -> int | str:
     """Return how many local alignments of a pair to find if the field is left empty."""
+    if all(side and side[0].source == EXAMPLE_NAME for side in (queries, targets)):
+        return EXAMPLE_ALIGNMENTS
     return "all" if is_dna and are_genomes(queries, targets) else 1

@@ -14,7 +14,7 @@ from tilewave.app.align.description import source_names
 from tilewave.app.table import Column, Table
 from tilewave.app.wording import percent, ran_on
 from tilewave.core.errors import InputError
-from tilewave.core.hits import Hit, translated_side
+from tilewave.core.hits import Hit, records_of, translated_side
 from tilewave.core.plurals import counted
 from tilewave.core.sequences import Record
 from tilewave.formats.alignments.wording import caveats
@@ -43,6 +43,8 @@ def describe_records(records: Sequence[Record]) -> dict[str, str]:
         about = f"{records[0].name}, {letters}"
     else:
         about = f"{len(records):,} sequences, {letters} in all"
+    if any(record.trace for record in records):
+        about += " after trimming"
     if n_circular := sum(record.is_circular for record in records):
         about += ", circular" if len(records) == 1 else f", {n_circular:,} circular"
     return {"name": source_names(records), "about": about}
@@ -103,7 +105,14 @@ def hit_table(result: AlignResult, named: Sequence[str]) -> Table:
 
     share = partial(figure, spell=_percent, kind="share")
     columns = [Column("number", "#", rows + 1, "{:,}".format, "index", "By query, best first")]
-    columns += [Column(side, side.title(), values(side, object), kind="text") for side in named]
+    for side in named:
+        columns.append(Column(side, side.title(), values(side, object), kind="text"))
+        titles = np.array([records_of(hit)[side == "target"].description for hit in hits], object)
+        if titles.any():
+            about = f"What the file says of the {side}"
+            columns.append(
+                Column(f"{side}_about", "Description", titles, kind="prose", about=about)
+            )
     if any(notes := list(map(_note, hits))):
         about = "Whether a hit may be chance, or is a part of one alignment across an origin"
         order = np.array([hit.by_chance for hit in hits])
@@ -141,7 +150,7 @@ def _note(hit: Hit) -> str:
     return f"Part {hit.part} of {hit.parts}" if hit.parts > 1 else ""
 
 
-def hit_facts(row: Hit) -> dict[str, Any]:
+def hit_facts(row: Hit, evalue_note: str = "") -> dict[str, Any]:
     """Describe the whole alignment that a row belongs to."""
     hit = row.whole
     identity = f"{hit.matches:,} of {hit.length - hit.unread:,} ({_percent(hit.identity)})"
@@ -159,11 +168,14 @@ def hit_facts(row: Hit) -> dict[str, Any]:
     side = translated_side(hit)
     turned = ", reverse-complemented," if hit.strand == "-" and not side else ""
     turned = ", translated," if side == "query" else turned
+    titles = [r.description for r in records_of(hit) if r.description not in ("", r.name)]
     across = ", across the origin" if row.parts > 1 else ""
     across = ", translated" if side == "target" else across
     return {
         "title": f"{hit.query}{turned} against {hit.target}{across}",
+        "about": " · ".join(dict.fromkeys(titles)),
         "facts": facts,
+        "evalue_note": evalue_note,
         "caveats": [phrase[0].upper() + phrase[1:] for phrase in caveats(hit)],
         "by_chance": hit.by_chance,
     }
