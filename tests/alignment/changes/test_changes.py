@@ -131,6 +131,15 @@ def test_a_circle_that_lacks_a_stretch_at_its_own_origin_has_a_deletion():
     assert (row.position, row.effect, len(row.ref)) == (301, "not covered", 200)
 
 
+def test_an_insertion_that_a_circles_own_origin_cuts_is_one_change():
+    added = invented(30, 8)
+    rows = changes(
+        f">q circular=true\n{added[20:]}{TARGET[300:]}{TARGET[:300]}{added[:20]}", CIRCLE
+    )
+    assert len(rows) == 1
+    assert applied(rows, TARGET) == TARGET[:300] + added + TARGET[300:]
+
+
 def test_mixed_bases_foreign_ends_and_genotypes(tmp_path):
     code = {"A": "R", "G": "R", "C": "Y", "T": "Y"}[TARGET[99]]
     queries = {

@@ -40,7 +40,9 @@ def test_changes_are_listed_found_and_located(turn):
 def test_a_trace_peaks_under_each_of_its_letters_in_step_with_the_target(tmp_path, turn):
     read = substituted(TARGET, 120)[:124] + TARGET[131:]
     (tmp_path / "read.ab1").write_bytes(abif_bytes(turn(read), noisy_ends=20))
-    found = describe_base(clone_of(tilewave.align(tmp_path / "read.ab1", TARGET, backend="cpu")), 124)
+    found = describe_base(
+        clone_of(tilewave.align(tmp_path / "read.ab1", TARGET, backend="cpu")), 124
+    )
     [row] = found["reads"]
     letters = sorted(row["letters"], key=lambda each: each[1])
     assert "".join(each[0] for each in letters) == read[110:124] + "–" * 7 + read[124:132]

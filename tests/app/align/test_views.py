@@ -12,7 +12,6 @@ from tilewave.app.align import plot as align_plot
 from tilewave.app.align import views as align_views
 from tilewave.app.align.example import EXAMPLE_ALIGNMENTS, example_pair
 from tilewave.app.align.text import HitText
-from tilewave.app.table import Query
 from tilewave.core.sequences import Record
 
 QUERY, TARGET = example_pair()
@@ -49,9 +48,6 @@ def test_each_block_holds_the_letters_at_its_positions(hits, width):
                 assert reverse_complement(QUERY.letters[:at_query]).startswith(query)
 
 
-
-
-
 def test_a_nearly_perfect_identity_is_not_rounded_up(hits):
     facts = dict(align_views.hit_facts(replace(hits[0], matches=29_997, length=30_000))["facts"])
     assert facts["Identity"] == "29,997 of 30,000 (99.9%)"
@@ -81,5 +77,3 @@ def test_the_minus_layer_is_turned_over_and_shows_the_wave():
     assert (layer["strand"], layer["corners"]) == ("minus", [[0, 20], [32, -12]])
     strong, weak, _, unreached = base64.b64decode(layer["levels"])
     assert strong > weak > unreached == 0
-
-

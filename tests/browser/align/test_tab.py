@@ -100,7 +100,8 @@ def test_the_example_is_explored_by_plot_and_differences(tab):
     tab.rows(tab.differences)
     tab.differences.locator("tbody tr").last.click()
     expect(tab.alignment.locator("mark").first).to_be_in_viewport()
-    assert tab.alignment.evaluate("(view) => view.scrollTop") > 0
+    # It lies beyond the inversion, in another hit.
+    expect(tab.table.locator("tr[aria-current]")).to_contain_text("–1,800")
 
     tab.paste(invented(40, 9), invented(40, 9))
     expect(tab.field("Alignments per pair")).to_have_attribute("placeholder", "1")
@@ -112,7 +113,9 @@ def test_a_database_search_is_sorted_searched_and_chosen_from(tab, tmp_path):
     query = invented(90, 2, amino_acids)
     targets = {f"<b>p{n}</b>": invented(30, n + 10, amino_acids) + query[: 9 * n] for n in range(9)}
     (tmp_path / "one.fa").write_text(f">bait\n{query}\n")
-    (tmp_path / "db.fa").write_text("".join(f">{name} Kinase {name[4]}a\n{each}\n" for name, each in targets.items()))
+    (tmp_path / "db.fa").write_text(
+        "".join(f">{name} Kinase {name[4]}a\n{each}\n" for name, each in targets.items())
+    )
     tab.choose(tmp_path / "one.fa", tmp_path / "one.fa")
     tab.drop(tmp_path / "db.fa", tab.file_input("Target"))
     expect(tab.side("Target")).to_contain_text("9 sequences")

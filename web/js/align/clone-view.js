@@ -9,7 +9,12 @@ export function cloneView({ onError }) {
   let result = null;
   let lastRequest = 0;
   const verdict = el("div.verdict", { role: "status" });
-  const changes = changesView({ label: "Changes in the clone", saves: "each read’s changes", onChoose: showBase, onError });
+  const changes = changesView({
+    label: "Changes in the clone",
+    saves: "each read’s changes",
+    onChoose: showBase,
+    onError,
+  });
   const base = el("input", { type: "number", min: 1, required: true, oninput: typeBase });
   const about = el("span.hint");
   const rows = el("div.traces", { role: "img", "aria-label": "Reads at the chosen base" });
@@ -18,7 +23,13 @@ export function cloneView({ onError }) {
     {},
     verdict,
     changes.element,
-    el("div.row.pane-head.base", {}, el("label", { for: idOf(base) }, "Reads at base"), base, about),
+    el(
+      "div.row.pane-head.base",
+      {},
+      el("label", { for: idOf(base) }, "Reads at base"),
+      base,
+      about,
+    ),
     rows,
   );
 

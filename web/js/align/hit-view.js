@@ -30,12 +30,7 @@ export function hitView({ onChoose, onShown, onError }) {
     {},
     el("div.hit-facts", {}, title, about, facts, noEvalue, caveats),
     changes.element,
-    el(
-      "div.hit-panes",
-      {},
-      plot.element,
-      alignment.element,
-    ),
+    el("div.hit-panes", {}, plot.element, alignment.element),
   );
 
   function toggleSize() {

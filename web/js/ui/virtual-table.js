@@ -115,7 +115,11 @@ export function virtualTable({ label, searchLabel, onChoose, onError }) {
   }
 
   function cell(kind, text) {
-    const made = el(`td.${kind}`, { title: ["text", "prose", "name"].includes(kind) && text }, text);
+    const made = el(
+      `td.${kind}`,
+      { title: ["text", "prose", "name"].includes(kind) && text },
+      text,
+    );
     // A share's text is a percentage, which CSS can use as it is.
     if (kind === "share") made.style.setProperty("--share", text);
     return made;

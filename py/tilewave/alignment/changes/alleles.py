@@ -40,11 +40,11 @@ def changes_in(start: int, stop: int, alt: str, target: Side) -> Iterator[Change
         at = end
 
 
-def is_in_step(ref: str, alt: str, target: Side) -> bool:
+def is_in_step(ref: str, alt: str, target: Side, slack: int = 2) -> bool:
     """Whether letters of one length are alike where both were read, and so belong side by side."""
     codes = _ambiguity_codes(target.alphabet)
     same = [a == b for a, b in zip(ref, alt, strict=True) if a not in codes and b not in codes]
-    return target.alphabet != "dna" or same.count(False) <= max(2, len(same) // 5)
+    return target.alphabet != "dna" or same.count(False) <= max(slack, len(same) // 5)
 
 
 def left_aligned(changes: Iterable[Change], target: Side) -> list[Change]:

@@ -192,7 +192,9 @@ class PairChanges:
                     continue
                 alt = self.query.along(piece.strand)[slice(*_beyond(at, room, way))][::way]
                 ref = self.target.letters[slice(*_beyond(place, room, way))][::way]
-                if not is_in_step(ref, alt, self.target):
+                # Beyond an N, nothing but their likeness says that letters are still in step.
+                slack = 0 if "N" in alt.rstrip("N") else 2
+                if not is_in_step(ref, alt, self.target, slack):
                     n_unread = len(alt) - len(alt.lstrip("N"))
                     room = n_unread or shared_ends(ref, alt)[0]
                 if room:

@@ -77,6 +77,8 @@ def choose_pieces(
     candidates: list[Piece] = []
     for index, hit in hits:
         whole = _piece_of(hit, index, query)
+        if not len(whole.lengths):
+            continue
         if is_dna and hit.length > hit.matches:
             candidates += (_cut_back(part, hit) for part in _without_unrelated(whole, query))
         else:
@@ -166,10 +168,11 @@ def _piece_of(hit: Hit, index: int, query: Side) -> Piece:
     columns, strand = HitColumns(hit), 1 if hit.strand == "+" else -1
     is_same = columns.operations == SAME
     starts, lengths = columns.starts[is_same], columns.lengths[is_same].astype(np.int64)
-    # A global alignment may start or end with a difference. An empty run marks its place.
-    if not is_same[0]:
+    # A global alignment may start or end with a difference, and an empty run marks its place. One
+    # that an origin cuts is left to be found whole, between the parts.
+    if not is_same[0] and hit.part == 1:
         starts, lengths = np.append(0, starts), np.append(0, lengths)
-    if not is_same[-1]:
+    if not is_same[-1] and hit.part == hit.parts:
         starts, lengths = np.append(starts, hit.length), np.append(lengths, 0)
     in_query, in_target = columns.consumed(starts)
     first = query.flipped((hit.query_start - 1, hit.query_end), strand)[0]

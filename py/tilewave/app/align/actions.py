@@ -156,7 +156,8 @@ async def run(
         found["clone"] = {**verdict, **_changes(number, None).describe()}
     # Between rearranged genomes or distant relatives, the alignment says more than its changes.
     found["plot_first"] = bool(result) and (
-        result[0].whole.identity < _CLOSE or (has_blocks and result[0].whole.query_coverage < _CLOSE)
+        result[0].whole.identity < _CLOSE
+        or (has_blocks and result[0].whole.query_coverage < _CLOSE)
     )
     return found
 
