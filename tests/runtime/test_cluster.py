@@ -248,7 +248,10 @@ def test_an_adaptive_cluster_starts_from_nothing_grows_and_shrinks_again(monkeyp
         LocalCluster(n_workers=0, threads_per_worker=1, **local) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
-        with monkeypatch.context() as patch, pytest.raises(tilewave.BackendError, match="no worker"):
+        with (
+            monkeypatch.context() as patch,
+            pytest.raises(tilewave.BackendError, match="no worker"),
+        ):
             patch.setattr("tilewave.runtime.cluster._PATIENCE_SECONDS", 0.2)
             align(client=client)
         cluster.adapt(maximum=2, interval="50ms", target_duration="100ms")

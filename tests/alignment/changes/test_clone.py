@@ -83,6 +83,12 @@ def test_noisy_reads_outvote_their_errors():
     assert "at least 3 deep. Not covered: 301–600" in lines[-1]
 
 
+def test_a_read_whose_error_disguises_a_deletion_does_not_deny_it():
+    reads = [TARGET[:150] + TARGET[160 + max(n - 10, 0) : 300] for n in range(20)]
+    fastq = "".join(f"@r{n}\n{read}\n+\n{'.' * len(read)}\n" for n, read in enumerate(reads))
+    assert "Changed: −10 at" in verdict(fastq)
+
+
 def test_other_input_has_no_verdict():
     assert verdict([TARGET[:200], TARGET[150:400]])
     assert not verdict([TARGET, substituted(TARGET, 9)])

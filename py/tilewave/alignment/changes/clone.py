@@ -61,7 +61,7 @@ def are_reads(queries: Sequence[Record], targets: Sequence[Record], hits: Sequen
     real = [hit for hit in hits if not hit.by_chance]
     if not real or any(query.trace for query in queries):
         return bool(real)
-    if len(queries) < 2 or all(query.quality for query in queries):
+    if len(queries) < 2 or all(query.quality is not None for query in queries):
         return len(queries) > 1
     lengths = [len(query.letters) for query in queries]
     is_part = 5 * max(lengths) <= 4 * len(targets[0].letters)
@@ -172,14 +172,24 @@ class Clone:
             for change in listing.changes:
                 if change.kind != UNKNOWN:
                     carriers[change[:5]][index] = change
-        agreed = []
+        candidates, errors = [], []
         for found in carriers.values():
-            if len(found) < self.least_depth:
-                continue
             change = next(iter(found.values()))
-            depth = len(found.keys() | self._reads_across(change))
-            if self._is_noisy and len(found) < _NOISE_SHARE * depth:
-                continue
+            reads = (
+                self._reads_across(change) | found.keys()
+                if len(found) >= self.least_depth
+                else None
+            )
+            if reads and len(found) >= self._is_noisy * _NOISE_SHARE * len(reads):
+                candidates.append((change, found, reads))
+            else:
+                errors += [(change.start, change.stop, index) for index in found]
+        starts, stops, owners = np.array(errors, np.int64).reshape(-1, 3).T
+        agreed = []
+        for change, found, reads in candidates:
+            # An error at the same place disguises the change, so that read has no say.
+            garbled = owners[(starts <= change.stop) & (stops >= change.start)].tolist()
+            depth = len(reads.difference(garbled) | found.keys())
             share = _SURE_SHARE if self._is_noisy else 1
             if len(found) >= share * depth and change.kind != MIXED:
                 bare = change if change.is_rearrangement else Change(*change[:5])
