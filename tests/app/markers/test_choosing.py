@@ -149,6 +149,12 @@ def test_edits_are_undone_restored_and_read_back_by_barcode(example, tmp_path):
     assert "Later" in texts(edited)
 
 
+def test_data_with_no_labels_gets_a_column_that_can_be_tested():
+    column = name([LEFT_HALF], None, "Left")["after"]
+    assert set(texts(column)) == {"Left", "Unassigned"}
+    assert act(actions.undo)["after"] is None
+
+
 @pytest.mark.parametrize("given", [" ", "NA", "rest", "=1+1", '-"x"'])
 def test_a_name_that_would_not_be_read_back_is_refused(given):
     with pytest.raises(InputError, match="name"):

@@ -136,6 +136,7 @@ def test_a_pasted_list_shows_and_copies_only_its_genes(tab):
 
 
 def test_a_dropped_table_leaves_the_data_and_the_result(tab, clusters, tmp_path):
+    tab.field("Group by").select_option("dose")
     tab.run()
     before = tab.rows()
     strangers = CLUSTERS.assign(Barcode=[barcode[-3::-1] + "-1" for barcode in BARCODES])

@@ -58,14 +58,16 @@ export function design({ onChange }) {
 
   function update() {
     const now = read();
-    for (const [option, label] of Object.entries(NONE)) {
+    const found = shown.replicates;
+    const pairsItself = found?.is_paired && !found.pair && now.sample === found.sample;
+    const none = pairsItself ? { ...NONE, pair: "The samples themselves" } : NONE;
+    for (const [option, label] of Object.entries(none)) {
       keepChoice(selects[option], [{ value: "", label }, ...shown.columns], now[option] ?? "");
     }
     pairField.hidden = !now.sample;
     blockField.hidden = Boolean(now.sample);
     folded.hidden = !shown.columns.length;
     tally.textContent = Object.values(now).filter(Boolean).join(", ");
-    const found = shown.replicates;
     why.classList.toggle("marker-misfit", !now.sample || !found?.has_replicates);
     why.textContent = found ? `${found.reason} ${consequence(found, now)}` : "";
   }

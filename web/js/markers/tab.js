@@ -59,6 +59,7 @@ export function mount(panel) {
   const outcome = el("div.outcome", {}, messages.element, result.element);
   panel.append(el("div.job", {}, form, cells.element, outcome));
   result.element.addEventListener("genechosen", ({ detail }) => cells.showGene(detail));
+  data.element.addEventListener("change", ({ target }) => target.files || cells.matrixChanged());
   onCrash(clearResult);
 
   function clearResult() {

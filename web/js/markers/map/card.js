@@ -246,6 +246,7 @@ export function cellsCard({ source, onSelection, onEdit }) {
       colour.showGene(name);
       load();
     },
+    matrixChanged: () => variable?.gene && load(),
     /** Leave a result the room that it needs, unless the user is working here. */
     makeRoom() {
       if (!isInUse && !isWide.matches) setOpen(false);

@@ -2,7 +2,7 @@ import { call } from "../../python.js";
 import { el, idOf } from "../../ui/element.js";
 import { setOptions } from "../../ui/fields.js";
 
-const GENE = { value: "gene", label: "A gene…" };
+const GENE = { value: "gene", label: "Gene" };
 
 /** What colours the map: a column, or a gene of the matrix that `source()` names. */
 export function colourChoice({ source, onChange, onError }) {
@@ -13,7 +13,7 @@ export function colourChoice({ source, onChange, onError }) {
   const suggestions = el("datalist");
   const gene = el("input.grow", {
     type: "text",
-    placeholder: "Gene",
+    placeholder: "Name",
     "aria-label": "Gene on the map",
     list: idOf(suggestions),
     hidden: true,

@@ -3,7 +3,7 @@ import { d3, LIGHT } from "../figures/frame.js";
 
 // Stepping through the cells by a prime mixes them, so that no sample is painted over the others.
 const STRIDE = 15_485_863;
-const FADE = 0.8;
+const FADE = 0.7;
 const MARGIN = 1.14;
 
 // These follow a theme's twelve. Each is the furthest from those before it, as in Glasbey's method.

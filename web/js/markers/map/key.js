@@ -30,7 +30,14 @@ export function key(selection) {
       for (const [index, { name }] of groups.entries())
         buttons[index].ariaPressed = values.has(name);
     };
-    return [el("div.map-groups", { role: "group", "aria-label": "Pick groups" }, ...buttons)];
+    // Long names get wider columns. The rest of the width is for the swatch and the count.
+    const letters = Math.max(0, ...groups.map(({ name }) => name.length));
+    const list = {
+      role: "group",
+      "aria-label": "Pick groups",
+      style: `--letters: ${letters + 9}ch`,
+    };
+    return [el("div.map-groups", list, ...buttons)];
   }
 
   function levelKey(variable, { ends, unit }, colours) {

@@ -34,7 +34,7 @@ export function labelsOf(groups, dots, frame, theme) {
     const from = [frame.left + frame.scale * anchor[0], frame.top - frame.scale * anchor[1]];
     if (from[0] < 0 || from[1] < 0 || from[0] > frame.width || from[1] > frame.height) return;
     const text = String(numbers[index] ?? name);
-    const found = space.take(from, textWidth(text) + 6, index + 1);
+    const found = space.take(from, textWidth(text) + 6 + 2 * frame.radius, index + 1);
     if (!found) return;
     const [[x, y], line] = found;
     layer
@@ -53,7 +53,7 @@ export function labelsOf(groups, dots, frame, theme) {
   return layer.node();
 }
 
-function spaceOf({ x, y, shades }, { width, height, left, top, scale }, nShades) {
+function spaceOf({ x, y, shades }, { width, height, left, top, scale, radius }, nShades) {
   const [columns, rows] = [width, height].map((side) => Math.ceil(side / SQUARE));
   const squareAt = (a, b) => Math.floor(b / SQUARE) * columns + Math.floor(a / SQUARE);
   // The shade that lies on top in each square, or -1.
@@ -63,11 +63,13 @@ function spaceOf({ x, y, shades }, { width, height, left, top, scale }, nShades)
     const b = top - scale * y[dot];
     if (a >= 0 && b >= 0 && a < width && b < height) owners[squareAt(a, b)] = shades[dot] % nShades;
   }
+  // A dot reaches beyond the square of its centre.
+  const tall = HEIGHT + 2 * radius;
   const [LABEL, LINE] = [nShades, nShades + 1];
 
   function squaresIn([a, b], across) {
     const squares = [];
-    for (let down = -HEIGHT / 2; down <= HEIGHT / 2; down += SQUARE) {
+    for (let down = -tall / 2; down <= tall / 2; down += SQUARE) {
       const last = squareAt(a + across / 2, b + down);
       for (let square = squareAt(a - across / 2, b + down); square <= last; square++)
         squares.push(square);
@@ -79,14 +81,14 @@ function spaceOf({ x, y, shades }, { width, height, left, top, scale }, nShades)
   function bestAlong(from, angle, across, shade, toBeat) {
     const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
     const at = (distance) => [from[0] + cos * distance, from[1] + sin * distance];
-    const toCentre = Math.min(across / 2 / Math.abs(cos), HEIGHT / 2 / Math.abs(sin));
+    const toCentre = Math.min(across / 2 / Math.abs(cos), tall / 2 / Math.abs(sin));
     let [best, start, crossed] = [{ cost: toBeat }, 0, 0];
     for (let distance = SQUARE; distance / 4 < best.cost; distance += SQUARE) {
       const owner = owners[squareAt(...at(distance))];
       const [a, b] = at(distance + toCentre);
       const isInside =
         Math.abs(a - width / 2) < (width - across) / 2 - 2 &&
-        Math.abs(b - height / 2) < (height - HEIGHT) / 2 - 2;
+        Math.abs(b - height / 2) < (height - tall) / 2 - 2;
       if (owner === LABEL || owner === undefined || distance > width) break;
       if (owner === shade) [start, crossed] = [distance, 0];
       else if (owner >= 0) crossed += owner === LINE ? 10 : 1;

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
-from tilewave.core.labels import UNLABELLED, Labels
+from tilewave.core.labels import Labels
 from tilewave.formats.expression.file import LabelColumn
 from tilewave.formats.tables.csv_writer import csv_chunks
 from tilewave.formats.tables.label_table import LabelTable
@@ -72,7 +72,7 @@ class EditedFile(LabelledFile):
         name = _readable(name)
         if not cells.any():
             raise InputError("No cell is selected. Select some, then name them.")
-        blank = Labels(np.full(len(cells), UNLABELLED, np.int32), ())
+        blank = Labels(np.zeros(len(cells), np.int32), ("Unassigned",))
         labels = blank if column is None else self.labels(column)
         names = list(labels.names)
         if name not in names:

@@ -56,7 +56,7 @@ class Selection:
         """Why it cannot be tested, if it cannot."""
         n_own, n_others = self.labels.sizes()
         if not n_own:
-            return "No cell meets all of these. Remove one."
+            return "This selects no cell. A cell must meet every pick."
         if min(n_own, n_others) < MIN_GROUP_SIZE:
             return f"A test needs {MIN_GROUP_SIZE} cells on each side."
         return ""
