@@ -128,7 +128,8 @@ def run(arguments: argparse.Namespace) -> None:
     from tilewave.alignment.result import changes_of, require_writable
     from tilewave.alignment.scoring.matrices import name_or_file
     from tilewave.alignment.scoring.scores import choose_scoring
-    from tilewave.formats.alignments.wording import summary, translation
+    from tilewave.alignment.translated.frames import describe_translation
+    from tilewave.formats.alignments.wording import summary
     from tilewave.formats.sequences.peaks import trimming_note
     from tilewave.formats.sequences.records import read_files
     from tilewave.host.files import from_path
@@ -151,7 +152,7 @@ def run(arguments: argparse.Namespace) -> None:
         report(trimmed)
     kind = scoring.alphabet
     if scoring.translated:
-        kind += f", with {translation(scoring.translated, options.strand, options.genetic_code)}"
+        kind += f", with {describe_translation(queries, targets, scoring.translated, options)}"
     report(f"Aligning {len(queries):,} x {len(targets):,} as {kind}: {scoring}.")
     with run_options(arguments) as how_to_run:
         result = wait(align_records(queries, targets, options, how_to_run))

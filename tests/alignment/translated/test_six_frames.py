@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from Bio import SeqIO
 from Bio.Align import PairwiseAligner, substitution_matrices
-from Bio.Seq import reverse_complement, translate
+from Bio.Seq import Seq, reverse_complement, translate
+from Bio.SeqFeature import SeqFeature, SimpleLocation
+from Bio.SeqRecord import SeqRecord
 
 import tilewave
 from tilewave import InputError
@@ -177,9 +179,19 @@ def test_what_cannot_be_translated_is_refused(dna, options, message):
 
 def test_the_command_says_what_it_translates(capsys):
     command = ["align", str(FOLDER / "proteins.fa"), str(FOLDER / "dna.fa"), "--backend", "cpu"]
-    assert main([*command, "--format", "sam"]) == 2
-    assert "SAM holds only DNA" in capsys.readouterr().err
+    for format in ("sam", "changes", "vcf"):
+        assert main([*command, "--format", format]) == 2
+        assert "DNA" in capsys.readouterr().err
     assert main([*command, "--genetic-code", "11", "--top", "1", "--format", "tsv"]) == 0
     printed = capsys.readouterr()
     assert "the target translated in six frames by genetic code 11" in printed.err
     assert len(table(printed.out)) == 1 + len(PROTEINS)
+
+
+def test_an_annotated_record_is_read_by_its_own_code_unless_one_is_asked_for(tmp_path):
+    gene = SeqFeature(SimpleLocation(9, 195, -1), "CDS", qualifiers={"transl_table": ["2"]})
+    notes = {"molecule_type": "DNA"}
+    record = SeqRecord(Seq(DNA["stop_and_N"]), "mito", features=[gene], annotations=notes)
+    SeqIO.write(record, path := tmp_path / "mito.gb", "genbank")
+    for code, residue in ((None, "W"), (1, "*")):
+        assert align(PROTEINS["p1"], path, genetic_code=code)[0].aligned()[1][20] == residue

@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from statistics import mode
 
 from tilewave.alignment.circular.topology import Circles
 from tilewave.alignment.input.encoding import require_dna_letters
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.scores import Scoring
 from tilewave.core.errors import InputError
-from tilewave.core.genetic_codes import STOP, UNKNOWN_RESIDUE, GeneticCode, genetic_code
+from tilewave.core.genetic_codes import (
+    GENETIC_CODES,
+    STOP,
+    UNKNOWN_RESIDUE,
+    GeneticCode,
+    genetic_code,
+)
 from tilewave.core.hits import CODON, Hit, Translation, records_of
 from tilewave.core.sequences import Record, reverse_complement
 
@@ -32,24 +39,24 @@ class ReadingFrames:
         assert scoring.translated is not None
         self.side, is_query = scoring.translated, scoring.translated == "query"
         self._records, others = (queries, targets) if is_query else (targets, queries)
-        self._frames, self._code = _FRAMES[options.strand], genetic_code(options.genetic_code)
+        self._frames = _FRAMES[options.strand]
+        self._codes = [_code_of(record, options.genetic_code) for record in self._records]
         _require_translatable(scoring)
         require_dna_letters(self._records)
         circles = Circles.of(
             queries, targets, "linear" if options.mode == "global" else options.topology
         )
         self.is_circular = circles.queries if is_query else circles.targets
-        reach = _BASES_PER_RESIDUE * max((len(each.letters) for each in others), default=0)
+        self._reach = _BASES_PER_RESIDUE * max((len(each.letters) for each in others), default=0)
         self.proteins = [
             Record(record.name, letters, source=record.source)
-            for record, again in zip(
-                self._records, (self.is_circular * reach).tolist(), strict=True
-            )
+            for index, record in enumerate(self._records)
             for letters in _translated(
-                record.letters + record.letters[:again], self._frames, self._code
+                record.letters + record.letters[: self._n_repeated(index)],
+                self._frames,
+                self._codes[index],
             )
         ]
-        self._reach = reach
         if not any(each.letters for each in self.proteins):
             raise InputError(f"The {self.side} is too short to translate: it holds no codon.")
 
@@ -66,7 +73,7 @@ class ReadingFrames:
         end = abs(frame) + CODON * getattr(hit, f"{side}_end") - 1
         length = len(dna.letters)
         if frame < 0:
-            read = length + min(self._reach, length) * self.is_circular.item(index)
+            read = length + self._n_repeated(index)
             start, end = read + 1 - end, read + 1 - start
         if start > length:
             start, end = start - length, end - length
@@ -76,11 +83,35 @@ class ReadingFrames:
             hit,
             strand="+" if frame > 0 else "-",
             _records=(dna, target) if side == "query" else (query, dna),
-            _translation=Translation(side, frame, self._code),
+            _translation=Translation(side, frame, self._codes[index]),
         )
         if side == "query":
             return replace(hit, query_index=index, query_start=start, query_end=end)
         return replace(hit, target_index=index, target_start=start, target_end=end)
+
+    def _n_repeated(self, index: int) -> int:
+        """Return how many of a record's first bases are read again after its last."""
+        return min(self._reach, len(self._records[index].letters)) if self.is_circular[index] else 0
+
+
+def describe_translation(
+    queries: Sequence[Record], targets: Sequence[Record], side: str, options: AlignOptions
+) -> str:
+    """Return a phrase on how the DNA on this side is read."""
+    records, strand = queries if side == "query" else targets, options.strand
+    numbers = sorted({_code_of(record, options.genetic_code).number for record in records})
+    frames = "six frames" if strand == "both" else f"the {strand} strand's three frames"
+    return f"the {side} translated in {frames} by genetic code {' or '.join(map(str, numbers))}"
+
+
+def _code_of(record: Record, asked: int | None) -> GeneticCode:
+    """Unless one is asked for, take the code that most of the record's coding regions name."""
+    if asked is None and record.features:
+        named = [each.genetic_code for each in record.features if each.is_coding]
+        asked = mode(named) if named else None
+        if asked is not None and asked not in GENETIC_CODES:
+            raise InputError(f"{record.name!r} names no known genetic code. Choose one yourself.")
+    return genetic_code(asked)
 
 
 def _translated(letters: str, frames: Sequence[int], code: GeneticCode) -> list[str]:

@@ -5,8 +5,8 @@ from pathlib import PurePath
 
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult
+from tilewave.alignment.translated.frames import describe_translation
 from tilewave.core.sequences import Record
-from tilewave.formats.alignments.wording import translation
 
 ALPHABET_TITLES = {
     "dna": "DNA",
@@ -23,7 +23,7 @@ def describe_run(
 ) -> tuple[str, list[str]]:
     """Return the heading, and the parts of a file's name."""
     (query, query_stem), (target, target_stem) = _input(queries), _input(targets)
-    choices = _choices(options, result)
+    choices = _choices(queries, targets, options, result)
     heading = f"{query} against {target} · {', '.join(words for words, _ in choices)}"
     return heading, [query_stem, "vs", target_stem, *(short for _, short in choices)]
 
@@ -48,7 +48,9 @@ def _input(records: Sequence[Record]) -> tuple[str, str]:
     return names, names
 
 
-def _choices(options: AlignOptions, result: AlignResult) -> list[tuple[str, str]]:
+def _choices(
+    queries: Sequence[Record], targets: Sequence[Record], options: AlignOptions, result: AlignResult
+) -> list[tuple[str, str]]:
     """Return the words and the short form of each choice that decides the hits."""
     scoring = result.scoring
     scores = scoring.matrix or f"{scoring.match:+g}{scoring.mismatch:+g}"
@@ -58,7 +60,7 @@ def _choices(options: AlignOptions, result: AlignResult) -> list[tuple[str, str]
         short = f"{scores}_gaps{scoring.gap_open:g}-{scoring.gap_extend:g}"
     kind = ALPHABET_TITLES[result.alphabet], result.alphabet
     if result.translated:
-        words = translation(result.translated, options.strand, options.genetic_code)
+        words = describe_translation(queries, targets, result.translated, options)
         code = f"_code{options.genetic_code}" if options.genetic_code else ""
         strand = f"_{options.strand}" if options.strand != "both" else ""
         kind = words[0].upper() + words[1:], f"translated{code}{strand}"

@@ -31,7 +31,8 @@ _BY_MATRIX = ("protein", "translated")
 _GENOME_LETTERS = 20_000
 _MOST_TARGETS_LOOKED_AT = 50
 _CODE_CHOICES = labelled_choices(
-    {str(number): f"{number}. {code.name}" for number, code in GENETIC_CODES.items()}
+    {"": "As in the file, or standard"}
+    | {str(number): f"{number}. {code.name}" for number, code in GENETIC_CODES.items()}
 )
 
 

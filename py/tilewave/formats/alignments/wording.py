@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from tilewave.core.genetic_codes import genetic_code
 from tilewave.core.hits import Hit, crosses_origin, records_of, translated_side
 from tilewave.core.plurals import counted
 
@@ -10,12 +9,6 @@ from tilewave.core.plurals import counted
 def percent(count: int, total: int) -> str:
     """Only all reads 100.0%: two genomes with three differences are not identical."""
     return f"{100 if count == total > 0 else min(100 * (count / max(total, 1)), 99.9):.1f}%"
-
-
-def translation(side: str, strand: str, code_number: int | None) -> str:
-    """Return a phrase on how the query's or the target's DNA is read."""
-    frames = "six frames" if strand == "both" else f"the {strand} strand's three frames"
-    return f"the {side} translated in {frames} by genetic code {genetic_code(code_number).number}"
 
 
 def summary(hits: Sequence[Hit], n_queries: int) -> str:
