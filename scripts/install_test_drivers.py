@@ -15,7 +15,7 @@ adapters = wgpu.gpu.enumerate_adapters_sync()
 sys.exit(all(adapter.info["backend_type"].startswith("OpenGL") for adapter in adapters))
 """
 
-# Firefox has WebGL2 only with a display, and OpenGL for it.
+# Firefox has WebGL2 only with a display, and OpenGL for it. Its WebGPU runs on lavapipe.
 FIREFOX_PACKAGES = ["firefox-esr", "xvfb", "libegl1", "libgl1", "libgl1-mesa-dri", "libpci3"]
 
 
@@ -60,7 +60,7 @@ def main() -> None:
             "The tests need a GPU or a software Vulkan driver. Install Mesa's (lavapipe)."
         )
     if not (all(map(shutil.which, ["firefox-esr", "Xvfb"])) or apt_install(*FIREFOX_PACKAGES)):
-        print("Debian's firefox-esr and Xvfb are not here, so the Firefox test will be skipped.")
+        print("Debian's firefox-esr and Xvfb are not here, so the Firefox tests will be skipped.")
 
 
 if __name__ == "__main__":

@@ -21,5 +21,5 @@ jobs:
         with:
           node-version: 22
       # This also builds the wheel from a git URL, installs it, and runs the jobs and the page.
-      # Ubuntu has no firefox-esr package, so the Firefox test is skipped here.
+      # Ubuntu has no firefox-esr package, so the Firefox tests are skipped here.
       - run: make test

@@ -28,6 +28,30 @@ def test_batches_settle_at_a_tenth_of_a_second_and_never_overshoot(monkeypatch, 
     assert batches[-2:] == pytest.approx([0.1 * speed] * 2)
 
 
+@pytest.mark.parametrize("tick", [0.1, 0.12])
+@pytest.mark.parametrize("lags", [False, True])
+def test_a_wait_that_ends_only_on_a_timer_does_not_shrink_the_batches(monkeypatch, lags, tick):
+    """The queue does a million units a second, and is seen to have finished at the next tick."""
+    clock = SimpleNamespace(now=0.0, queue_ends=0.0, fence=0.0)
+    monkeypatch.setattr(pacing.time, "perf_counter", lambda: clock.now)
+
+    async def wait():
+        awaited, clock.fence = clock.fence if lags else clock.queue_ends, clock.queue_ends
+        clock.now = (max(awaited, clock.now) // tick + 1) * tick + 1e-9
+
+    async def drive():
+        pacer, batches = pacing.Pacer(wait, 100, lags), []
+        while sum(batches) < 30:
+            batches.append(pacer.room / 1e6)
+            assert len(batches) < 1000
+            clock.queue_ends = max(clock.queue_ends, clock.now) + batches[-1]
+            await pacer.spend(pacer.room)
+        return batches
+
+    assert max(asyncio.run(drive())) < 0.65
+    assert clock.now < 1.4 * 30
+
+
 @pytest.mark.parametrize("block_seconds", [0.23, 0.5, 2])
 def test_reading_a_result_midway_through_a_batch_does_not_inflate_the_next(
     monkeypatch, block_seconds

@@ -1,13 +1,17 @@
 """Stock Firefox on a virtual screen. Playwright cannot drive it, so Marionette does."""
 
+import inspect
 import json
 import os
 import shutil
 import subprocess
+import textwrap
 from contextlib import ExitStack, contextmanager
 
 from marionette_driver import By, Wait
 from marionette_driver.marionette import Marionette
+
+from support import wire
 
 FIREFOX, XVFB = shutil.which("firefox-esr"), shutil.which("Xvfb")
 PATIENCE_S = 90
@@ -15,6 +19,10 @@ PREFERENCES = {
     "marionette.port": 0,
     "browser.download.folderList": 2,
     "browser.download.alwaysOpenPanel": False,
+    # On Linux, WebGPU is off until it is asked for.
+    "dom.webgpu.enabled": True,
+    "dom.webgpu.workers.enabled": True,
+    "gfx.webgpu.ignore-blocklist": True,
     # No name resolves, and Firefox's own background services are off.
     "network.dns.disabled": True,
     "network.trr.mode": 5,
@@ -32,6 +40,12 @@ PREFERENCES = {
     "media.gmp-manager.updateEnabled": False,
 }
 SHOWN = "//*[@role='tabpanel' and not(@hidden)]"
+RUN_IN_WORKER = """
+const [request, done] = arguments;
+import(new URL("js/python.js", location))
+  .then((python) => python.call("testing.run", request))
+  .then(done, (error) => done(JSON.stringify({ traceback: String(error) })));
+"""
 
 
 def until(condition):
@@ -70,6 +84,15 @@ class Firefox:
     def says(self, words):
         self.find(f"{SHOWN}//*[not(self::option) and text()[contains(., '{words}')]]")
 
+    def in_worker(self, function):
+        """As the fixture of that name, once the harness is the open page."""
+        request = {"source": textwrap.dedent(inspect.getsource(function)), "args": wire.dumps({})}
+        answer = wire.loads(
+            self.driver.execute_async_script(RUN_IN_WORKER, [request], sandbox=None)
+        )
+        assert "traceback" not in answer, answer["traceback"]
+        return answer["value"]
+
     def save(self, button, suffix):
         self.press(button)
         path = finished_file(self.downloads, f"*{suffix}")
@@ -106,5 +129,6 @@ def open_firefox(folder):
         port = int(finished_file(profile, "MarionetteActivePort").read_text())
         driver = Marionette("127.0.0.1", port)
         driver.start_session()
+        driver.timeout.script = 3 * PATIENCE_S
         stack.callback(driver.delete_session)
         yield Firefox(driver, downloads)

@@ -59,6 +59,20 @@ async def check_late_readings():
         return [(await readings[stage].take()).tolist() for stage in (2, 0, 3)]
 
 
+async def check_work_behind_a_compilation():
+    """Return what an array holds after writes and two new kernels, queued without a wait."""
+    async with borrow_device() as device:
+        with device.arena() as arena:
+            numbers, source = arena.zeros(2, np.int32), np.array([5, 6], np.int32)
+            for operator in ("-=", "*="):
+                kernel = shader_of(ADD.replace("+=", operator))
+                device.run(kernel, "add", 2, numbers=numbers, amount=3)
+                device.write(numbers, source[:1], 1)
+                source += 10
+            reading = device.start_reading(numbers)
+        return (await reading.take()).tolist()
+
+
 @contextmanager
 def spare_gpus():
     """Lend new GPUs for a test to break, so that the usual ones keep their compiled kernels."""

@@ -11,6 +11,8 @@ BACKENDS = ("auto", "webgpu", "webgl2", "cpu")
 # WebGL2 exists only in the page.
 NATIVE_BACKENDS = tuple(name for name in BACKENDS if name != "webgl2")
 MEBIBYTE = 1 << 20
+# The stages in which a job stands still.
+COMPILING, AWAITING_WORKER = "Compiling for the GPU", "Waiting for a worker"
 
 
 @dataclass(frozen=True)

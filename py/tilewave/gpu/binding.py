@@ -88,6 +88,10 @@ class Binding(Protocol):
     adapter: Adapter
     max_buffer_bytes: int
 
+    @property
+    def is_compiling(self) -> bool:
+        """Whether the queued work is waiting for a kernel that compiles in the background."""
+
     def allocate(self, size: int, usage: Usage) -> Handle:
         """Return a buffer of zeros."""
 
@@ -101,7 +105,7 @@ class Binding(Protocol):
         """As `write`, for bytes that are made on the way."""
 
     def compile(self, label: str, code: str, entry_point: str) -> Handle:
-        """Return a compute pipeline."""
+        """Return a compute pipeline, which may be used at once."""
 
     def bind(self, pipeline: Handle, regions: Mapping[int, Region]) -> Handle:
         """Return a bind group with a region in each of the pipeline's slots."""

@@ -25,12 +25,12 @@ from tilewave.gpu.binding import (
 )
 from tilewave.host.page import import_module
 
-# Out of memory comes first: a buffer that could not be made also invalidates what uses it.
-_SCOPES = (
-    ("out-of-memory", GpuMemoryError, "The GPU is out of memory"),
-    ("validation", GpuValidationError, "The GPU refused a command"),
-    ("internal", GpuValidationError, "The GPU could not compile a kernel"),
-)
+_FAULTS = {
+    "lost": (DeviceLostError, "The GPU was lost"),
+    "out-of-memory": (GpuMemoryError, "The GPU is out of memory"),
+    "validation": (GpuValidationError, "The GPU refused a command"),
+    "internal": (GpuValidationError, "The GPU could not compile a kernel"),
+}
 # So much stays in the cache between being made and being sent.
 _FILLED_BYTES = 1 << 20
 
@@ -55,30 +55,33 @@ async def open_binding() -> "BrowserBinding":
         device = await adapter.requestDevice(_object(requiredLimits=limits))
     except JsException as error:
         raise BackendError(f"this browser refused a WebGPU device ({error.message})") from error
-    return BrowserBinding(adapter.info, device, await import_module("js/bridge/webgpu.js"))
+    module = await import_module("js/bridge/webgpu.js")
+    return BrowserBinding(adapter.info, device, module.Bridge.new(device))
 
 
 class BrowserBinding:
-    """Browsers report errors later, so error scopes stay open and are collected at every wait."""
+    """Calls return at once, and their errors arrive at the next fence."""
 
     def __init__(self, info: Any, device: Any, bridge: Any) -> None:
-        self._device, self._queue, self._bridge = device, device.queue, bridge
-        self._state = bridge.watchLoss(device)
+        self._device, self._bridge = device, bridge
         name = info.description or f"{info.vendor} {info.architecture}".strip() or "WebGPU adapter"
         self.adapter = Adapter(name, is_software=bool(getattr(info, "isFallbackAdapter", False)))
         self.max_buffer_bytes: int = min(
             device.limits.maxBufferSize, device.limits.maxStorageBufferBindingSize
         )
-        self._open_scopes()
+
+    @property
+    def is_compiling(self) -> bool:
+        return bool(self._bridge.isCompiling)
 
     def allocate(self, size: int, usage: Usage) -> Handle:
-        return self._bridge.allocate(self._device, size, int(usage))
+        return self._bridge.allocate(size, int(usage))
 
     def free(self, buffer: Handle) -> None:
-        buffer.destroy()
+        self._bridge.free(buffer)
 
     def write(self, buffer: Handle, offset: int, data: Bytes) -> None:
-        self._bridge.writeBuffer(self._queue, buffer, offset, data)
+        self._bridge.write(buffer, offset, data)
 
     def fill(self, region: Region, filler: Filler) -> None:
         piece = np.empty(min(region.size, _FILLED_BYTES), np.uint8)
@@ -88,15 +91,11 @@ class BrowserBinding:
             self.write(region.buffer, region.offset + at, part)
 
     def compile(self, label: str, code: str, entry_point: str) -> Handle:
-        module = self._device.createShaderModule(_object(label=label, code=code))
-        stage = {"module": module, "entryPoint": entry_point}
-        return self._device.createComputePipeline(
-            _object(label=label, layout="auto", compute=stage)
-        )
+        return self._bridge.compile(label, code, entry_point)
 
     def bind(self, pipeline: Handle, regions: Mapping[int, Region]) -> Handle:
         flat = (field for slot, region in regions.items() for field in (slot, *_fields(region)))
-        return self._bridge.bind(self._device, pipeline, *flat)
+        return self._bridge.bind(pipeline, *flat)
 
     def submit(self, commands: Sequence[Command]) -> None:
         flat: list[object] = []
@@ -108,24 +107,16 @@ class BrowserBinding:
                     flat += "copy", *_fields(source), target.buffer, target.offset
                 case Clear(region):
                     flat += "clear", *_fields(region)
-        self._bridge.submit(self._device, to_js(flat, depth=1, create_pyproxies=False))
+        self._bridge.submit(to_js(flat, depth=1, create_pyproxies=False))
 
     def fence(self) -> Fence:
-        done = self._queue.onSubmittedWorkDone()
-        caught = [self._device.popErrorScope() for _ in _SCOPES]
-        self._open_scopes()
+        outcome = self._bridge.fence()
 
         async def wait() -> None:
-            try:
-                # Cancelling a wait must not cancel futures that the browser will still settle.
-                *errors, _ = await asyncio.shield(asyncio.gather(*caught, done))
-            except JsException as rejection:
-                raise DeviceLostError(f"The GPU was lost: {rejection.message}") from rejection
-            if self._state.lost:
-                raise DeviceLostError(f"The GPU was lost: {self._state.message}")
-            for error, (_, exception, what) in zip(errors, _SCOPES, strict=True):
-                if error:
-                    raise exception(f"{what}: {error.message}")
+            # Cancelling a wait must not cancel futures that the browser will still settle.
+            if fault := await asyncio.shield(outcome()):
+                exception, what = _FAULTS[fault.kind]
+                raise exception(f"{what}: {fault.message}")
 
         return wait
 
@@ -142,7 +133,3 @@ class BrowserBinding:
 
     def close(self) -> None:
         self._device.destroy()
-
-    def _open_scopes(self) -> None:
-        for scope, _, _ in reversed(_SCOPES):
-            self._device.pushErrorScope(scope)

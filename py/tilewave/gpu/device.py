@@ -66,7 +66,10 @@ class Buffer:
 
 
 class Device:
-    """Records work in order, and submits it when something needs the outcome."""
+    """Records work in order, and submits it when something needs the outcome.
+
+    `on_compiling` is called before any wait for a kernel to compile.
+    """
 
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
@@ -74,6 +77,7 @@ class Device:
         self.max_buffer_bytes = min(binding.max_buffer_bytes, _MAX_BUFFER_BYTES)
         self._cache = BufferCache(binding)
         self.peak_bytes = 0
+        self.on_compiling: Callable[[], None] | None = None
         self._pipelines: dict[tuple[str, str], Handle] = {}
         self._bind_groups: dict[object, Handle] = {}
         self._commands: list[Command] = []
@@ -106,7 +110,9 @@ class Device:
         """Compile these kernels side by side, which is quicker than each at its first dispatch."""
         kernels = [(shader, name) for shader in shaders for name in shader.entry_points]
         missing = [each for each in kernels if (each[0].code, each[1]) not in self._pipelines]
-        list(map_in_order(self._pipeline, missing))
+        if missing:
+            self._announce_compiling()
+        list(map_in_order(self._compile, missing))
 
     def run(
         self, shader: Shader, entry_point: str, n_workgroups: int, **arguments: Buffer | int
@@ -116,7 +122,10 @@ class Device:
         A dispatch may be split, so kernels add `params.first_workgroup` to their workgroup's ID.
         As an argument, that is where to begin.
         """
-        pipeline, bindings, numbers = self._pipeline((shader, entry_point)), {}, {}
+        if (shader.code, entry_point) not in self._pipelines:
+            self._announce_compiling()
+            self._compile((shader, entry_point))
+        pipeline, bindings, numbers = self._pipelines[shader.code, entry_point], {}, {}
         for name, argument in arguments.items():
             if isinstance(argument, Buffer):
                 bindings[shader.bindings[name]] = argument.region
@@ -207,13 +216,14 @@ class Device:
         self.peak_bytes = max(self.peak_bytes, self.bytes_in_use)
         return whole
 
-    def _pipeline(self, kernel: tuple[Shader, str]) -> Handle:
+    def _compile(self, kernel: tuple[Shader, str]) -> None:
         shader, entry_point = kernel
-        key = (shader.code, entry_point)
-        if key not in self._pipelines:
-            label = f"{shader.name}:{entry_point}"
-            self._pipelines[key] = self._binding.compile(label, shader.code, entry_point)
-        return self._pipelines[key]
+        pipeline = self._binding.compile(f"{shader.name}:{entry_point}", shader.code, entry_point)
+        self._pipelines[shader.code, entry_point] = pipeline
+
+    def _announce_compiling(self) -> None:
+        if self.on_compiling is not None:
+            self.on_compiling()
 
     def _bind(self, pipeline: Handle, regions: dict[int, Region]) -> Handle:
         """A wave of tiles binds the same buffers thousands of times, and binding is slow."""
@@ -235,6 +245,8 @@ class Device:
 
     async def _wait_for(self, fence: Fence | None) -> None:
         """Earlier fences come first, so that a failure is reported before its consequences."""
+        if fence in self._fences and self._binding.is_compiling:
+            self._announce_compiling()
         while fence in self._fences:
             await self._fences.popleft()()
 

@@ -60,6 +60,8 @@ async def open_binding(place: int = 0) -> "NativeBinding":
 class NativeBinding:
     """Waits block the thread. Submissions are short, so the event loop is never held for long."""
 
+    is_compiling = False
+
     def __init__(self, device: Any, adapter: Adapter) -> None:
         self._device, self.adapter = device, adapter
         self._staging = staging.Staging(device, self.submit)

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from numpy.typing import NDArray
 
 from tilewave.core.errors import BackendError, InputError
-from tilewave.core.run import RunInfo, RunOptions
+from tilewave.core.run import AWAITING_WORKER, RunInfo, RunOptions
 from tilewave.core.version import __version__
 from tilewave.runtime.batches import split
 from tilewave.runtime.cluster_demand import Demand, task_key
@@ -107,7 +107,7 @@ class Cluster:
                 raise BackendError(
                     f"The cluster had no worker for {_PATIENCE_SECONDS} s. Start one and run again."
                 )
-            await self._session.report("Waiting for a worker", self._fraction)
+            await self._session.report(AWAITING_WORKER, self._fraction)
             await asyncio.sleep(_POLL_SECONDS)
 
     async def map(

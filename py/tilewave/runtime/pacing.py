@@ -5,6 +5,9 @@ from collections.abc import Awaitable, Callable
 
 _TARGET_SECONDS = 0.1
 _MAX_GROWTH = 16
+# Where even the quickest batch took long, as when a browser looks for finished work on a timer,
+# less work would be no quicker. Batches then aim at this multiple of it, up to a limit.
+_OVER_QUICKEST, _MAX_TARGET_SECONDS = 3, 0.3
 # A dispatch costs time however little it does, so it is charged at least this share of a batch.
 _MAX_DISPATCHES = 256
 # Much of a GPU idles as a dispatch ends, so a batch runs over by this share and does not split one.
@@ -24,7 +27,7 @@ class Pacer:
         self._wait, self._least_quota, self._lags = wait, least_quota, lags
         self._quota = float(least_quota)
         self._spent = self._spent_before = self._seconds_before = 0.0
-        self._started = time.perf_counter()
+        self._started, self._quickest = time.perf_counter(), float("inf")
 
     @property
     def room(self) -> float:
@@ -42,7 +45,10 @@ class Pacer:
         if self._lags:
             # Where a result was read in between, most of that batch ran before the last wait.
             finished, seconds = self._spent_before, max(seconds, self._seconds_before)
-        growth = min(_TARGET_SECONDS / max(seconds, 1e-6), _MAX_GROWTH)
+        if finished:
+            self._quickest = min(self._quickest, seconds)
+        target = min(max(_TARGET_SECONDS, _OVER_QUICKEST * self._quickest), _MAX_TARGET_SECONDS)
+        growth = min(target / max(seconds, 1e-6), _MAX_GROWTH)
         self._seconds_before = now - self._started
         self._quota = max(finished * growth, self._least_quota)
         self._spent_before, self._spent, self._started = self._spent, 0, now

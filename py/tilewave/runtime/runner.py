@@ -1,6 +1,8 @@
 """Runs a job to its end: after a fault with less memory, and then on the next backend."""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from tilewave.core.errors import (
     BackendError,
@@ -9,7 +11,7 @@ from tilewave.core.errors import (
     GpuValidationError,
     WrongAnswerError,
 )
-from tilewave.core.run import MEBIBYTE, RunInfo, RunOptions
+from tilewave.core.run import COMPILING, MEBIBYTE, Progress, RunInfo, RunOptions
 from tilewave.runtime.backends import TITLES, Backend, open_backend
 from tilewave.runtime.keeping import Keeper, make_room
 from tilewave.runtime.known_answer import KnownAnswer, require_known_answer
@@ -31,16 +33,18 @@ async def run_job(
     `keeper` has what the job kept from its last run. What others keep is released.
     """
     started, attempts = time.perf_counter(), _Attempts(options)
+    reporter = _Reporter(options.progress)
     while True:
         backend, has_begun = None, False
         try:
             async with open_backend(options.backend, attempts.given_up) as backend:
                 make_room(backend.device, keeper)
-                if known_answer is not None:
-                    await require_known_answer(backend, known_answer)
-                session = Session(backend.device, attempts.budget_on(backend), options.progress)
-                has_begun = True
-                await job.resume(session)
+                with reporter.watching(backend):
+                    if known_answer is not None:
+                        await require_known_answer(backend, known_answer)
+                    session = Session(backend.device, attempts.budget_on(backend), reporter.tell)
+                    has_begun = True
+                    await job.resume(session)
                 await session.report("Finished", 1)
         except _FAULTS as fault:
             if backend is None:
@@ -56,6 +60,28 @@ async def run_job(
                 tuple(attempts.recoveries),
                 backend.device.peak_bytes / MEBIBYTE if backend.device else 0,
             )
+
+
+class _Reporter:
+    """Passes a job's progress on, and says so when the job stands still for the GPU's compiler."""
+
+    def __init__(self, listener: Callable[[Progress], None] | None) -> None:
+        self._listener, self._fraction = listener, 0.0
+
+    def tell(self, progress: Progress) -> None:
+        self._fraction = progress.fraction
+        if self._listener is not None:
+            self._listener(progress)
+
+    @contextmanager
+    def watching(self, backend: Backend) -> Iterator[None]:
+        if (device := backend.device) is not None:
+            device.on_compiling = lambda: self.tell(Progress(COMPILING, self._fraction))
+        try:
+            yield
+        finally:
+            if device is not None:
+                device.on_compiling = None
 
 
 class _Attempts:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import isqrt
 from typing import Any
@@ -46,6 +46,7 @@ class GlContext:
     """Queues work in order. Faults are raised by the next `finish` or `read`.
 
     `max_texture_size` is the longest side that a texture may have, and may be lowered.
+    `on_compiling` is called before a program is compiled.
     """
 
     def __init__(self, bridge: Any) -> None:
@@ -54,6 +55,7 @@ class GlContext:
         self.max_texture_size: int = bridge.maxTextureSize
         self.bytes_in_use = 0
         self.peak_bytes = 0
+        self.on_compiling: Callable[[], None] | None = None
         self._programs: dict[tuple[str, str], int] = {}
 
     @property
@@ -132,6 +134,8 @@ class GlContext:
     ) -> None:
         sources = program.code, program.vertex_code
         if sources not in self._programs:
+            if self.on_compiling is not None:
+                self.on_compiling()
             self._programs[sources] = self._bridge.compile(program.name, *sources)
         handles = [target.handle for target in targets]
         # One string crosses to JavaScript far faster than its parts would.
