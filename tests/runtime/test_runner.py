@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 
 import tilewave
+from support.gpu_checks import spare_gpus
 from support.marker_cases import watched_chunks
 from tilewave import BackendError, TilewaveWarning
 from tilewave.core.errors import GpuMemoryError
 from tilewave.gpu import pool
 from tilewave.gpu.binding import Usage
 from tilewave.gpu.native import NativeBinding
+from tilewave.host import machine
 
 DENSE = np.random.default_rng(0).random((500, 60))
 LABELS = np.arange(500) % 3
@@ -39,6 +41,31 @@ def test_a_missing_backend_is_an_error_only_when_named(monkeypatch):
     assert run(backend="auto").run.reason == "no driver"
     with pytest.raises(BackendError, match="WebGPU is not available: no driver"):
         run()
+
+
+@pytest.mark.parametrize(
+    ("reported_gb", "budget"), [(3.7, 512), (7.6, 1024), (11.7, 1024), (15.3, 2048), (125, 2048)]
+)
+def test_the_default_budget_follows_the_memory_where_buffers_are_large(
+    monkeypatch, reported_gb, budget
+):
+    run()
+    monkeypatch.setattr(pool._idle[-1], "max_buffer_bytes", 2 << 30)
+    monkeypatch.setattr(machine, "_physical_bytes", lambda: int(reported_gb * 2**30))
+    assert run().run.max_memory_mb == budget
+    assert run(backend="cpu").run.max_memory_mb == min(budget, 1024)
+    assert run(max_memory_mb=4000).run.max_memory_mb == 4000
+
+
+def test_only_a_run_that_compiles_says_so():
+    first, second = [], []
+    with spare_gpus():
+        for heard in (first, second):
+            tilewave.align("GATTACA", "GATCACA", backend="webgpu", progress=heard.append)
+    assert first[0].stage == "Compiling for the GPU"
+    assert first[0].stage not in [each.stage for each in second]
+    fractions = [each.fraction for each in first]
+    assert fractions == sorted(fractions)
 
 
 def test_cancelling_stops_the_job_and_frees_its_memory():

@@ -9,14 +9,18 @@ from tilewave.core.run import MEBIBYTE
 from tilewave.gpu.device import Device
 from tilewave.gpu.pool import GPU_BACKENDS, borrow_context, borrow_device
 from tilewave.gpu.webgl2.context import GlContext
+from tilewave.host.machine import installed_memory_bytes
 
 TITLES = {"webgpu": "WebGPU", "webgl2": "WebGL2", "cpu": "CPU"}
 _CPU_BUDGET = 1024 * MEBIBYTE
 # WebGL2 says nothing of memory, and part of its work is held in the page's own 4 GB.
 _WEBGL2_BUDGET = 1024 * MEBIBYTE
 _MAX_GPU_BUDGET = 2048 * MEBIBYTE
-# WebGPU does not report free memory, but adapters with more of it allow larger buffers.
+# WebGPU does not report memory. Small buffers mean a small GPU, but on Windows none are small.
 _BUFFERS_PER_BUDGET = 4
+# A laptop's GPU works in ordinary memory, beside the system, the browser, the data and the result.
+_BUDGETS_PER_MEMORY = 8
+_ASSUMED_MEMORY = 8192 * MEBIBYTE
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,11 @@ class Backend:
 
     @property
     def default_budget(self) -> int:
+        memory = installed_memory_bytes() or _ASSUMED_MEMORY
+        return min(self._largest_budget, memory // _BUDGETS_PER_MEMORY)
+
+    @property
+    def _largest_budget(self) -> int:
         if self.device is None:
             return _CPU_BUDGET
         if isinstance(self.device, GlContext):
