@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from tilewave.core.errors import TilewaveError
 from tilewave.core.run import Progress
+from tilewave.core.time_left import TimeLeft, time_left_words
 from tilewave.host.files import UserFile
 
 if TYPE_CHECKING:
@@ -48,13 +49,17 @@ class Call:
         self.send = send
         self._stage: str | None = None
         self._quiet_until = 0.0
+        self._time_left = TimeLeft()
 
     def progress(self, progress: Progress) -> None:
         """Report progress, no faster than a page can show it. A new stage and the end always go."""
         now = time.monotonic()
         if now >= self._quiet_until or progress.stage != self._stage or progress.fraction >= 1:
             self._stage, self._quiet_until = progress.stage, now + PROGRESS_INTERVAL_SECONDS
-            self.send(asdict(progress))
+            news = asdict(progress)
+            if (seconds := self._time_left.seconds(progress)) is not None:
+                news |= {"seconds_left": seconds, "left": time_left_words(seconds)}
+            self.send(news)
 
 
 class Dispatcher:

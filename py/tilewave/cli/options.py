@@ -5,9 +5,11 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from tilewave.core.errors import list_names
 from tilewave.core.run import NATIVE_BACKENDS, Progress, RunInfo, RunOptions
+from tilewave.core.time_left import TimeLeft, time_left_words
 
 _ERASE_LINE = "\r\x1b[K"
 
@@ -25,7 +27,7 @@ def add_job_flags(parser: argparse.ArgumentParser, *, can_use_cluster: bool = Tr
         "--max-memory-mb",
         type=float,
         metavar="N",
-        help="working memory to stay within (default: from the device's limits)",
+        help="working memory to stay within (default: up to 2048, by the memory and the GPU)",
     )
     parser.set_defaults(scheduler=None)
     if can_use_cluster:
@@ -44,7 +46,7 @@ def run_options(arguments: argparse.Namespace) -> Iterator[RunOptions]:
     """Yield what those flags ask for. A terminal shows progress until the block ends."""
     on_terminal = sys.stderr.isatty()
     try:
-        progress = _show_progress if on_terminal else None
+        progress = partial(_show_progress, TimeLeft()) if on_terminal else None
         yield RunOptions(arguments.backend, arguments.max_memory_mb, progress, arguments.scheduler)
     finally:
         if on_terminal:
@@ -62,8 +64,10 @@ def describe_run(run: RunInfo) -> str:
     return sentence
 
 
-def _show_progress(progress: Progress) -> None:
-    _rewrite_line(f"{progress.fraction:4.0%} {progress.stage}")
+def _show_progress(time_left: TimeLeft, progress: Progress) -> None:
+    seconds = time_left.seconds(progress)
+    left = "" if seconds is None else f" ({time_left_words(seconds)})"
+    _rewrite_line(f"{progress.fraction:4.0%} {progress.stage}{left}")
 
 
 def _rewrite_line(text: str) -> None:

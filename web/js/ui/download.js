@@ -1,6 +1,6 @@
 import { el } from "./element.js";
 import { isLocked } from "./out-of-date.js";
-import { progressWords } from "./time-left.js";
+import { progressWords } from "./progress-words.js";
 
 // The browser goes on reading the address after the click, and never says when it is done.
 const KEEP_MS = 60_000;
@@ -37,7 +37,7 @@ export function downloadButton(label, { make, onError, savesOwnWork = false }) {
 }
 
 function progressBefore(button) {
-  const [making, describe, begun] = [new AbortController(), progressWords(), performance.now()];
+  const [making, begun] = [new AbortController(), performance.now()];
   const bar = el("progress", { "aria-label": "Download" });
   const words = el("span.hint", { "aria-hidden": "true" });
   const cancel = { type: "button", "aria-label": "Cancel download", onclick: () => making.abort() };
@@ -45,7 +45,7 @@ function progressBefore(button) {
 
   function onProgress(progress) {
     bar.value = progress.fraction;
-    words.textContent = describe(progress);
+    words.textContent = progressWords(progress);
     if (!element.isConnected && performance.now() - begun > QUIET_MS) button.before(element);
   }
 

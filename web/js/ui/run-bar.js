@@ -1,8 +1,10 @@
 import { el } from "./element.js";
+import { fasterGpuAdvice } from "./faster-gpu.js";
 import { outOfDateMark } from "./out-of-date.js";
-import { progressWords } from "./time-left.js";
+import { progressWords } from "./progress-words.js";
 
 const FINISHED = "Finished.";
+const LONG_RUN_SECONDS = 15;
 
 /**
  * Run, Cancel and progress, for the foot of a form: submitting the form awaits
@@ -21,7 +23,7 @@ export function runBar(form, { read, job, result, isQuick, onError }) {
   const mark = outOfDateMark(result);
   const request = () => JSON.stringify([inputsVersion, read()]);
   let ready = false;
-  let describe = null;
+  const advice = fasterGpuAdvice();
   const run = el("button.button.primary", { type: "submit" }, "Run");
   const cancel = el("button.button", { type: "button", onclick: () => running.abort() }, "Cancel");
   const bar = el("progress", { "aria-label": "Progress" });
@@ -33,6 +35,7 @@ export function runBar(form, { read, job, result, isQuick, onError }) {
     el("div.row", {}, run, cancel),
     bar,
     el("div.row", {}, stage, percent),
+    advice.element,
   );
 
   function update() {
@@ -50,7 +53,8 @@ export function runBar(form, { read, job, result, isQuick, onError }) {
     // Rewriting the same words would make a screen reader repeat them.
     if (stage.textContent !== progress.stage) stage.textContent = progress.stage;
     bar.value = progress.fraction;
-    percent.textContent = describe(progress);
+    percent.textContent = progressWords(progress);
+    if (progress.seconds_left > LONG_RUN_SECONDS) advice.offer();
   }
 
   function follow() {
@@ -61,7 +65,6 @@ export function runBar(form, { read, job, result, isQuick, onError }) {
 
   async function start(isAsked) {
     running = new AbortController();
-    describe = progressWords();
     onProgress({ stage: "Starting", fraction: 0 });
     update();
     if (isAsked) cancel.focus({ preventScroll: true });

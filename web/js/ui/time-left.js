@@ -21,10 +21,3 @@ function roughly(seconds) {
   if (seconds <= 90) return `${Math.round(seconds / 5) * 5} s`;
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
-
-/** Return a function from each `{fraction}` of one job to its percentage and the time left. */
-export function progressWords() {
-  const estimate = timeLeft();
-  return (progress) =>
-    [`${Math.floor(progress.fraction * 100)}%`, estimate(progress)].filter(Boolean).join(" · ");
-}
