@@ -147,16 +147,3 @@ def test_the_page_asks_which_way_a_table_lies(tab, tmp_path):
     tab.button("Rows are genes").click()
     expect(tab.panel.get_by_role("heading", name="which.csv")).to_be_visible()
     assert tab.panel.get_by_role("definition").all_inner_texts()[:2] == ["5", "3"]
-
-
-def test_time_left_follows_the_pace(new_page, server_url):
-    page = new_page()
-    page.clock.install(time=0)
-    page.goto(f"{server_url}harness/")
-    page.clock.pause_at(60)
-    page.evaluate("async () => { left = (await import('./js/ui/time-left.js')).timeLeft(); }")
-    said = []
-    for fraction in (0, 0.1, 0.2, 1):
-        said.append(page.evaluate("(fraction) => left({ fraction })", fraction))
-        page.clock.run_for(10_000)
-    assert said == ["", "about 90 s left", "about 80 s left", ""]

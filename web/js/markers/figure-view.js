@@ -1,7 +1,6 @@
 import { call } from "../python.js";
 import { downloadButton } from "../ui/download.js";
 import { el } from "../ui/element.js";
-import { timeLeft } from "../ui/time-left.js";
 
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 const EXPORT_SIZE = { width: 720, height: 520, isSaved: true };
@@ -99,10 +98,9 @@ export function figureView({ onPick, onError }) {
     stage.textContent = "Drawing…";
     bar.value = 0;
     setState("busy");
-    const estimate = timeLeft();
     function onProgress(progress) {
       bar.value = progress.fraction;
-      stage.textContent = [progress.stage, estimate(progress)].filter(Boolean).join(" · ");
+      stage.textContent = [progress.stage, progress.left].filter(Boolean).join(" · ");
     }
     try {
       const [data, { draw: drawFigure }, frame] = await Promise.all([

@@ -16,6 +16,7 @@ from tilewave.app.console.names import offered_names
 from tilewave.app.worker import Call, action
 from tilewave.core.errors import TilewaveError
 from tilewave.formats.wheels import project_of, read_wheel
+from tilewave.host.distribution import BundledPackages
 from tilewave.host.evaluation import evaluate, is_users
 from tilewave.host.packages import LocalWheels, micropip
 
@@ -26,6 +27,7 @@ _MODULES = {"np": np, "tilewave": tilewave, "micropip": micropip}
 _builtins = vars(builtins) | _MODULES
 _variables: dict[str, Any] = {"__name__": "__main__", "__builtins__": _builtins}
 _wheels = LocalWheels()
+_packages = BundledPackages()
 # A cancelled entry may still be cleaning up when the next one arrives.
 _turn = asyncio.Lock()
 
@@ -49,7 +51,10 @@ class _Output(io.TextIOBase):
 async def describe(call: Call) -> dict[str, Any]:
     names = [[name, each.about] for name, each in offered_names().items()]
     wheels = [{"file": file, "code": _install([file])} for file in await _wheels.file_names()]
-    return {"names": [*names, [", ".join(_MODULES), "Already imported"]], "wheels": wheels}
+    names.append([", ".join(_MODULES), "Already imported"])
+    if modules := sorted(await _packages.providers()):
+        names.append([", ".join(modules), "Loaded from this site when you import them"])
+    return {"names": names, "wheels": wheels}
 
 
 @action
@@ -70,6 +75,7 @@ async def run(call: Call, *, source: str, cancel_url: str) -> None:
         _variables.pop("__warningregistry__", None)
         try:
             with redirect_stdout(_Output(call, "out")), redirect_stderr(_Output(call, "warning")):
+                await _packages.load_imports(source)
                 value = await evaluate(source, _variables, cancel_url)
                 if value is not None:
                     _variables["_"] = value
