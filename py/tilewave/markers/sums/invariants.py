@@ -17,7 +17,7 @@ def require_consistent(sums: Sums, counts: Counts, contrast: Contrast) -> None:
     holds = (nonzero[0] == counts[:, 0]) & (unplaced >= 0)
     if contrast.sides == 1:
         # The untested cells hold the remaining ranks, which can be neither too low nor too high.
-        sizes = np.array([n_baseline - n_tested])
+        sizes = np.array([n_baseline - n_tested], np.int64)
         rank_sums = n_baseline * (n_baseline + 1) - rank_sums.sum(axis=0, keepdims=True)
         holds &= unplaced <= sizes[0]
         n_other = n_tested
