@@ -66,8 +66,8 @@ async def align(
             that chance could explain are marked `by_chance`.
         topology: "circular", "linear", or "auto" for what each record says of itself. An
             alignment that crosses a circle's origin is a hit for each side of it.
-        genetic_code: NCBI's number of the code by which DNA is translated. A change's effect goes by
-            its coding region's own code first. The default is the file's, or the standard one.
+        genetic_code: NCBI's number of the code by which DNA is translated. The default is the
+            file's, or the standard one. A change's effect goes by its gene's own code first.
         tile: A tile's side in cells. It never changes the result.
         scheme: "exact", or "classic": a cellular automaton that is not Smith-Waterman, since it
             also scores a match on a gap move. Its chains are the hits. It is local, takes no

@@ -107,8 +107,8 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
         "--genetic-code",
         type=int,
         metavar="N",
-        help="NCBI's number of the code by which DNA is translated, unless a coding region names "
-        "its own (default: 1, the standard code)",
+        help="NCBI's number of the code by which DNA is translated; a change's effect goes by its "
+        "gene's own code first (default: the file's, or else 1)",
     )
     flags.add_argument(
         "--tile", type=int, metavar="N", help="a tile's side in cells; never changes the result"
