@@ -60,6 +60,7 @@ def test_a_poor_base_neither_shows_nor_denies_a_change(traces):
     [row] = changes(traces(clone, poor=[350]), TARGET)
     assert (row.position, row.kind, row.effect) == (351, "unknown", "low quality")
     assert "Not covered: 351." in verdict(traces(clone, poor=[350]))
+    assert "Not covered: 351." in verdict(traces(reverse_complement(TARGET), poor=[249]))
     assert "at 351 (1 of 1 read)" in verdict(traces(TARGET, clone[100:], poor=[350]))
 
 

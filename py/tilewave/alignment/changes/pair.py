@@ -34,6 +34,8 @@ from tilewave.core.hits import Hit
 
 # A trace's difference counts from this Phred quality, as a FASTQ character.
 SURE_QUALITY = 33 + 20
+# Under this one, even a base that matches may be a mixed one that noise hides.
+_LEAST_QUALITY = 33 + 15
 # Pieces that stop this near to both ends of a linear target show that it is a circle, opened.
 _NEAR_END = 50
 _FEW_LETTERS = 6
@@ -99,6 +101,17 @@ class PairChanges:
         last = piece.query.item(run + 1) if run + 1 < len(piece.query) else len(self.query)
         at = max(min(at, last, len(self.query) - 1), 0)
         return self.query.flipped((at, at + 1), piece.strand)[0], piece
+
+    def poor_matches(self) -> Iterator[Span]:
+        """Yield the places where a trace agrees with the target, but too doubtfully to count."""
+        record = self.query.record
+        for piece in self.pieces if record.trace else ():
+            quality = np.frombuffer((record.quality or "")[:: piece.strand].encode(), np.uint8)
+            poor = np.flatnonzero(quality < _LEAST_QUALITY)
+            runs = piece.query.searchsorted(poor, "right") - 1
+            into = poor - piece.query[runs]
+            places = (piece.target[runs] + into)[(runs >= 0) & (into < piece.lengths[runs])]
+            yield from ((place, place + 1) for place in places.tolist())
 
     def nearest_piece(self, place: int) -> Piece:
         return min(

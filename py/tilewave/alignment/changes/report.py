@@ -45,6 +45,7 @@ class Listing(NamedTuple):
         if self.pair is None:
             return []
         unknown = [change[:2] for change in self.changes if change.kind == UNKNOWN]
+        unknown += self.pair.poor_matches()
         return outside(self.pair.uncovered + unknown, (0, len(self.pair.target)))
 
 
