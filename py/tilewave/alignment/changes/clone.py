@@ -189,9 +189,9 @@ class Clone:
         for change, found, reads in candidates:
             # An error at the same place disguises the change, so that read has no say.
             garbled = owners[(starts <= change.stop) & (stops >= change.start)].tolist()
-            depth = len(reads.difference(garbled) | found.keys())
+            depth, n_voting = len(reads), len(reads.difference(garbled) | found.keys())
             share = _SURE_SHARE if self._is_noisy else 1
-            if len(found) >= share * depth and change.kind != MIXED:
+            if len(found) >= share * n_voting and change.kind != MIXED:
                 bare = change if change.is_rearrangement else Change(*change[:5])
                 agreed.append(Finding(bare, list(found), depth, True))
             else:
