@@ -14,8 +14,10 @@
     }
   };
 
+  const isCalm = () => isIdle(labelled("Cells")) && !find(".run-bar .primary").disabled;
+
   const untilCalm = async () => {
-    await until(() => isIdle(labelled("Cells")) && !find(".run-bar .primary").disabled);
+    await until(isCalm);
     // As long as a person takes, by when the GPU's spare buffers have been freed.
     await new Promise((resolve) => setTimeout(resolve, 2200));
   };
@@ -27,7 +29,7 @@
 
   /** Time from `change` until `card` has been busy and is no longer, and one frame more. */
   const timed = async (card, change) => {
-    await untilCalm();
+    await until(isCalm);
     let hasBegun = false;
     const watcher = new MutationObserver(() => {
       hasBegun = true;
@@ -50,6 +52,8 @@
   };
 
   const question = async (change) => {
+    await untilCalm();
+    await act("forget_times");
     const seconds = await timed(labelled("Results"), change);
     if (!labelled("Marker genes").querySelector("tbody tr")) throw new Error("No table is shown.");
     return { seconds, ...(await act("note_answer")) };
@@ -88,8 +92,10 @@
       return question(() => send(new PointerEvent("pointerup", corner(100))));
     },
 
-    showGene(name) {
+    async showGene(name) {
+      await new Promise((resolve) => setTimeout(resolve, 500));
       set(labelled("Colour by"), "gene");
+      await until(isCalm);
       return timed(labelled("Cells"), () => set(labelled("Gene on the map"), name));
     },
 

@@ -71,16 +71,28 @@ def spread(seconds):
     return f"median {median(seconds):.3f} s of " + ", ".join(f"{each:.3f}" for each in seconds)
 
 
-def time_questions(page, data, backend):
+def ask(page, what, name, rounds):
+    answers = [page.call(name, turn) for turn in range(rounds)]
+    print(f"{what}: {spread([each['seconds'] for each in answers])}")
+    print(f"  of which the job: {spread([each['job_seconds'] for each in answers])}")
+    for part, (seconds, calls) in sorted(answers[-1]["parts"].items()):
+        print(f"    {part}: {seconds * 1000:.0f} ms in {calls} calls")
+    print(f"  {answers[-1]['ran_on']}", flush=True)
+
+
+def time_questions(page, data, backend, breakdown):
     page.choose_file(data.path)
     page.call("untilOpen", data.path.name)
     print(f"{data.shape[0]:,} cells x {data.shape[1]:,} genes")
     print(f"First run, from the file: {page.call('run'):.3f} s", flush=True)
-    for what, name in ("New grouping", "regroup"), ("New lasso", "lasso"):
-        answers = [page.call(name, turn) for turn in range(N_ROUNDS)]
-        print(f"{what}: {spread([each['seconds'] for each in answers])}")
-        print(f"  of which the job: {spread([each['job_seconds'] for each in answers])}")
-        print(f"  {answers[-1]['ran_on']}", flush=True)
+    ask(page, "New grouping", "regroup", N_ROUNDS)
+    ask(page, "New lasso", "lasso", N_ROUNDS)
+    if breakdown:
+        page.call("act", "time_parts", {})
+        ask(page, "New grouping, with its parts timed", "regroup", 2)
+        ask(page, "New lasso, with its parts timed", "lasso", 2)
+        page.call("act", "keep_spare_buffers", {"seconds": 60})
+        ask(page, "New grouping, with the GPU's spare buffers kept", "regroup", 3)
     print(f"A gene on the map: {spread([page.call('showGene', g) for g in data.genes[:N_ROUNDS]])}")
     same = page.call("act", "compare_with_fresh_runs", {"backend": backend})
     print(f"Same integers as a fresh run: {sum(same)} of {len(same)} answers", flush=True)
@@ -101,6 +113,9 @@ def time_map(page, path, n_cells):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_settings(parser, ["webgpu", "webgl2", "cpu"])
+    parser.add_argument(
+        "--breakdown", action="store_true", help="also time the parts of a question"
+    )
     settings = parser.parse_args()
     if not settings.browser:
         parser.error("name a Chromium with --browser")
@@ -124,7 +139,7 @@ def main():
             page.open((HERE / "in_page_questions.js").read_text())
             page.visit(f"{url}?backend={settings.backend}")
             page.call("untilReady")
-            time_questions(page, data, settings.backend)
+            time_questions(page, data, settings.backend, settings.breakdown)
             time_map(page, folder / "map.h5ad", n_cells)
         except NotRunError as error:
             sys.exit(str(error))

@@ -79,7 +79,7 @@ class Labels:
 
     def sizes(self) -> NDArray[np.intp]:
         """Return the number of cells under each name."""
-        return np.bincount(self.codes[self.codes != UNLABELLED], minlength=len(self.names))
+        return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.names) + 1)[1:]
 
 
 def _is_missing(value: object) -> bool:

@@ -44,6 +44,8 @@ def pooled(labels: Labels, sides: Iterable[str]) -> tuple[Labels, list[str]]:
                 )
         names.append(name)
     renamed = [side_of.get(name, name) for name in labels.names]
+    if len(known) == len(renamed) and tuple(renamed) == labels.names:
+        return labels, names
     code_of = {name: code for code, name in enumerate(dict.fromkeys(renamed))}
     # The extra item is where the code of an unlabelled cell, -1, points.
     codes = np.array([*map(code_of.get, renamed), UNLABELLED], np.int32)[labels.codes]

@@ -11,6 +11,8 @@ import { optionsStep } from "./options-step.js";
 import { resultView } from "./result-view.js";
 
 const UNSAVED = "Your edited labels are not exported yet, and other data would replace them.";
+// The longest that the map waits for a table, since both need Python.
+const TABLE_FIRST_MS = 400;
 const wordsFor = (files) => `Opening ${files.length === 1 ? files[0].name : "the files"}…`;
 
 export function mount(panel) {
@@ -20,6 +22,7 @@ export function mount(panel) {
   // The last run's matrix, and the kinds of test that are quick on it.
   let quick = { matrix: null, tests: [] };
   let usedColumns = [];
+  let onAnswer = () => {};
 
   const messages = notices();
   const data = dataStep({
@@ -33,7 +36,7 @@ export function mount(panel) {
   });
   const options = optionsStep({
     onTest: data.redescribe,
-    onColumn: (column) => cells.showColumn(column),
+    onColumn: (column) => cells.showColumn(column, nextAnswer()),
     onReadiness,
     onError: messages.onlyError,
   });
@@ -155,6 +158,13 @@ export function mount(panel) {
     return { ...matrix, options: { ...scale, preset: options.read().options.preset } };
   }
 
+  function nextAnswer() {
+    return new Promise((resolve) => {
+      onAnswer = resolve;
+      setTimeout(resolve, result.shownId() === null ? 0 : TABLE_FIRST_MS);
+    });
+  }
+
   /** What decides which values are loaded, and where. */
   function matrixOf({ matrix, max_memory_mb, options: { normalize, log_base, preset } }) {
     return JSON.stringify([matrix, max_memory_mb, normalize, log_base, preset, chosenBackend()]);
@@ -189,6 +199,8 @@ export function mount(panel) {
       inputs.disabled = false;
       result.element.ariaBusy = "false";
       result.setRunning(false);
+      // After the frame that shows the table.
+      requestAnimationFrame(() => setTimeout(onAnswer));
     }
   }
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tilewave.core.matrix import Block, Matrix
+from tilewave.gpu.device import Device
 from tilewave.markers.input.reader import TOTALLING, MatrixReader
 from tilewave.markers.sums.engine import Chunk, Counts, IrregularError, SumsEngine
 from tilewave.markers.sums.kept import KeptMatrix
@@ -73,7 +74,7 @@ class SpanPasses:
                         self._resident[lines] = block
                     await counter.add(block)
                 share = 0 if self.reader.sums_duplicates else 1 / len(self.span.blocks)
-                await self._advance(stage, _COUNTING * share)
+                await self._pass_block(stage, _COUNTING * share)
             return await counter.counts()
 
     async def _run_pass(self, chunks: list[Chunk], stage: str) -> None:
@@ -83,7 +84,7 @@ class SpanPasses:
             for lines in self.span.blocks:
                 with ExitStack() as transient:
                     await gatherer.add(await self._load(lines, transient))
-                await self._advance(stage, _GATHERING * block_share)
+                await self._pass_block(stage, _GATHERING * block_share)
             for index, chunk in enumerate(chunks):
                 self.store(chunk, await gatherer.reduce(index))
                 await self._advance(stage, _REDUCING * len(chunk.genes) / n_genes)
@@ -121,6 +122,13 @@ class SpanPasses:
         self._residency.close()
         if self.kept is not None:
             self.kept.clear()
+
+    async def _pass_block(self, stage: str, share: float) -> None:
+        """A block that a GPU has kept takes less time than a report would."""
+        if self.kept and self.kept.is_whole and isinstance(self.kept.device, Device):
+            self._done += share
+        else:
+            await self._advance(stage, share)
 
     async def _advance(self, stage: str, share: float) -> None:
         self._done += share

@@ -238,9 +238,10 @@ export function cellsCard({ source, onSelection, onEdit }) {
       if (selection.read().flat().some(isStale)) deselect();
       load();
     },
-    showColumn(name) {
+    /** Colour by a column, once the promise `when` has settled. */
+    showColumn(name, when) {
       colour.showColumn(name);
-      load();
+      when.then(load);
     },
     showGene(name) {
       colour.showGene(name);
