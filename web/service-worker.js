@@ -56,6 +56,15 @@ async function newestPage(request) {
   return Promise.race([fresh, new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, kept))]);
 }
 
+/** The Console's packages are not stored with the release, but when they are first used. */
 async function keptFile(request) {
-  return (await caches.match(request, { ignoreVary: true })) ?? fetch(request);
+  const kept = await caches.match(request, { ignoreVary: true });
+  if (kept) return kept;
+  const response = await fetch(request);
+  if (response.status === 200 && request.url.startsWith(CACHE)) {
+    const copy = response.clone();
+    // Without room to store it, it is fetched again next time.
+    await caches.open(CACHE).then((cache) => cache.put(request, copy).catch(() => {}));
+  }
+  return response;
 }

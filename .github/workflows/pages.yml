@@ -24,7 +24,7 @@ jobs:
         with:
           node-version: 22
       - run: pip install .
-      - run: tilewave build "$RUNNER_TEMP/site"
+      - run: tilewave build "$RUNNER_TEMP/site" --package scipy pandas
       - uses: actions/upload-pages-artifact@v3
         with:
           path: ${{ runner.temp }}/site

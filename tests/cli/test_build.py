@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from support.hosting import build_release
+from support.hosting import build_release, plain_host
 from support.wheels import real_wheels
+from tilewave.cli import packages
 from tilewave.cli.build import RECEIPT
 from tilewave.cli.main import main
+from tilewave.cli.site import site_folder
 
 SHADERS = Path(__file__).resolve().parents[2] / "shaders"
 
@@ -63,7 +65,8 @@ def test_wheels_are_bundled_apart_from_start_up_until_a_build_leaves_them_out(tm
     assert "pluggy" not in (site / "boot.json").read_text()
     later = build_release(tmp_path)
     assert not site.exists()
-    assert [path.read_text() for path in (later / "bundled").iterdir()] == ["[]"]
+    assert (later / "bundled/index.json").read_text() == "[]"
+    assert not list(later.glob("bundled/*.whl"))
 
 
 @pytest.mark.parametrize(
@@ -78,5 +81,39 @@ def test_wheels_are_bundled_apart_from_start_up_until_a_build_leaves_them_out(tm
 def test_a_bad_wheel_is_refused_before_anything_is_written(name, message, tmp_path, capsys):
     (tmp_path / name).write_text("not an archive")
     assert main(["build", str(tmp_path / "site"), "--wheel", str(tmp_path / name)]) == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "site").exists()
+
+
+def test_packages_come_with_their_dependencies_but_for_the_sites_own(monkeypatch):
+    with site_folder() as folder:
+        paths = [*folder.glob("vendor/pyodide/pyodide[.-][jl]*"), *folder.glob("wheels/*")]
+        site = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    monkeypatch.setattr(packages, "_fetch", lambda address, _: address.encode())
+    files = packages.fetch_packages(site, ["SciPy", "pandas"], None)
+    listing = json.loads(files.pop(packages.LISTING))
+    assert {"scipy", "pandas", "python-dateutil", "six"} <= set(listing["bundled"])
+    assert listing["installed"] == ["numpy"]
+    assert len(files) == len(listing["bundled"])
+    version = json.loads((SHADERS.parent / "package.json").read_text())["dependencies"]["pyodide"]
+    [address] = set(files.values())
+    assert re.fullmatch(rf"https://[\w.]+/pyodide/v{version}/full/", address.decode())
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "message"),
+    [
+        ("six", 1, "its hash differs"),
+        ("pytz", 1, "could not be fetched (HTTP Error 404"),
+        ("sklearn", 2, "Did you mean 'scikit-learn'"),
+    ],
+)
+def test_a_bad_package_is_refused_before_anything_is_written(
+    name, status, message, tmp_path, capsys
+):
+    (tmp_path / "six-1.17.0-py2.py3-none-any.whl").write_bytes(real_wheels()["pluggy"].read_bytes())
+    with plain_host(tmp_path) as host:
+        flags = ["--package", name, "--package-url", host.url]
+        assert main(["build", str(tmp_path / "site"), *flags]) == status
     assert message in capsys.readouterr().err
     assert not (tmp_path / "site").exists()

@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from tilewave.cli.packages import fetch_packages
 from tilewave.cli.release import lay_out
 from tilewave.cli.site import site_folder
 from tilewave.core.errors import InputError
@@ -31,6 +32,17 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         metavar="FILE",
         help="wheels that the Console can install",
     )
+    parser.add_argument(
+        "--package",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="packages of Pyodide's distribution for the Console, such as scipy and pandas",
+    )
+    parser.add_argument(
+        "--package-url", metavar="URL", help="a copy of that distribution to fetch them from"
+    )
     parser.set_defaults(run=run)
 
 
@@ -41,8 +53,11 @@ def run(arguments: argparse.Namespace) -> None:
     bundled = {f"bundled/{name}": content for name, content in listed.items()}
     with site_folder() as site:
         files = {name: (site / name).read_bytes() for name in _file_names(site)}
+    packages = {}
+    if arguments.package:
+        packages = fetch_packages(files, arguments.package, arguments.package_url)
     try:
-        _write_site(lay_out(files | bundled), folder)
+        _write_site(lay_out(files | bundled | packages, packages.keys() - files.keys()), folder)
     except OSError as error:
         raise InputError(
             f"Cannot write the site to {folder}: {error.strerror}. Choose another folder."
