@@ -19,7 +19,7 @@ WRONG_SCORES = ("let opened = here - open;", "let opened = here - open + 1;")
 @pytest.fixture(autouse=True)
 def _fresh_device_that_auto_takes(monkeypatch):
     monkeypatch.setattr(pool, "_idle", [])
-    monkeypatch.setattr(native_start, "Adapter", lambda name, is_software: Adapter(name, False))
+    monkeypatch.setattr(native_start, "Adapter", lambda name, *_: Adapter(name, False))
 
 
 @pytest.fixture

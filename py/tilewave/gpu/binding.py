@@ -21,6 +21,8 @@ DEFAULT_LIMITS = {
 }
 # Only sizes are raised to what the adapter offers: plans adapt to them, kernels need not.
 RAISED_LIMITS = ("maxBufferSize", "maxStorageBufferBindingSize")
+# The one optional feature. A kernel that uses it is only a quicker way to another's result.
+F16 = "shader-f16"
 
 Handle = Any
 Bytes = NDArray[np.uint8]
@@ -46,6 +48,7 @@ class Adapter:
 
     name: str
     is_software: bool
+    has_f16: bool = False
 
 
 @dataclass(frozen=True)

@@ -51,8 +51,10 @@ async def open_binding() -> "BrowserBinding":
     if not adapter:
         raise BackendError("this browser offers no WebGPU adapter")
     limits = {name: getattr(adapter.limits, name) for name in binding.RAISED_LIMITS}
+    features = [binding.F16] if adapter.features.has(binding.F16) else []
+    needs = _object(requiredFeatures=features, requiredLimits=limits)
     try:
-        device = await adapter.requestDevice(_object(requiredLimits=limits))
+        device = await adapter.requestDevice(needs)
     except JsException as error:
         raise BackendError(f"this browser refused a WebGPU device ({error.message})") from error
     module = await import_module("js/bridge/webgpu.js")
@@ -65,7 +67,8 @@ class BrowserBinding:
     def __init__(self, info: Any, device: Any, bridge: Any) -> None:
         self._device, self._bridge = device, bridge
         name = info.description or f"{info.vendor} {info.architecture}".strip() or "WebGPU adapter"
-        self.adapter = Adapter(name, is_software=bool(getattr(info, "isFallbackAdapter", False)))
+        is_software = bool(getattr(info, "isFallbackAdapter", False))
+        self.adapter = Adapter(name, is_software, bool(device.features.has(binding.F16)))
         self.max_buffer_bytes: int = min(
             device.limits.maxBufferSize, device.limits.maxStorageBufferBindingSize
         )

@@ -12,7 +12,7 @@ from wgpu.backends.wgpu_native.extras import set_instance_extras
 
 from tilewave.core.errors import BackendError
 from tilewave.gpu import vulkan
-from tilewave.gpu.binding import DEFAULT_LIMITS, RAISED_LIMITS, Adapter
+from tilewave.gpu.binding import DEFAULT_LIMITS, F16, RAISED_LIMITS, Adapter
 
 
 def open_device(place: int) -> tuple[Any, Adapter]:
@@ -26,10 +26,11 @@ def open_device(place: int) -> tuple[Any, Adapter]:
             name = f"{adapter.info['device']} #{index + 1}"
         limits = {_wgpu_name(limit): value for limit, value in DEFAULT_LIMITS.items()}
         limits |= {limit: adapter.limits[limit] for limit in map(_wgpu_name, RAISED_LIMITS)}
-        device = adapter.request_device_sync(required_limits=limits)
+        features = [F16] if F16 in adapter.features else []
+        device = adapter.request_device_sync(required_features=features, required_limits=limits)
     except RuntimeError as error:
         raise BackendError("no Vulkan, Metal or Direct3D 12 driver offers WebGPU") from error
-    return device, Adapter(name, is_software=adapter.info["adapter_type"] == "CPU")
+    return device, Adapter(name, adapter.info["adapter_type"] == "CPU", bool(features))
 
 
 def _peers_of(adapter: Any) -> list[Any]:
