@@ -15,7 +15,7 @@ async function mayHaveFasterGpu() {
 /** How to give the browser a faster GPU. `offer` shows it, on a computer where that may help. */
 export function fasterGpuAdvice() {
   const element = disclosure(
-    "Does this computer have a second GPU?",
+    "Do you have a second GPU?",
     el(
       "p.hint",
       {},
