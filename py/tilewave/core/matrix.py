@@ -1,6 +1,7 @@
 """A cells x genes matrix that is read a block at a time, wherever and however it is stored."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -62,6 +63,28 @@ class Block:
         if self.indices.min() < 0 or self.indices.max() >= self.width:
             raise InputError("The sparse matrix is damaged: an index lies outside its shape.")
 
+    def part(self, lines: range) -> "Block":
+        """Return a view of some lines, which count from the block's first."""
+        own = slice(lines.start, lines.stop)
+        if self.by_gene:
+            part = replace(self, genes=self.genes[own])
+        else:
+            part = replace(self, cells=self.cells[own])
+        if self.indices is None or self.pointers is None:
+            return replace(part, values=self.values[own.start * self.width : own.stop * self.width])
+        pointers = self.pointers[own.start : own.stop + 1]
+        span = slice(int(pointers[0]), int(pointers[-1]))
+        values, indices = self.values[span], self.indices[span]
+        return replace(part, values=values, indices=indices, pointers=pointers - pointers[0])
+
+    def sparse(self) -> tuple[NDArray[np.float32], NDArray[np.integer[Any]], NDArray[np.int64]]:
+        """Return the values, indices and pointers. A dense block's leave out its zeros."""
+        if self.indices is not None and self.pointers is not None:
+            return self.values, self.indices, self.pointers
+        kept = np.flatnonzero(is_nonzero(self.values))
+        pointers = kept.searchsorted(np.arange(self.n_lines + 1) * self.width)
+        return self.values[kept], kept % self.width, pointers.astype(np.int64)
+
     def summed(self) -> "Block":
         """Return the block with sorted lines and each cell's duplicate entries added up."""
         if self.indices is None or self.pointers is None or not len(self.values):
@@ -94,8 +117,7 @@ class Block:
     def nonzeros(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float32]]:
         """Return the cell, the gene and the value of each non-zero, in storage order."""
         block = self.summed()
-        # Comparing bits keeps subnormals, which some processors are set to read as zero.
-        kept = np.flatnonzero(block.values.view(np.uint32) << np.uint32(1))
+        kept = np.flatnonzero(is_nonzero(block.values))
         if block.indices is None or block.pointers is None:
             line, place = np.divmod(kept, self.width)
         else:
@@ -129,6 +151,9 @@ class Matrix(ABC):
     def line_starts(self) -> NDArray[np.int64]:
         """Return how many values are stored before each line, and then the total."""
         return np.arange(self.n_lines + 1, dtype=np.int64) * self.width
+
+    def expect(self, reads: Sequence[range]) -> None:  # noqa: B027
+        """Hear which reads come next, in order, so that they can be started early."""
 
     @abstractmethod
     async def read(self, lines: range) -> Block:
@@ -210,6 +235,12 @@ def read_at_once(matrix: Matrix, lines: range) -> Block:
         _may_wait.reset(before)
         reading.close()
     raise InputError("This matrix can be read only with await.")
+
+
+def is_nonzero(values: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Comparing bits keeps subnormals, which some processors are set to read as zero."""
+    found: NDArray[np.bool_] = values.view(np.uint32) << np.uint32(1) != 0
+    return found
 
 
 def as_float32(values: NDArray[Any]) -> NDArray[np.float32]:

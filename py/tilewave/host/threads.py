@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -14,14 +14,16 @@ Result = TypeVar("Result")
 Timer = threading.Timer | asyncio.TimerHandle
 
 HAS_THREADS = sys.platform != "emscripten"
-_N_CORES = (os.cpu_count() or 1) if HAS_THREADS else 1
+# A batch system or a container may allow a program only some of the machine's cores.
+_N_ALLOWED = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+N_CORES = (_N_ALLOWED or 1) if HAS_THREADS else 1
 
 
 def map_in_order(
     function: Callable[[Item], Result], items: Sequence[Item], max_threads: int = 32
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Like `map`, but threads work ahead of the caller, by one item each."""
-    n_threads = min(max_threads, _N_CORES, len(items))
+    n_threads = min(max_threads, N_CORES, len(items))
     if n_threads < 2:
         yield from map(function, items)
         return

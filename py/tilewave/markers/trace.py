@@ -12,7 +12,8 @@ from tilewave.gpu.webgl2.context import GlContext
 from tilewave.markers.methods.rank_sum import rank_sum_test
 from tilewave.markers.options import MarkerOptions
 from tilewave.markers.sums.contrast import Contrast, make_contrast
-from tilewave.markers.sums.cpu.engine import CpuEngine, SortedChunk, values_of
+from tilewave.markers.sums.cpu.entries import entries_of, values_of
+from tilewave.markers.sums.cpu.ranking import SortedGenes
 from tilewave.markers.sums.group_sums import GroupSums
 from tilewave.markers.sums.readbacks import GeneReadbacks, Readback
 from tilewave.markers.sums.webgl2.trace import trace_webgl2
@@ -61,13 +62,13 @@ class _GeneTraceJob:
 
 def _trace_cpu(block: Block, contrast: Contrast) -> GeneReadbacks:
     cells, _, nonzeros = block.nonzeros()
-    with CpuEngine(contrast).load(block) as entries:
-        keys, groups = np.divmod(entries, 1 << contrast.group_bits)
-        chunk = SortedChunk(entries, np.array([[len(entries)]]), contrast)
-        stages = [
-            Readback("upload", block.values, contrast.cell_groups),
-            Readback("pack", nonzeros, contrast.cell_groups[cells]),
-            Readback("sort", values_of(keys), groups),
-            Readback("rank", values_of(keys), groups, (chunk.rank()[0] + 1) / 2),
-        ]
-        return GeneReadbacks(stages, chunk.sums())
+    entries = np.sort(entries_of(block, contrast))
+    keys, groups = np.divmod(entries, 1 << contrast.group_bits)
+    gene = SortedGenes(entries, np.array([[len(entries)]]), contrast)
+    stages = [
+        Readback("upload", block.values, contrast.cell_groups),
+        Readback("pack", nonzeros, contrast.cell_groups[cells]),
+        Readback("sort", values_of(keys), groups),
+        Readback("rank", values_of(keys), groups, (gene.placements() + 1) / 2),
+    ]
+    return GeneReadbacks(stages, gene.sums())

@@ -44,6 +44,8 @@ class Footprint:
     narrow_width: int = 0
     # The share of the budget that a block may take.
     block_share: float = 1 / 32
+    # If this share of a matrix in memory fits, loading it for each pass is quicker than cutting it.
+    least_share_for_passes: float = 1
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tilewave.core.matrix import Block
 from tilewave.gpu.webgl2.context import GlContext
 from tilewave.markers.sums.contrast import Contrast
-from tilewave.markers.sums.cpu.engine import values_of
+from tilewave.markers.sums.cpu.entries import values_of
 from tilewave.markers.sums.readbacks import PADDING, GeneReadbacks, Readback
 from tilewave.markers.sums.webgl2.blocks import GlBlock
 from tilewave.markers.sums.webgl2.layout import lay_out

@@ -14,7 +14,7 @@ from tilewave.gpu.binding import Bytes
 from tilewave.gpu.device import Arena, Buffer, Device, Reading
 from tilewave.gpu.shader import load_shader
 from tilewave.markers.sums.contrast import Contrast
-from tilewave.markers.sums.cpu.engine import values_of
+from tilewave.markers.sums.cpu.entries import values_of
 from tilewave.markers.sums.engine import (
     Chunk,
     Counts,
@@ -25,6 +25,7 @@ from tilewave.markers.sums.engine import (
 )
 from tilewave.markers.sums.record import RECORD, Sums
 from tilewave.markers.sums.webgpu import stages
+from tilewave.markers.sums.webgpu.kernels import Kernels
 
 # Bitonic's passes grow with the square of the logarithm of a gene's entries; radix's do not grow.
 _RADIX_FROM_CELLS = 10_000
@@ -49,8 +50,8 @@ class GpuBlock:
 
 class WebGpuEngine:
     def __init__(self, device: Device, arena: Arena, contrast: Contrast, sort: str) -> None:
-        self.device, self.contrast = device, contrast
-        self._cell_groups = arena.upload(contrast.cell_groups)
+        self.device, self.contrast, self.kernels = device, contrast, Kernels(device)
+        self.cell_groups = arena.upload(contrast.cell_groups)
         self._has_uploaded = False
         self.row_sizes = arena.upload(contrast.row_sizes, np.uint32)
         automatic = "radix" if len(contrast.cell_groups) >= _RADIX_FROM_CELLS else "bitonic"
@@ -64,6 +65,7 @@ class WebGpuEngine:
             _NARROW_WIDTH,
             # Much of an upload's time goes on starting it.
             block_share=1 / 16,
+            least_share_for_passes=1 / 3,
         )
         names = "transpose", f"sort_{self.sort}", "rank", "rank_sum", "fold_change"
         device.compile(*(load_shader(f"markers/webgpu/{name}") for name in names))
@@ -110,7 +112,7 @@ class WebGpuEngine:
         def narrow(part: Bytes, first: int) -> None:
             own = unsigned[first // dtype.itemsize :][: len(part) // dtype.itemsize]
             # A stray index must not come inside the matrix by losing its upper half.
-            if own.max(initial=0) > highest:
+            if indices.dtype != dtype and own.max(initial=0) > highest:
                 raise IrregularError
             np.copyto(part.view(dtype)[: len(own)], own, "unsafe")
 
@@ -133,7 +135,7 @@ class WebGpuEngine:
             entries, cursor = arena.zeros(len(self.contrast.cell_groups), np.int64), arena.zeros(1)
             for block in (each for each in kept if gene in each.genes):
                 only = range(gene, gene + 1)
-                self.transpose("scatter", block, only, counters=cursor, entries=entries)
+                await self.transpose("scatter", block, only, counters=cursor, entries=entries)
             found = await self.device.read(entries)
         found = found[found != 0]
         return found.astype(np.int32), values_of(found >> 32)
@@ -144,14 +146,15 @@ class WebGpuEngine:
             self._has_uploaded = False
             await self.device.keep_pace()
 
-    def transpose(self, step: str, block: GpuBlock, genes: range, **buffers: Buffer) -> None:
-        self.device.run(
-            load_shader("markers/webgpu/transpose"),
+    async def transpose(self, step: str, block: GpuBlock, genes: range, **buffers: Buffer) -> None:
+        await self.kernels.run(
+            "transpose",
             step,
             -(-block.n_values // stages.TILE),
+            block.n_values,
             wanted_start=genes.start,
             wanted_end=genes.stop,
-            cell_groups=self._cell_groups,
+            cell_groups=self.cell_groups,
             sides=self.contrast.sides,
             is_checked=block.is_checked,
             **block.arguments,
@@ -173,7 +176,7 @@ class _GpuCounter:
             if not block.is_checked:
                 arena = transient.enter_context(self._engine.device.arena())
                 seen = arena.zeros(-(-block.n_places // 32))
-            self._engine.transpose(
+            await self._engine.transpose(
                 "count", block, self._genes, counters=self._counters, seen=seen, faults=self._faults
             )
         await self._engine.drain_uploads()
@@ -207,7 +210,7 @@ class _GpuGatherer:
     async def add(self, block: GpuBlock) -> None:
         for chunk, entries, cursors in zip(self._chunks, self._entries, self._cursors, strict=True):
             if block.genes.start < chunk.genes.stop and chunk.genes.start < block.genes.stop:
-                self._engine.transpose(
+                await self._engine.transpose(
                     "scatter", block, chunk.genes, counters=cursors, entries=entries
                 )
         await self._engine.drain_uploads()
@@ -225,7 +228,7 @@ class _GpuGatherer:
 
     async def _queue(self, arena: Arena, index: int) -> Buffer:
         engine, chunk, entries = self._engine, self._chunks[index], self._entries[index]
-        work = stages.ChunkStages(engine.device, arena, engine.contrast, chunk, entries)
+        work = stages.ChunkStages(engine.kernels, arena, engine.contrast, chunk, entries)
         # Every chunk asks for the largest one's size, so that they all get the same buffer back.
         spare = stages.allocate_entries(arena, max(each.shape[0] for each in self._entries))
         return await work.run(engine.sort, engine.row_sizes, spare)
