@@ -48,7 +48,7 @@ def test_block_is_van_elterens_test_on_every_backend(backend, reference):
 
 @pytest.mark.parametrize("layout", [*cases.LAYOUTS, "file"])
 def test_no_layout_or_place_for_the_strata_changes_a_score(layout, monkeypatch):
-    async def no_scratch(n_bytes):
+    def no_scratch(*_):
         raise NoScratchError("there is none")
 
     expected = wait(blocked_scores("cpu", "rest", "rows"))

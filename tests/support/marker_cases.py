@@ -49,10 +49,9 @@ class OnDisk:
         return self._array[span]
 
 
-def in_file(dense, reverse=False):
+def in_file(dense):
     """Return a CSR matrix as if in a file, and its values."""
-    cell, gene = np.nonzero(dense[:, ::-1] if reverse else dense)
-    gene = dense.shape[1] - 1 - gene if reverse else gene
+    cell, gene = np.nonzero(dense)
     values, pointers = OnDisk(dense[cell, gene]), cell.searchsorted(np.arange(len(dense) + 1))
     return SparseMatrix(values, OnDisk(gene), pointers, dense.shape), values
 

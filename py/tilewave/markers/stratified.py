@@ -160,8 +160,8 @@ class StratifiedJob:
         try:
             scratch = None
             if n_bytes > session.budget * _SHARE_IN_MEMORY:
-                scratch = await open_scratch(n_bytes)
-                self._scratch.push_async_callback(scratch.close)
+                files = open_scratch(n_bytes // 2, n_bytes // 2)
+                scratch = await self._scratch.enter_async_context(files)
             cells = [stratum.cells for stratum in self._strata]
             self._matrices = await split_cells(reader, cells, scratch, session.budget, report)
         except NoScratchError as error:

@@ -28,10 +28,47 @@ def test_a_file_beyond_the_budget_is_read_once_and_leaves_nothing(in_worker, har
         result = await tilewave.aio.rank_genes_groups(matrix, labels, max_memory_mb=0.4)
         expected = await cases.run_markers(dense, labels, "cpu")
         cases.assert_same_sums(cases.sums_of(result), cases.sums_of(expected))
-        return (values.n_read - n_sampled) / values.shape[0]
+        n_reads = (values.n_read - n_sampled) / values.shape[0]
+        # Strata go through scratch storage too, and each is then spilled in its turn.
+        options = {"block": np.arange(1000) % 2, "layout": "file"}
+        small, large = [
+            await cases.run_markers(dense, labels, "cpu", max_memory_mb=budget, **options)
+            for budget in (0.3, None)
+        ]
+        assert small.warnings == large.warnings
+        assert small.table("1")["scores"].tolist() == large.table("1")["scores"].tolist()
+        return n_reads
 
     assert in_worker(spilled) == 1
     assert harness.evaluate(LIST_SCRATCH) == 0
+
+
+def test_parts_that_grew_side_by_side_are_read_back_whole(in_worker):
+    async def round_trip():
+        import numpy as np
+
+        from tilewave.host.scratch import open_scratch
+
+        # More than one of the pieces that are read ahead, and appends that add nothing.
+        arrays = [np.arange(n, dtype=np.int32) * 3 for n in (0, 1_500_000, 7, 0, 1_000_001)]
+        async with open_scratch(1 << 20, 1 << 20) as files:
+            for file, bits in zip(files, (None, 9), strict=True):
+                for array in arrays:
+                    cut, rest = len(array) // 3, len(array) - len(array) // 3
+                    runs = np.array([[cut], [0], [0]]), np.array([[rest], [0], [cut]])
+                    await file.append(array, *runs, bits)
+                await file.finish()
+                halves = [np.split(array, [len(array) // 3]) for array in arrays]
+                for part, half in (0, 1), (2, 0), (0, 1):
+                    expected = np.concatenate([each[half] for each in halves])
+                    expected &= 511 if bits else -1
+                    for items in range(5), range(5, len(expected)):
+                        assert (
+                            await file.read(part, items) == expected[items.start : items.stop]
+                        ).all()
+        return True
+
+    assert in_worker(round_trip)
 
 
 def test_the_next_start_deletes_what_a_closed_tab_left(new_page, app_url):

@@ -1,7 +1,8 @@
-"""Files beyond the budget are read once, through scratch storage."""
+"""A matrix beyond the budget is cut into buckets: a file through scratch storage."""
 
 import asyncio
 import shutil
+import warnings
 import weakref
 from collections import namedtuple
 
@@ -10,11 +11,18 @@ import pytest
 
 import tilewave
 from support import marker_cases as cases
-from tilewave import TilewaveWarning
-from tilewave.core.matrix import DenseMatrix
+from tilewave import InputError, TilewaveWarning
+from tilewave.core.expression import Expression
+from tilewave.core.labels import Labels
+from tilewave.core.matrix import DenseMatrix, SparseMatrix
+from tilewave.core.run import RunOptions
 from tilewave.host import scratch
 from tilewave.markers.input import reader as source
+from tilewave.markers.input.scale import scale_of
 from tilewave.markers.input.value_sample import sample_lines
+from tilewave.markers.job import find_markers
+from tilewave.markers.options import MarkerOptions
+from tilewave.markers.sums.cpu.engine import CpuEngine
 from tilewave.runtime.blocking import wait
 
 RNG = np.random.default_rng(0)
@@ -33,13 +41,13 @@ def expected():
 @pytest.fixture(autouse=True)
 def opened(monkeypatch):
     """The scratch files of a test, which must all be closed by its end."""
-    files, open_scratch = [], scratch.open_scratch
+    files, open_scratch = [], scratch._open
 
-    async def watched(n_bytes):
-        files.append(await open_scratch(n_bytes))
+    async def watched(*sizes):
+        files.append(await open_scratch(*sizes))
         return files[-1]
 
-    monkeypatch.setattr(source, "open_scratch", watched)
+    monkeypatch.setattr(scratch, "_open", watched)
     monkeypatch.setattr(source, "_VALUES_PER_STEP", 9000)
     yield files
     assert all(file._file.closed for file in files)
@@ -56,15 +64,71 @@ def run(matrix, backend="cpu", **options):
     return tilewave.rank_genes_groups(matrix, LABELS, backend=backend, max_memory_mb=0.4, **options)
 
 
-@pytest.mark.parametrize("reverse", [False, True])
-def test_a_large_file_is_read_once(backend, expected, opened, reverse):
-    matrix, values = cases.in_file(DENSE, reverse)
+def csr(order, dense=DENSE):
+    """Return CSR arrays whose cells list their genes in this order."""
+    cell, gene = np.nonzero(dense)
+    keys = {"up": gene, "down": -gene, "any": np.random.default_rng(1).random(len(gene))}
+    gene = gene[np.lexsort((keys[order], cell))]
+    return dense[cell, gene], gene, cell.searchsorted(np.arange(len(dense) + 1))
+
+
+def matrix_of(values, genes, pointers, place):
+    arrays = map(cases.OnDisk, (values, genes)) if place == "file" else (values, genes)
+    return SparseMatrix(*arrays, pointers, DENSE.shape)
+
+
+@pytest.mark.parametrize("order", ["up", "down", "any"])
+def test_a_large_file_is_read_once(backend, expected, order):
+    matrix = matrix_of(*csr(order), "file")
+    values = matrix._values
     n_sampled = sampled(matrix, values)
     fractions = []
     result = run(matrix, backend, progress=lambda progress: fractions.append(progress.fraction))
     cases.assert_same_sums(cases.sums_of(result), expected)
-    assert (values.n_read - n_sampled, len(opened)) == (values.shape[0], 1)
+    assert values.n_read - n_sampled == values.shape[0]
     assert fractions == sorted(fractions)
+
+
+@pytest.mark.parametrize("order", ["up", "down", "any"])
+def test_a_matrix_in_memory_is_loaded_once_if_its_genes_are_in_order(order, opened, monkeypatch):
+    dense = np.tile(DENSE[:, 120:], 5)
+    arrays, loaded, load = csr(order, dense), [], CpuEngine.load
+    expected = cases.sums_of(wait(cases.run_markers(dense, LABELS, "cpu", normalize=True)))
+    monkeypatch.setattr(CpuEngine, "load", lambda *a: loaded.append(len(a[1].values)) or load(*a))
+    options = {"backend": "cpu", "max_memory_mb": 1.5, "normalize": True}
+    with warnings.catch_warnings(action="ignore"):
+        result = tilewave.rank_genes_groups(matrix_of(*arrays, "memory"), LABELS, **options)
+    cases.assert_same_sums(cases.sums_of(result), expected)
+    assert (sum(loaded) == len(arrays[0])) == (order != "any")
+    assert not opened
+
+
+@pytest.mark.parametrize("place", ["file", "memory"])
+def test_buckets_hide_no_fault_of_the_matrix(place, monkeypatch):
+    monkeypatch.setattr(source, "_LEAST_MEAN_RUN", 0)
+    values, genes, pointers = csr("up")
+    last = pointers[777] - 1
+    for stray in -1, 150, 1 << 16 | 149:
+        damaged = np.where(np.arange(len(genes)) == last, stray, genes)
+        with pytest.raises(InputError, match="index lies outside"):
+            wait(summed(matrix_of(values, damaged, pointers, place)))
+    twice, dense = genes.copy(), DENSE.copy()
+    twice[last] = twice[last - 1]
+    dense[776, genes[last - 1 : last + 1]] = values[last - 1] + values[last], 0
+    expected = cases.sums_of(wait(cases.run_markers(dense, LABELS, "cpu")))
+    cases.assert_same_sums(wait(summed(matrix_of(values, twice, pointers, place))), expected)
+    values[last] = np.nan
+    with pytest.raises(
+        InputError, match=f"NaN, first for gene '{genes[last]}' in cell at index 776"
+    ):
+        wait(summed(matrix_of(values, genes, pointers, place)))
+
+
+async def summed(matrix):
+    """Give the scale, so that no sample of the matrix meets a fault before the buckets do."""
+    data = Expression(matrix, list(map(str, range(matrix.n_genes))))
+    asked = Labels.of(LABELS), MarkerOptions(normalize=False), RunOptions("cpu", 0.4)
+    return cases.sums_of(await find_markers(data, *asked, await scale_of(DenseMatrix(DENSE))))
 
 
 def test_blocks_that_stay_on_the_gpu_leave_the_host():
@@ -87,7 +151,7 @@ def test_blocks_that_stay_on_the_gpu_leave_the_host():
 
 def test_a_dense_file_is_spilled_without_its_zeros(expected, opened):
     cases.assert_same_sums(cases.sums_of(run(cases.in_layout(DENSE, "dense file"))), expected)
-    assert opened[0]._size < DENSE.nbytes * 0.7
+    assert opened[0]._bounds[-1] == np.count_nonzero(DENSE)
 
 
 def test_without_room_the_passes_are_counted(expected, monkeypatch):
@@ -102,4 +166,4 @@ def test_without_room_the_passes_are_counted(expected, monkeypatch):
 def test_cancelling_deletes_the_scratch_file(opened):
     with pytest.raises(asyncio.CancelledError):
         run(cases.in_file(DENSE)[0], progress=lambda _: asyncio.current_task().cancel())
-    assert len(opened) == 1
+    assert opened

@@ -34,7 +34,7 @@ def test_gpu_memory_stays_within_the_budget(expected, layout, budget_mb):
 def test_passes_over_a_matrix_that_does_not_fit_are_announced(backend):
     reports = []
     options = {"backend": backend, "max_memory_mb": 0.7, "progress": reports.append}
-    tilewave.rank_genes_groups(cases.in_layout(DENSE, "csr"), LABELS, **options)
+    tilewave.rank_genes_groups(DENSE, LABELS, **options)
     assert any(re.search(r"pass 2 of \d+", report.stage) for report in reports)
     fractions = [report.fraction for report in reports]
     assert fractions == sorted(fractions)

@@ -1,58 +1,87 @@
-// Scratch files in the origin's private file system, for a worker.
+// Scratch files in the origin's private file system. host/scratch.py says what they hold.
 
+import { HelperPool } from "./helper-pool.js";
+import { ReadAhead } from "./read-ahead.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { withView } from "./view.js";
-
-const FOLDER = "tilewave-scratch";
 
 /** Deletes what a closed or crashed tab left. Another tab's open file is locked, and stays. */
 export async function sweepScratch() {
   try {
-    const folder = await (await navigator.storage.getDirectory()).getDirectoryHandle(FOLDER);
+    const folder = await scratchFolder();
     for (const name of await Array.fromAsync(folder.keys())) {
       await folder.removeEntry(name).catch(() => {});
     }
   } catch {
-    // There is no such folder, or no storage at all.
+    // There is no storage at all, as in a private window.
   }
 }
 
-/** Resolves to a new empty file, or to undefined where there is no storage (a private window). */
-export async function openScratch() {
-  try {
-    const root = await navigator.storage.getDirectory();
-    const folder = await root.getDirectoryHandle(FOLDER, { create: true });
-    const name = crypto.randomUUID();
-    const entry = await folder.getFileHandle(name, { create: true });
-    return scratchFile(await entry.createSyncAccessHandle(), () => folder.removeEntry(name));
-  } catch {
-    return undefined;
-  }
-}
+const copyOf = (array) => withView(array, (items) => items.slice());
 
-function scratchFile(handle, unlink) {
-  return {
-    /** Returns whether the quota allows this size. Chromium's own estimate never passes 10 GB. */
-    reserve(size) {
-      try {
-        handle.truncate(size);
-        return true;
-      } catch {
-        return false;
-      }
-    },
-    /** Returns whether all of the NumPy array was stored. */
-    write(array, at) {
-      try {
-        return withView(array, (bytes) => handle.write(bytes, { at }) === bytes.length);
-      } catch {
-        return false;
-      }
-    },
-    read: (array, at) => withView(array, (bytes) => handle.read(bytes, { at })),
-    remove() {
-      handle.close();
-      // Another tab's sweep may get there first.
-      return unlink().catch(() => {});
-    },
-  };
+/** One file, held by a helper. A method that can fail resolves to false if it does. */
+export class Scratch {
+  #helper = new HelperPool(new URL("scratch-helper.js", import.meta.url), 1);
+  #ahead = new ReadAhead(this.#helper);
+  #usedBuffers = []; // Fresh memory costs more than the copy that fills it.
+  #layout = {};
+
+  open() {
+    return this.#ask({ kind: "open" });
+  }
+
+  reserve(byteCount) {
+    return this.#ask({ kind: "reserve", byteCount });
+  }
+
+  /**
+   * Stores runs of a NumPy array's 32-bit items, end to end. With a `mask` they take 16 bits.
+   * The arrays may change at once.
+   */
+  async append(array, starts, lengths, mask) {
+    const items = withView(array, (source) => {
+      const used = this.#usedBuffers.pop();
+      // Arrays differ a little in length.
+      const room = Math.ceil(source.byteLength * 1.1);
+      const buffer = used?.byteLength >= source.byteLength ? used : new ArrayBuffer(room);
+      const copy = new Int32Array(buffer, 0, source.length);
+      copy.set(source);
+      return copy;
+    });
+    this.#layout.size = mask === undefined ? 4 : 2;
+    const request = {
+      kind: "append",
+      items,
+      mask,
+      starts: copyOf(starts),
+      lengths: copyOf(lengths),
+    };
+    const given = [items, request.starts, request.lengths].map((each) => each.buffer);
+    const { buffer, failure } = await this.#helper.ask(request, given);
+    this.#usedBuffers.push(buffer);
+    return !failure;
+  }
+
+  /** From now on, items `bounds[i]` to `bounds[i + 1]` are those stored from `places[i]` on. */
+  arrange(places, bounds) {
+    const request = { kind: "arrange", places: copyOf(places), bounds: copyOf(bounds) };
+    this.#layout.shape = [request.bounds.at(-1)];
+    this.#usedBuffers = [];
+    this.#ask(request);
+  }
+
+  /** As ReadAhead's. */
+  fetch(start, stop) {
+    return this.#ahead.fetch("", this.#layout, start, stop).catch(() => false);
+  }
+
+  async remove() {
+    // This fails if another tab's sweep gets there first.
+    await this.#ask({ kind: "remove" });
+    this.#ahead.close();
+  }
+
+  async #ask(request) {
+    return !(await this.#helper.ask(request)).failure;
+  }
 }

@@ -1,15 +1,18 @@
 """Reads a matrix for a marker job, and normalises it if asked."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import AsyncExitStack
 
 import numpy as np
 
 from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
 from tilewave.core.matrix import Block, Floats, Matrix
-from tilewave.host.scratch import NoScratchError, ScratchFile, open_scratch
+from tilewave.host.scratch import NoScratchError, open_scratch
+from tilewave.host.threads import map_in_order
+from tilewave.markers.input.buckets import Buckets, BucketsInMemory
 from tilewave.markers.input.normalize import cell_totals, normalized
-from tilewave.markers.input.spill import BYTES_PER_VALUE, Spill
+from tilewave.markers.input.spill import Spill
 from tilewave.runtime.batches import split
 
 TOTALLING = "Adding up each cell's counts"
@@ -19,6 +22,10 @@ TOTALLING_SHARE = 0.3
 _VALUES_PER_STEP = 4 << 20
 # Dense files are mostly zeros too, and those are not spilled.
 _DENSE_SHARE = 0.25
+# With shorter runs, the table of them would be too large a share of the matrix's own size.
+_LEAST_MEAN_RUN = 4
+# Sixteen threads read a matrix in memory at once, and a read may have to convert its values.
+_BUDGET_PER_VALUE = 256
 
 Report = Callable[[float], Awaitable[None]]
 
@@ -33,7 +40,7 @@ def steps_through(
 
 
 class MatrixReader:
-    """`parts` cover the genes in order: the matrix itself, or the buckets it was spilled into.
+    """Its parts cover the genes in order: the matrix itself, or the buckets it was cut into.
 
     A matrix that is some genes of a larger one comes with that one's `totals`.
     """
@@ -42,18 +49,21 @@ class MatrixReader:
         self, expression: Expression, normalize: bool, totals: Floats | None = None
     ) -> None:
         self.expression, self.normalizes = expression, normalize
-        self.parts: Sequence[Matrix] = [expression.matrix]
         # Adding up duplicates is slow, so it starts only once an engine has met one.
         self.sums_duplicates = False
         self.why_not_spilled = ""
-        self._scratch: ScratchFile | None = None
+        self._scratch = AsyncExitStack()
+        self._cut: Spill | BucketsInMemory | None = None
+        self.may_cut = not expression.matrix.by_gene
         self._cell_totals = totals
 
     @property
-    def may_spill(self) -> bool:
-        matrix = self.expression.matrix
-        is_untried = self._scratch is None and not self.why_not_spilled
-        return is_untried and matrix.is_in_file and not matrix.by_gene
+    def part_genes(self) -> list[range]:
+        whole = range(self.expression.matrix.n_genes)
+        return [whole] if self._cut is None else self._cut.buckets.genes
+
+    async def open_part(self, number: int) -> Matrix:
+        return self.expression.matrix if self._cut is None else await self._cut.open(number)
 
     @property
     def needs_totals(self) -> bool:
@@ -65,23 +75,47 @@ class MatrixReader:
         n_values = int(matrix.line_starts()[-1])
         return int(n_values * (_DENSE_SHARE if n_values == matrix.n_cells * matrix.n_genes else 1))
 
-    async def spill(self, share_that_fits: float, report: Report) -> None:
-        """Read the matrix into buckets of genes, or set `why_not_spilled`."""
+    async def cut(self, share_that_fits: float, budget: int, report: Report) -> None:
+        """Try to cut the matrix into buckets. If a file cannot be, `why_not_spilled` says why."""
         matrix = self.expression.matrix
+        buckets = Buckets(matrix.n_genes, share_that_fits)
+        if matrix.is_in_file:
+            await self._spill(buckets, report)
+        else:
+            await self._find_runs(buckets, budget, report)
+        self.may_cut = False
+
+    async def _spill(self, buckets: Buckets, report: Report) -> None:
+        n_cells = self.expression.matrix.n_cells
+        sizes = Spill.file_sizes(self.expected_nonzeros(), n_cells, buckets)
         try:
-            self._scratch = await open_scratch(self.expected_nonzeros() * BYTES_PER_VALUE)
-            spill = Spill(matrix, self._scratch, share_that_fits)
-            await self.read_through(report, spill.add)
+            async with AsyncExitStack() as scratch:
+                files = await scratch.enter_async_context(open_scratch(*sizes))
+                spill = Spill(n_cells, buckets, files)
+                await self.read_through(report, spill.add)
+                await spill.finish()
+                self._cut, self._scratch = spill, scratch.pop_all()
         except NoScratchError as error:
             self.why_not_spilled = str(error)
-        else:
-            self.parts = spill.buckets
-        finally:
-            if self.parts[0] is matrix:
-                await self.aclose()
+
+    async def _find_runs(self, buckets: Buckets, budget: int, report: Report) -> None:
+        matrix = self.expression.matrix
+        if matrix.line_starts()[-1] < _LEAST_MEAN_RUN * matrix.n_cells * len(buckets.genes):
+            return
+        most_values = min(budget // _BUDGET_PER_VALUE + 1, 2 * _VALUES_PER_STEP)
+        found = BucketsInMemory(matrix, buckets, steps_through(matrix, most_values=most_values))
+        share = 0.5 if self.normalizes else 1
+        outcomes = map_in_order(found.find_runs, found.steps, max_threads=16)
+        for cells, has_runs in zip(found.steps, outcomes, strict=True):
+            if not has_runs:
+                return
+            await report(share * cells.stop / matrix.n_cells)
+        if self.normalizes:
+            await self.read_through(lambda done: report(share + (1 - share) * done))
+        self._cut = found
 
     async def read_through(
-        self, report: Report, use: Callable[[Block], None] | None = None
+        self, report: Report, use: Callable[[Block], Awaitable[None]] | None = None
     ) -> None:
         """Pass over the matrix once, taking the totals of its cells if they will be needed."""
         matrix = self.expression.matrix
@@ -91,7 +125,7 @@ class MatrixReader:
             if adds_up:
                 totals[block.cells.start : block.cells.stop] += cell_totals(block)
             if use is not None:
-                use(block)
+                await use(block)
             await report(lines.stop / matrix.n_lines)
         if adds_up:
             self._cell_totals = totals
@@ -107,15 +141,14 @@ class MatrixReader:
         return normalized(block, self._cell_totals[block.cells.start : block.cells.stop])
 
     async def aclose(self) -> None:
-        if self._scratch is not None:
-            scratch, self._scratch = self._scratch, None
-            await scratch.close()
+        await self._scratch.aclose()
 
     async def describe_not_finite(self, first_gene: int) -> InputError:
         """Return the error that names the first gene, and its first cell, with such a value."""
         found: list[tuple[int, int, bool]] = []
-        for part in self.parts:
-            if not found and part.first_gene + part.n_genes > first_gene:
+        for number, genes in enumerate(self.part_genes):
+            if not found and genes.stop > first_gene:
+                part = await self.open_part(number)
                 for lines in steps_through(part):
                     found += _first_not_finite(await part.read(lines))
                     if found and part.by_gene:

@@ -104,6 +104,12 @@ class Planner:
         """Return the share of a span that could stay loaded."""
         return (self._room * self._footprint.resident_share - span.block_bytes) / span.n_bytes
 
+    def should_cut(self, span: GeneSpan) -> bool:
+        """Whether buckets of genes are quicker than passes over this span, which is all cells."""
+        if span.is_resident or self._matrix.is_in_file:
+            return not span.is_resident
+        return self.share_that_fits(span) < self._footprint.least_share_for_passes
+
     def schedule(self, span: GeneSpan, counts: Counts) -> tuple[list[list[Chunk]], bool]:
         """Return the passes for a counted span, and whether its blocks can stay loaded."""
         footprint, contrast = self._footprint, self._contrast

@@ -18,8 +18,9 @@ from tilewave.markers.sums.plan import GeneSpan, Planner
 from tilewave.markers.sums.record import Sums
 from tilewave.runtime.session import Session
 
-# The share of a job's time that spilling takes, roughly.
-_SPILLING = 0.7
+# Cutting a matrix into buckets, and roughly the share of a job's time that this takes.
+_SPILLING = "Reading the file into scratch storage", 0.4
+_FINDING_RUNS = "Reading the matrix", 0.1
 _RECORDS_PER_THREAD = 1 << 18
 
 
@@ -92,8 +93,9 @@ class SummingJob:
                 await self._prepare(planner, session)
             if whole is not None:
                 await take(self._matrix, whole, planner)
-            for part in self.reader.parts:
-                if part.first_gene + part.n_genes > self._next_gene:
+            for number, genes in enumerate(self.reader.part_genes):
+                if genes.stop > self._next_gene:
+                    part = await self.reader.open_part(number)
                     planner = planner_of(part)
                     for span in planner.spans(self._next_gene):
                         await take(part, span, planner)
@@ -116,17 +118,21 @@ class SummingJob:
         """Make the pass over the whole matrix that comes before any gene, if one is needed."""
 
         def reporter(stage: str, share: float) -> Report:
-            self._prepared = share
-            return lambda fraction: session.report(stage, share * fraction)
+            async def report(fraction: float) -> None:
+                self._prepared = share * fraction
+                await session.report(stage, self._prepared)
+
+            return report
 
         if self.reader.needs_totals:
             await self.reader.read_through(reporter(TOTALLING, TOTALLING_SHARE))
-        elif self.reader.may_spill and self.options.mode != "standard":
+        elif self.reader.may_cut and self.options.mode != "standard":
             (span,) = planner.spans(self._next_gene)
-            if not span.is_resident:
-                report = reporter("Reading the file into scratch storage", _SPILLING)
-                await self.reader.spill(planner.share_that_fits(span), report)
-                self._prepared *= not self.reader.why_not_spilled
+            if planner.should_cut(span):
+                stage = _SPILLING if self._matrix.is_in_file else _FINDING_RUNS
+                await self.reader.cut(
+                    planner.share_that_fits(span), session.budget, reporter(*stage)
+                )
 
     def store(self, chunk: Chunk, sums: Sums) -> None:
         def keep(genes: range) -> None:

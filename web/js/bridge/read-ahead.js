@@ -19,7 +19,8 @@ export class ReadAhead {
 
   /**
    * Resolves to a function that copies these rows into a NumPy array of bytes, once.
-   * `dataset` is as h5wasm describes it. The array comes last, as a cancelled read has none.
+   * `dataset` has a `shape`, the `size` of an item and perhaps `chunks`, as h5wasm gives them.
+   * The array comes last, as a cancelled read has none.
    */
   async fetch(path, dataset, start, stop) {
     const cut = cutOf(path, dataset);
@@ -64,7 +65,8 @@ export class ReadAhead {
   #ask({ path, rows, rowShape, rowBytes, pieceRows }, start) {
     const count = Math.min(pieceRows, rows - start);
     const request = { path, shape: [count, ...rowShape], start, byteCount: count * rowBytes };
-    const answer = this.#helpers.ask({ ...request, reusable: this.#usedBuffers.pop() });
+    const reusable = this.#usedBuffers.pop();
+    const answer = this.#helpers.ask({ ...request, reusable }, reusable ? [reusable] : []);
     return { start, stop: start + count, answer, readers: 0 };
   }
 
