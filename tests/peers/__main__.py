@@ -9,7 +9,7 @@ import sys
 from contextlib import closing
 
 from race import Race, add_settings
-from rows import MISSED, ROWS, lines_of
+from rows import MISSED, ONLY_IF_NAMED, ROWS, lines_of
 
 WIDTHS = (14, 28, 46, 28, 0)
 
@@ -17,7 +17,8 @@ WIDTHS = (14, 28, 46, 28, 0)
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="python tests/peers", description=__doc__)
     add = parser.add_argument
-    add("--only", nargs="+", choices=ROWS, default=list(ROWS), metavar="ROW", help=", ".join(ROWS))
+    usual = [name for name in ROWS if name not in ONLY_IF_NAMED]
+    add("--only", nargs="+", choices=ROWS, default=usual, metavar="ROW", help=", ".join(ROWS))
     add("--scanpy", action="store_true", help="also time scanpy, which takes minutes")
     add_settings(parser, ["webgpu", "cpu"])
     return parser.parse_args()

@@ -26,7 +26,7 @@ async def time_workload(call, *, name, scale, backend):
 
 
 @action
-async def time_file(call, *, backend, genes, groups):
+async def time_file(call, *, backend, budget, genes, groups):
     """Time from opening the file to every table. The caller checks the scores."""
     scores = []
 
@@ -44,5 +44,5 @@ async def time_file(call, *, backend, genes, groups):
         return Outcome(result.run, gather_scores)
 
     workload = Workload("", call.files[0].size / 1e6, "MB/s", run)
-    measured = await measure("h5ad", workload, RunOptions(backend))
+    measured = await measure("h5ad", workload, RunOptions(backend, budget))
     return asdict(measured) | {"scores": scores}

@@ -24,7 +24,7 @@ class MarkerData:
         self.reference, self.shape = experiment.reference, (len(codes), experiment.n_genes)
         matrix = sparse.csr_matrix(experiment.csr, self.shape)
         self.n_bytes = matrix.data.nbytes + matrix.indices.nbytes
-        self.path = folder / f"{workload}.h5ad"
+        self.path = folder / f"{workload}-{scale:g}.h5ad"
         self._write(matrix, codes)
 
         rng = np.random.default_rng(0)

@@ -24,7 +24,7 @@ def measure(name, race):
     data = race.data("expression")
     with race.page("harness/blank.html") as page:
         page.choose_file(data.path)
-        measured = race.markers_in_page(page)
+        measured = race.markers_in_page(page, budget=race.settings.max_memory_mb)
     size = f"{data.shape[0]:,} cells in a file of {data.path.stat().st_size / 1e9:.3g} GB"
     return Measurement(**measured | {"size": size})
 
@@ -33,6 +33,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="+", choices=[FROM_FILE, *WORKLOADS])
     add_settings(parser, ["webgpu", "webgl2", "cpu"])
+    parser.add_argument("--max-memory-mb", type=float, metavar="MB", help="the budget for h5ad")
     settings = parser.parse_args()
     with closing(Race(settings)) as race:
         for name in settings.workloads:

@@ -52,10 +52,10 @@ class Race:
     def start_row(self):
         self._deadline = time.monotonic() + self.settings.timeout
 
-    def data(self, workload):
-        if workload not in self._data:
-            self._data[workload] = MarkerData(workload, self.settings.scale, self._folder)
-        return self._data[workload]
+    def data(self, workload, times=1):
+        if (key := (workload, times)) not in self._data:
+            self._data[key] = MarkerData(workload, times * self.settings.scale, self._folder)
+        return self._data[key]
 
     def prepare(self, workload, *names):
         """Let these tools be imported while the workload is made, and wait for all of it."""
@@ -66,25 +66,29 @@ class Race:
             with suppress(NotRunError):
                 process.wait_until_ready(self._deadline)
 
-    def markers(self, tool, workload, is_new=False):
+    def markers(self, tool, workload, is_new=False, times=1, backend=None):
         """Return a tool's checked timing. With `is_new`, its process had done nothing before."""
-        if (known := self._timings.get((tool, workload))) and (known.is_new or not is_new):
+        backend = backend or self.settings.backend
+        key = tool, workload, times, backend
+        if (known := self._timings.get(key)) and (known.is_new or not is_new):
             return known
-        process, data = self._process(tool, is_new), self.data(workload)
-        timing = process.run(self._deadline, tools.time_markers, tool, data, self.settings.backend)
+        process, data = self._process(tool, is_new), self.data(workload, times)
+        timing = process.run(self._deadline, tools.time_markers, tool, data, backend)
         data.require_right(timing.label, timing.scores)
-        self._timings[tool, workload] = timing
+        self._timings[key] = timing
         runs = ", ".join(f"{seconds:.3f}" for seconds in timing.runs)
-        self.notes.append(f"{workload}, {timing.label}: runs of {runs} s")
+        self.notes.append(f"{workload} x {times}, {timing.label}: runs of {runs} s")
         return timing
 
     def parasail_gcups(self):
         return self._process("parasail").run(self._deadline, tools.time_parasail)
 
-    def markers_in_page(self, page):
-        data = self.data("expression")
-        asked = {"backend": self.settings.backend, "genes": data.genes, "groups": data.groups}
-        measured = page.call("act", "time_file", asked)
+    def markers_in_page(self, page, times=1, backend=None, budget=None):
+        data = self.data("expression", times)
+        asked = {"backend": backend or self.settings.backend, "budget": budget}
+        measured = page.call(
+            "act", "time_file", asked | {"genes": data.genes, "groups": data.groups}
+        )
         data.require_right("Tilewave", measured.pop("scores"))
         return self._note(measured)
 

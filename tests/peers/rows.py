@@ -1,5 +1,6 @@
 """The table's rows. Each yields a line for every target that it has."""
 
+from functools import partial
 from statistics import median
 from typing import NamedTuple
 
@@ -8,6 +9,9 @@ from outcomes import NotRunError, WrongAnswerError
 MET, MISSED, NOT_RUN = "met", "missed", "not run"
 NOTHING = "-"
 LOADS = 5
+SMALL_BUDGET_MB = 512
+# These take minutes, and 45 GB of the temporary folder.
+ONLY_IF_NAMED = ("ten_times", "h5ad_10")
 
 
 class Line(NamedTuple):
@@ -37,8 +41,8 @@ def ratio_line(ours, other, label, target, most):
     return Line(f"{ours:.3f} s", f"{label}: {other:.3f} s", target, judged)
 
 
-def against(race, workload, peer, target, most):
-    ours = race.markers("tilewave", workload).warm
+def against(race, workload, peer, target, most, backend=None):
+    ours = race.markers("tilewave", workload, backend=backend).warm
     try:
         theirs = race.markers(peer, workload)
     except (NotRunError, WrongAnswerError) as error:
@@ -76,15 +80,48 @@ def screen(race, target):
     yield against(race, "screen", "illico", target, 1 / 5)
 
 
+def no_gpu(race, target):
+    race.prepare("expression", "tilewave", "illico")
+    yield against(race, "expression", "illico", target, 3, backend="cpu")
+
+
+def ten_times(race, target):
+    usual, large = (race.markers("tilewave", "expression", times=n).warm for n in (1, 10))
+    yield ratio_line(large, usual, "the usual size", target, 20)
+
+
+def floor_of(page, data):
+    """Choose the file, and return the time to read it and upload it, with a label."""
+    page.choose_file(data.path)
+    reading = median(page.call("timeReading") for _ in range(3))
+    uploading = median(page.call("timeUploading", data.n_bytes) for _ in range(3))
+    return reading + uploading, f"read {reading:.3f} s + upload {uploading:.3f} s"
+
+
 def h5ad(race, target):
     with race.page("harness/blank.html") as page:
-        page.choose_file(race.data("expression").path)
-        reading = median(page.call("timeReading") for _ in range(3))
-        n_bytes = race.data("expression").n_bytes
-        uploading = median(page.call("timeUploading", n_bytes) for _ in range(3))
+        floor = floor_of(page, race.data("expression"))
         ours = race.markers_in_page(page)["seconds"]
-    label = f"read {reading:.3f} s + upload {uploading:.3f} s"
-    yield ratio_line(ours, reading + uploading, label, target, 1.5)
+    yield ratio_line(ours, *floor, target, 1.5)
+
+
+def h5ad_past_budget(times, race, target):
+    with race.page("harness/blank.html") as page:
+        # There may be time for only one run, so a small file first warms the device.
+        page.choose_file(race.data("expression", 0.01).path)
+        race.markers_in_page(page, 0.01)
+        floor = floor_of(page, race.data("expression", times))
+        for budget in None, SMALL_BUDGET_MB * race.settings.scale:
+            measured = race.markers_in_page(page, times, budget=budget)
+            within = f"{target}, in {measured['max_memory_mb']:g} MB"
+            yield ratio_line(measured["seconds"], *floor, within, 1.6)
+
+
+def h5ad_no_gpu(race, target):
+    with race.page("harness/blank.html") as page:
+        page.choose_file(race.data("expression").path)
+        seconds = race.markers_in_page(page, backend="cpu")["seconds"]
+    yield Line(f"{seconds:.3f} s", NOTHING, target, verdict(seconds <= 25))
 
 
 def dna_batch(race, target):
@@ -124,6 +161,11 @@ ROWS = {
     "expression": (expression, "0.8 x rapids; illico / 8"),
     "first_call": (first_call, "at most 2 s"),
     "h5ad": (h5ad, "at most 1.5 x the floor"),
+    "no_gpu": (no_gpu, "at most 3 x illico"),
+    "h5ad_no_gpu": (h5ad_no_gpu, "at most 25 s"),
+    "ten_times": (ten_times, "at most 20 x the usual size"),
+    "h5ad_3": (partial(h5ad_past_budget, 3), "at most 1.6 x the floor"),
+    "h5ad_10": (partial(h5ad_past_budget, 10), "at most 1.6 x the floor"),
     "screen": (screen, "5 x faster than illico"),
     "dna_batch": (dna_batch, "at least 2,500 GCUPS"),
     "protein_search": (protein_search, "at least 2,000 GCUPS"),
