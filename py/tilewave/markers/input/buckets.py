@@ -126,9 +126,9 @@ class _BucketInMemory(Matrix):
             span = slice(pointers[own.start - lines.start], pointers[own.stop - lines.start])
             all_values, indices, firsts = read_at_once(self._whole.matrix, cells).sparse()
             taken = places_in_runs(firsts[:-1] + self._starts[own], self._lengths[own])
-            # Without a mode, NumPy would fill a copy of `out` first.
+            # Nothing needs clipping, but the default mode is slower, and fills a copy of `out`.
             all_values.take(taken, out=values[span], mode="clip")
-            places[span] = indices.take(taken)
+            places[span] = indices.take(taken, mode="clip")
             places[span] &= (1 << self._whole.buckets.bits) - 1
 
         shared = (
