@@ -2,8 +2,12 @@
 
 A row's deletions depend on each other, but a gap opened at column k is worth H(k) - open -
 extend * (j - k - 1) at column j. Adding extend * j to both sides makes that a running maximum.
+
+A row costs a dozen NumPy calls however short it is, so tall windows are filled in transposed. The
+recurrence is the same either way: deletions and insertions change places, and so do the borders.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,13 +16,23 @@ from numpy.typing import NDArray
 from tilewave.alignment.exact.engine import EngineSettings
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION, WALL
 from tilewave.alignment.exact.traceback.checkpoints import Borders, StoredBorder
-from tilewave.alignment.exact.windows import CELL, Packed, Windows, pad_token, padded_table
+from tilewave.alignment.exact.windows import CELL, Packed, Windows, copied, pad_token, padded_table
 
 Cells = NDArray[Any]
 
+_OPPOSITE_FIELDS = (
+    ("row_start", "column_start"),
+    ("top", "left"),
+    ("n_rows", "n_columns"),
+    ("margin_rows", "margin_columns"),
+)
+
 
 class RowRecurrence:
-    """After `advance(i)`, `h`, `e`, `f` and `paired` are row i's, and `above` is H of row i - 1."""
+    """After `advance(i)`, `h`, `e`, `f` and `paired` are row i's, and `above` is H of row i - 1.
+
+    If `is_transposed`, all of these and `windows` have the targets along the rows.
+    """
 
     def __init__(
         self,
@@ -28,8 +42,15 @@ class RowRecurrence:
         blocked: NDArray[np.int32],
         windows: Windows,
         borders: Borders,
+        is_transposed: bool,
     ) -> None:
-        self._costs = costs = settings.costs
+        costs = settings.costs
+        self._blocked = _blocked_cells(blocked, windows, is_transposed)
+        if is_transposed:
+            rows, columns, windows = columns, rows, _transposed(windows)
+            borders = Borders(borders.west, borders.north)
+            costs = replace(costs, table=None if costs.table is None else costs.table.T)
+        self._costs, self.windows, self.is_transposed = costs, windows, is_transposed
         self._is_local, self._is_global = settings.mode == "local", settings.mode == "global"
         self.n_rows, self.n_columns = int(windows["n_rows"].max()), int(windows["n_columns"].max())
         self._each = np.arange(len(windows))
@@ -38,7 +59,6 @@ class RowRecurrence:
         self._row_tokens = gather(rows.tokens, first_rows, windows["n_rows"], pad)
         first_columns = windows["column_start"] + windows["left"]
         self._column_tokens = gather(columns.tokens, first_columns, windows["n_columns"], pad)
-        self._blocked = _blocked_cells(blocked, windows)
 
         self._has_walls = self._is_local and costs.table is None
         self._is_open = self._column_tokens != WALL
@@ -58,12 +78,18 @@ class RowRecurrence:
             self._profile = letters.take(self._column_tokens, axis=1)
 
         top, left, cut = windows["top"], windows["left"], windows["cut_score"]
-        self.h, self._f_below = self._border(
-            borders.north, left, self.n_columns, 1, cut * (top > 0)
+        north, self._f_below = self._border(
+            borders.north, left, self.n_columns, int(not is_transposed), cut * (top > 0)
         )
-        self.west_h, self._west_e = self._border(
-            borders.west, top, self.n_rows, 0, cut * (left > 0)
+        west, self._west_e = self._border(
+            borders.west, top, self.n_rows, int(is_transposed), cut * (left > 0)
         )
+        if is_transposed:
+            # The corner moves to the west border. No cell needs the last H that north then lacks.
+            north, west = np.c_[north[:, 1:], north[:, -1]], np.c_[north[:, 0], west[:, :-1]]
+        self.h, self.west_h = north, west
+        # A maximum with an array is several times quicker than with a number.
+        self._zeros = np.zeros_like(self.h)
         self.above = self.f = self.h
         self.paired = np.empty_like(self.h)
         self.e = np.empty((len(windows), self.n_columns + 1), self._type)
@@ -90,7 +116,7 @@ class RowRecurrence:
             paired.put(self._blocked[row], -1)
         h = np.maximum(paired, self.f)
         if self._is_local:
-            np.maximum(h, 0, out=h)
+            np.maximum(h, self._zeros, out=h)
         if self._has_walls:
             h *= self._is_open
         e[:, 0] = self._west_e[:, row]
@@ -108,14 +134,16 @@ class RowRecurrence:
 
     def directions(self) -> NDArray[np.uint8]:
         """Return the row's bits, as window.wgsl defines them."""
-        h, e = self.h, self.e[:, :-1]
+        h, e, f = self.h, self.e[:, :-1], self.f
+        if self.is_transposed:
+            e, f = f, e
         bits = np.where(h == e, np.uint8(DELETION), np.uint8(INSERTION))
         bits[h == self.paired] = DIAGONAL
         if self._is_local:
             bits *= h != 0
         opened = h - (self._costs.gap_open - self._costs.gap_extend)
         bits |= (opened >= e) * np.uint8(CELL["OPENS_DELETION"])
-        bits |= (opened >= self.f) * np.uint8(CELL["OPENS_INSERTION"])
+        bits |= (opened >= f) * np.uint8(CELL["OPENS_INSERTION"])
         return bits
 
     def _border(
@@ -138,7 +166,16 @@ def gather(values: Cells, firsts: Cells, sizes: Cells, pad: int) -> Cells:
     return taken
 
 
-def _blocked_cells(blocked: NDArray[np.int32], windows: Windows) -> dict[int, Cells]:
+def _transposed(windows: Windows) -> Windows:
+    swapped = copied(windows)
+    for one, other in _OPPOSITE_FIELDS:
+        swapped[one], swapped[other] = windows[other], windows[one]
+    return swapped
+
+
+def _blocked_cells(
+    blocked: NDArray[np.int32], windows: Windows, is_transposed: bool
+) -> dict[int, Cells]:
     """Return by row the cells that earlier alignments pair, as places in windows x columns."""
     if not (counts := windows["n_blocked"]).any():
         return {}
@@ -147,7 +184,11 @@ def _blocked_cells(blocked: NDArray[np.int32], windows: Windows) -> dict[int, Ce
     firsts = own["blocked_start"] + lists * own["blocked_stride"] + own["top"]
     columns = (gather(blocked, firsts, own["n_rows"], -1) - own["left"][:, None]).T
     is_held = (columns >= 0) & (columns < own["n_columns"])
-    places = (columns + owners * windows["n_columns"].max())[is_held]
-    stops = is_held.sum(axis=1).cumsum().tolist()
+    (rows, lists), columns = is_held.nonzero(), columns[is_held]
+    if is_transposed:
+        order = columns.argsort()
+        rows, columns, lists = columns[order], rows[order], lists[order]
+    places = columns + owners[lists] * windows["n_rows" if is_transposed else "n_columns"].max()
+    stops = np.bincount(rows).cumsum().tolist()
     spans = enumerate(zip([0, *stops], stops, strict=False))
     return {row: places[start:stop] for row, (start, stop) in spans if start < stop}
