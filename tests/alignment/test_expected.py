@@ -14,7 +14,7 @@ from tilewave.host.files import from_path
 from tilewave.runtime.backends import open_backend
 
 N_ROWS = 33
-MOST_CELLS_WITHOUT_GPU = 3e8
+MOST_CELLS_WITHOUT_GPU = 1e9
 
 
 @cache
@@ -52,7 +52,7 @@ def test_row(index, rows, shared_data):
     row = rows[index]
     cells = int(row["query_len"]) * int(row["target_len"])
     if cells > MOST_CELLS_WITHOUT_GPU and not has_hardware_gpu():
-        pytest.skip("needs a hardware GPU: more than 3e8 cells")
+        pytest.skip("needs a hardware GPU: more than 1e9 cells")
     query, target = (letters_of(shared_data, row, side) for side in ("query", "target"))
     scoring = {name: float(row[name]) for name in ("gap_open", "gap_extend")}
     if "/" in row["matrix"]:

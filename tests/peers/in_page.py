@@ -1,13 +1,17 @@
 """The browser rows' Python. A copy of the site has it as tilewave.app.peers."""
 
+import time
 from dataclasses import asdict
 
+from tilewave.alignment.job import align_records
+from tilewave.alignment.options import AlignOptions
 from tilewave.app.worker import action
 from tilewave.bench.markers import make_every_table
 from tilewave.bench.suite import WORKLOADS
 from tilewave.bench.timing import Outcome, Workload, measure
 from tilewave.core.errors import WrongAnswerError
 from tilewave.core.run import RunOptions
+from tilewave.core.sequences import Record
 from tilewave.formats.expression.opening import open_expression
 from tilewave.markers.options import REST
 
@@ -46,3 +50,11 @@ async def time_file(call, *, backend, budget, genes, groups):
     workload = Workload("", call.files[0].size / 1e6, "MB/s", run)
     measured = await measure("h5ad", workload, RunOptions(backend, budget))
     return asdict(measured) | {"scores": scores}
+
+
+@action
+async def time_pair(call, *, query, target):
+    """Align on the CPU with default settings and a plot, as the tab does."""
+    sides, started = ([Record("0", letters)] for letters in (query, target)), time.perf_counter()
+    hit, *_ = await align_records(*sides, AlignOptions(), RunOptions("cpu"), lambda plot: None)
+    return {"seconds": time.perf_counter() - started, "score": hit.score, "cigar": hit.cigar}

@@ -40,6 +40,8 @@ class SearchSeries:
         infos = self._infos
         return replace(
             infos[-1],
+            # A library that helped in any of the searches is named.
+            adapter=max((x.adapter for x in infos if x.backend == infos[-1].backend), key=len),
             seconds=sum(info.seconds for info in infos),
             recoveries=tuple(dict.fromkeys(each for info in infos for each in info.recoveries)),
             peak_gpu_mb=max(info.peak_gpu_mb for info in infos),

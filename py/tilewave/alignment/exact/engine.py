@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.loaded import LoadedSequences
 from tilewave.alignment.exact.records import Costs
+from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.search.pair_blocks import PairBlock
 from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.traceback.tracer import Tracer
@@ -24,6 +25,8 @@ from tilewave.core.errors import InputError
 from tilewave.core.run import MEBIBYTE
 
 NO_BLOCKS = np.zeros(0, np.int32)
+# So few pairs cannot fill a GPU together, so large ones lose nothing by going one at a time.
+_FEW_PAIRS = 16
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Engine(ABC):
     leaf_cells: int
     bytes_per_direction: float
     max_buffer_bytes: int
+    # A library that has done part of the work, for the run to name.
+    library = ""
 
     def __init__(self, settings: EngineSettings) -> None:
         self.settings = settings
@@ -81,6 +86,14 @@ class Engine(ABC):
     def tracer(self, loaded: LoadedSequences) -> Tracer:
         """Return what finds the paths through these sequences."""
         return Tracer(self, loaded)
+
+    def gains_by_batching(self, inputs: SearchInput) -> bool:
+        """Whether these large pairs are scored sooner together than one at a time."""
+        return inputs.n_pairs > _FEW_PAIRS
+
+    def quick_score(self, query: bytes, target: bytes) -> int | None:
+        """Return a score that the pair is sure to reach, if knowing one saves this engine work."""
+        return None
 
     def cut_block(self, block: PairBlock) -> list[PairBlock]:
         """Return what should take the block's place, or nothing if it can be scored as it is."""

@@ -1,1 +1,1 @@
-"""The exact engine on NumPy."""
+"""The exact engine on NumPy, which Opal helps where it is installed."""

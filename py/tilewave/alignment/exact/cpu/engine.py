@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.alignment.exact.cpu import diagonals
-from tilewave.alignment.exact.cpu.readouts import GainPlot, RowBests, SquarePeaks, save_borders
+from tilewave.alignment.exact.cpu import diagonals, opal
+from tilewave.alignment.exact.cpu.band.words import SharedWords
+from tilewave.alignment.exact.cpu.readouts import GainPlot, RowBests, SavedBorders, SquarePeaks
 from tilewave.alignment.exact.cpu.rows import Cells, RowRecurrence
+from tilewave.alignment.exact.cpu.tracer import CpuTracer, suits_band
 from tilewave.alignment.exact.engine import NO_BLOCKS, Engine, EngineSettings
 from tilewave.alignment.exact.loaded import LoadedSequences, Peaks, Plotting, Walks
 from tilewave.alignment.exact.records import DELETION, DIAGONAL, INSERTION
+from tilewave.alignment.exact.search.inputs import SearchInput
+from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.traceback.checkpoints import FRESH, Borders, Checkpoints
 from tilewave.alignment.exact.windows import (
     CELL,
@@ -48,15 +52,58 @@ class CpuEngine(Engine):
         blocked: NDArray[np.int32] = NO_BLOCKS,
         cut_score: int = 0,
     ) -> nullcontext[LoadedSequences]:
-        return nullcontext(_CpuLoadedSequences(self.settings, rows, columns, blocked))
+        return nullcontext(CpuLoadedSequences(self.settings, rows, columns, blocked))
+
+    def tracer(self, loaded: LoadedSequences) -> CpuTracer:
+        return CpuTracer(self, loaded)
+
+    def quick_score(self, query: bytes, target: bytes) -> int | None:
+        costs = self.settings.costs
+        sides = [np.frombuffer(side, costs.token_type) for side in (query, target)]
+        if not suits_band(self, *map(len, sides)):
+            return None
+        return SharedWords(costs, *sides).quick_score()
+
+    def gains_by_batching(self, inputs: SearchInput) -> bool:
+        """Only a pair that goes alone gets a band, but Opal is about as quick on any pairs."""
+        shortest = int(inputs.query_lengths.min()), int(inputs.target_lengths.min())
+        by_opal = self._suit_opal(inputs.query_lengths, inputs.target_lengths)
+        return super().gains_by_batching(inputs) and (
+            bool(by_opal.any()) or not suits_band(self, *shortest)
+        )
+
+    async def _score_windows(self, queries: Sequences, targets: Sequences) -> Ends:
+        settings, ends = self.settings, np.zeros((len(queries), len(targets)), END)
+        by_opal = self._suit_opal(queries.lengths, targets.lengths)
+        if len(own := np.flatnonzero(by_opal)):
+            self.library = opal.NAME
+            ends[own] = await opal.best_cells(
+                settings.costs, queries.take(own), targets, settings.on_cells
+            )
+        if len(own := np.flatnonzero(~by_opal)):
+            ends[own] = await super()._score_windows(queries.take(own), targets)
+        return ends
+
+    def _suit_opal(self, query_lengths: Cells, target_lengths: Cells) -> NDArray[np.bool_]:
+        """Return which of the queries Opal is to score against these targets."""
+        n_cells = int(query_lengths.sum()) * int(target_lengths.sum())
+        suits = opal.suits(self.settings.costs, n_cells, len(target_lengths))
+        is_short = query_lengths <= opal.longest_query(int(target_lengths.max()))
+        return is_short & (self.settings.mode == "local" and suits)
 
 
-class _CpuLoadedSequences(LoadedSequences):
+class CpuLoadedSequences(LoadedSequences):
     def __init__(
         self, settings: EngineSettings, rows: Packed, columns: Packed, blocked: Cells
     ) -> None:
         self._settings = settings
         self._sequences = rows, columns, blocked
+
+    def tokens(self, window: Windows) -> tuple[Cells, Cells]:
+        """Return the query and the target of a whole matrix."""
+        (rows, columns, _), fields = self._sequences, ["row_start", "column_start"]
+        row, column, n_rows, n_columns = window[[*fields, "n_rows", "n_columns"]].item()
+        return rows.tokens[row : row + n_rows], columns.tokens[column : column + n_columns]
 
     async def score(
         self,
@@ -76,12 +123,13 @@ class _CpuLoadedSequences(LoadedSequences):
             return ends
         for batch, rows in self._recurrences(windows, borders):
             candidates = RowBests(self._settings.mode, rows)
+            saved = SavedBorders(checkpoints, rows) if checkpoints else None
             plot = GainPlot(plotting, windows, rows) if plotting else None
             squares = SquarePeaks(peaks, windows[batch], rows) if peaks else None
             async for row in self._advance(rows):
                 candidates.note(row, squares.note(row, rows.h) if squares else rows.h)
-                if checkpoints is not None:
-                    save_borders(checkpoints, row, rows)
+                if saved is not None:
+                    saved.note(row, rows)
                 if plot is not None:
                     plot.note(row, rows)
             ends[batch] = candidates.best()

@@ -3,6 +3,9 @@
 Each takes the rows as they come, transposed or not, and answers with the query along the rows.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from tilewave.alignment.exact.cpu.rows import Cells, RowRecurrence
@@ -11,22 +14,26 @@ from tilewave.alignment.exact.traceback.checkpoints import Checkpoints
 from tilewave.alignment.exact.windows import ALIGN, END, Ends, Windows, best_ends
 
 
-def save_borders(checkpoints: Checkpoints, row: int, rows: RowRecurrence) -> None:
-    """Keep the row if it is a checkpoint, and its cell of each checkpoint that it crosses."""
-    grid, storage, spacing = checkpoints.grid, checkpoints.storage.T, checkpoints.grid.spacing
-    along, across = grid.north_line, grid.west_line
-    if rows.is_transposed:
-        along, across = across, along
-    if (row + 1) % spacing == 0 and row + 1 < rows.n_rows:
-        (h,), (gap,) = rows.south
-        # A west border's H is one behind its cell.
-        h = np.append(rows.west_h[0, row + 1], h[:-1]) if rows.is_transposed else h
-        storage[:, along(row + 1) : along(row + 1) + rows.n_columns] = h, gap
-    if n_lines := (rows.n_columns - 1) // spacing:
-        first = across(spacing)
-        cells = storage[:, first + row :: across(2 * spacing) - first][:, :n_lines]
-        cells[0] = (rows.h if rows.is_transposed else rows.above)[0, spacing - 1 : -1 : spacing]
-        cells[1] = rows.e[0, spacing:-1:spacing]
+class SavedBorders:
+    """Each row that is a checkpoint, and each row's cell of the checkpoints that it crosses."""
+
+    def __init__(self, checkpoints: Checkpoints, rows: RowRecurrence) -> None:
+        grid, self._storage = checkpoints.grid, checkpoints.storage.T
+        lines: list[Callable[[Any], Any]] = [grid.north_line, grid.west_line]
+        self._along, across = lines[::-1] if rows.is_transposed else lines
+        self._spacing = grid.spacing
+        self._starts = across(np.arange(grid.spacing, rows.n_columns, grid.spacing))
+
+    def note(self, row: int, rows: RowRecurrence) -> None:
+        if (row + 1) % self._spacing == 0 and row + 1 < rows.n_rows:
+            (h,), (gap,), start = *rows.south, self._along(row + 1)
+            # A west border's H is one behind its cell.
+            h = np.append(rows.west_h[0, row + 1], h[:-1]) if rows.is_transposed else h
+            self._storage[:, start : start + rows.n_columns] = h, gap
+        if len(places := self._starts + row):
+            h = rows.h if rows.is_transposed else rows.above
+            self._storage[0, places] = h[0, self._spacing - 1 : -1 : self._spacing]
+            self._storage[1, places] = rows.e[0, self._spacing : -1 : self._spacing]
 
 
 class RowBests:

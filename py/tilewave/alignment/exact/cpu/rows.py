@@ -137,8 +137,10 @@ class RowRecurrence:
         h, e, f = self.h, self.e[:, :-1], self.f
         if self.is_transposed:
             e, f = f, e
-        bits = np.where(h == e, np.uint8(DELETION), np.uint8(INSERTION))
-        bits[h == self.paired] = DIAGONAL
+        # The moves are numbered in order of preference, and sums are quicker than `where`.
+        is_gap = h != self.paired
+        bits: NDArray[np.uint8] = is_gap * np.uint8(DELETION - DIAGONAL) + np.uint8(DIAGONAL)
+        bits += (is_gap & (h != e)) * np.uint8(INSERTION - DELETION)
         if self._is_local:
             bits *= h != 0
         opened = h - (self._costs.gap_open - self._costs.gap_extend)

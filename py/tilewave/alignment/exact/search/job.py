@@ -37,8 +37,6 @@ from tilewave.runtime.meter import Meter
 from tilewave.runtime.runner import run_job
 from tilewave.runtime.session import Session
 
-# So few pairs cannot fill a GPU together, so large ones lose nothing by going one at a time.
-_FEW_PAIRS = 16
 _LARGE_CELLS = 1 << 26
 # A path's blocks are filled in again, which adds about this share to a matrix.
 _RETRACING = 0.15
@@ -70,6 +68,8 @@ async def search(
         return await _search_on_cluster(inputs, options, run)
     job = _SearchJob(inputs, options, on_plot)
     info = await run_job(job, run, aligns_letters if inputs.n_pairs == 1 else searches_letters)
+    if job.library:
+        info = replace(info, adapter=f"{info.adapter} and {job.library}")
     return job.found(), info
 
 
@@ -115,6 +115,7 @@ class _SearchJob:
         # How many matrices or pairs are finished, and the pairs that have been begun.
         self._n_done = 0
         self._begun: list[PairRegions] = []
+        self.library = ""
 
     async def resume(self, session: Session) -> None:
         inputs, options, meter = self._inputs, self._options, Meter(session)
@@ -131,7 +132,7 @@ class _SearchJob:
         )
         is_large = inputs.cells() > _LARGE_CELLS * inputs.n_pairs
         engine = open_engine(session, settings)
-        is_few = inputs.n_pairs == 1 or (inputs.n_pairs <= _FEW_PAIRS and is_large)
+        is_few = inputs.n_pairs == 1 or (is_large and not engine.gains_by_batching(inputs))
         if options.alignments == 1:
             await (self._align_one_by_one if is_few else self._scan_then_trace)(engine, meter)
         elif is_few or (is_large and options.top is None):
@@ -141,6 +142,7 @@ class _SearchJob:
         else:
             pairs, midway = await self._scan_all(engine, meter)
             await self._find_several(engine, meter, pairs["query"], pairs["target"], midway)
+        self.library = engine.library
 
     def found(self) -> list[PairPath]:
         return best_first(self._found, self._options.top)
@@ -152,10 +154,16 @@ class _SearchJob:
         for query, target, variant in list(product(*map(range, sizes)))[self._n_done :]:
             matrix = Matrix(query, variant, target)
             has_rival = bool(found) and (found[-1].query, found[-1].target) == (query, target)
-            least = found[-1].path.score + 1 if has_rival else self._options.least_score
+            least = found[-1].path.score + 1 if has_rival else self._sure_score(engine, matrix)
             if best := await align_alone(engine, inputs, matrix, least, self._plotting(matrix)):
                 found[len(found) - has_rival :] = [best]
             self._n_done += 1
+
+    def _sure_score(self, engine: Engine, matrix: Matrix) -> int:
+        """Return a score below which no alignment can be the best of this pair's variants."""
+        inputs, target = self._inputs, self._inputs.targets[matrix.target]
+        scores = [engine.quick_score(each[matrix.query], target) for each in inputs.queries]
+        return max([self._options.least_score, *filter(None, scores)])
 
     async def _scan_all(self, engine: Engine, meter: Meter) -> tuple[Candidates, float]:
         """Return the pairs that are kept, and how much of the job is then done."""

@@ -36,10 +36,7 @@ async def align_alone(
     """Trace a matrix from the checkpoints of its scoring, so that it is filled in once."""
     rows, columns, window = packed(inputs, [matrix])
     with engine.load(rows, columns) as loaded:
-        tracer = engine.tracer(loaded)
-        path = await tracer.score_and_trace(
-            window, lambda end: end["score"] >= least_score, plotting
-        )
+        path = await engine.tracer(loaded).best_path(window, least_score, plotting)
     if path is None:
         return None
     check(inputs, [matrix], [path])

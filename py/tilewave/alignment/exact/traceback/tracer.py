@@ -144,6 +144,12 @@ class Tracer:
             batches += [members[span.start : span.stop] for span in spans]
         return batches, np.flatnonzero(~is_leaf).tolist()
 
+    async def best_path(
+        self, window: Windows, least_score: int, plotting: Plotting | None
+    ) -> Path | None:
+        """Return a whole matrix's best path, if it scores at least so much."""
+        return await self.score_and_trace(window, lambda end: end["score"] >= least_score, plotting)
+
     async def score_and_trace(
         self,
         window: Windows,

@@ -1,0 +1,1 @@
+"""Aligns a large pair locally by filling in only the cells where a best path can lie."""

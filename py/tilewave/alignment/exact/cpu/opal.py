@@ -1,0 +1,107 @@
+"""Best local cells from Opal, a SIMD library that scores one query against 32 targets at once.
+
+It starts in 8 bits, and repeats in 16 and 32 what overflows. Of equal cells it keeps the one in the
+first column and then in the first row, as every engine here does. It is installed wherever it has
+a wheel, which is not in the page.
+"""
+
+import asyncio
+import os
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib.util import find_spec
+from string import ascii_uppercase
+
+import numpy as np
+
+from tilewave.alignment.exact.records import Costs
+from tilewave.alignment.exact.sequences import Sequences
+from tilewave.alignment.exact.windows import END, Ends
+from tilewave.runtime.batches import split
+
+NAME = "Opal"
+LANES = 32
+# Less work is done before the library has loaded, and fewer targets leave most lanes idle.
+_LEAST_CELLS, _LEAST_TARGETS = 1 << 23, 4
+# A call cannot be interrupted. A step is one cell in every lane, and takes a few nanoseconds.
+_STEPS_PER_CALL, _MAX_STEPS = 1 << 24, 1 << 28
+# It keeps 68 bytes for each letter of the query on the stack.
+_MAX_QUERY, _STACK_BYTES = 1 << 17, 16 << 20
+# It takes only these as letters, so they stand for the codes from 1.
+_LETTERS = ascii_uppercase + "*"
+_SPELLING = (b"\0" + _LETTERS.encode()).ljust(256, b"\0")
+
+
+@cache
+def is_installed() -> bool:
+    return find_spec("pyopal") is not None
+
+
+def suits(costs: Costs, n_cells: int, n_targets: int, n_spare_letters: int = 0) -> bool:
+    return (
+        n_cells >= _LEAST_CELLS
+        and n_targets >= _LEAST_TARGETS
+        and costs.table is not None
+        and len(costs.table) - 1 + n_spare_letters <= len(_LETTERS)
+        and max(costs.highest, -costs.lowest, costs.gap_open) <= np.iinfo(np.int8).max
+        and is_installed()
+    )
+
+
+def longest_query(longest_target: int) -> int:
+    return min(_MAX_QUERY, _MAX_STEPS // longest_target)
+
+
+async def best_cells(
+    costs: Costs,
+    queries: Sequences,
+    targets: Sequences,
+    on_cells: Callable[[float], Awaitable[None]],
+) -> Ends:
+    """Return them as queries x targets. The work is spread over all cores."""
+    import pyopal
+    from scoring_matrices import ScoringMatrix
+
+    assert costs.table is not None
+    matrix = ScoringMatrix(costs.table[1:, 1:].tolist(), _LETTERS[: len(costs.table) - 1])
+    aligner = pyopal.Aligner(matrix, gap_open=costs.gap_open, gap_extend=costs.gap_extend)
+    database = pyopal.Database((each.translate(_SPELLING) for each in targets), aligner.alphabet)
+    spelled = [each.translate(_SPELLING) for each in queries]
+    ends = np.zeros((len(queries), len(targets)), END)
+
+    def score(rows: range, columns: range) -> int:
+        own = slice(columns.start, columns.stop)
+        for row in rows:
+            found = aligner.align(
+                spelled[row], database, mode="end", overflow="simple", start=own.start, end=own.stop
+            )
+            ends[row, own] = [(x.score, x.query_end + 1, x.target_end + 1) for x in found]
+        return int(queries.lengths[rows].sum()) * int(targets.lengths[own].sum())
+
+    threads = ThreadPoolExecutor(os.cpu_count())
+    try:
+        usual_stack = threading.stack_size(_STACK_BYTES)
+        try:
+            calls = [threads.submit(score, *part) for part in _parts(queries, targets)]
+        finally:
+            threading.stack_size(usual_stack)
+        for call in calls:
+            await on_cells(await asyncio.wrap_future(call))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+    ends[ends["score"] == 0] = 0
+    return ends
+
+
+def _parts(queries: Sequences, targets: Sequences) -> list[tuple[range, range]]:
+    """Cut the pairs into brief calls, each with targets enough for every lane."""
+    firsts = np.arange(0, len(targets), LANES)
+    steps = np.maximum.reduceat(targets.lengths, firsts)
+    parts = []
+    for rows in split(range(len(queries)), [(queries.lengths, _STEPS_PER_CALL / steps.sum())]):
+        most = _STEPS_PER_CALL / queries.lengths[rows].sum()
+        for groups in split(range(len(steps)), [(steps, most)]):
+            parts.append((rows, range(len(targets))[groups.start * LANES : groups.stop * LANES]))
+    return parts
