@@ -105,6 +105,14 @@ def test_noisy_ends_are_trimmed_and_noise_alone_is_refused(read, quality):
         read(abif_bytes("", noisy_ends=60, quality=quality))
 
 
+@pytest.mark.parametrize("first_line", ["ID                   ; ; ; ; ; 9 BP.\n", ""])
+def test_embl_from_artemis_is_named_after_its_file(tmp_path, first_line):
+    table = 'FT   CDS             1..9\nFT                   /gene="abc"\n'
+    (tmp_path / "mine.embl").write_text(f"{first_line}{table}SQ   Sequence\n  atgaaataa 9\n//\n")
+    [record] = read_files([from_path(tmp_path / "mine.embl")], None)
+    assert (record.name, record.letters, record.features[0].name) == ("mine", "ATGAAATAA", "abc")
+
+
 @pytest.mark.parametrize("format", ["embl", "snapgene", "abi"])
 def test_a_cut_or_corrupt_file_is_refused_or_read_but_never_crashes(read, format):
     data, chance = SAMPLES[format], random.Random(31)

@@ -3,13 +3,15 @@
 import re
 import string
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import Record
 from tilewave.formats.sequences.features import FeatureTable
 
 LOCUS = re.compile(rb"^LOCUS +(\S*)", re.MULTILINE)
-EMBL_START = re.compile(rb"ID   \S.*\n[A-Z]{2}\s")
+# Artemis leaves the ID line blank, or out.
+EMBL_START = re.compile(rb"(?:ID|FH|FT)   .*\n[A-Z]{2}\s")
 
 _NOT_LETTERS = (string.whitespace + string.digits).encode()
 _VERSION = re.compile(rb"\n(?:VERSION|ACCESSION) +(\S+)")
@@ -17,7 +19,7 @@ _DEFINITION = re.compile(rb"\nDEFINITION +(.*(?:\n {12}.*)*)")
 _STATED_LENGTH = re.compile(rb"LOCUS.*? (\d{1,12}) (bp|aa)\b")
 _CIRCULAR_LOCUS = re.compile(rb"LOCUS +\S+.*\scircular\b", re.IGNORECASE)
 _GENBANK_FEATURES = re.compile(rb"\nFEATURES.*((?:\n(?![A-Z]).*)*+)")
-_EMBL_ID = re.compile(rb"^ID   ([^;\s]*)(?:; SV (\d+))?(.*)", re.MULTILINE)
+_EMBL_ID = re.compile(rb"(?:^ID +|\A(?=F))((?!F[HT] )[^;\s]*|)(?:; SV (\d+))?(.*)", re.MULTILINE)
 _EMBL_LENGTH = re.compile(rb"(\d{1,12}) BP\b", re.IGNORECASE)
 
 
@@ -55,13 +57,13 @@ def read_embl(data: bytes, source: str) -> Iterator[Record]:
         stop = data.find(b"\n//", first.start())
         entry = data[first.start() : stop]
         head, has_sequence, body = entry.partition(b"\nSQ")
-        name = _text(first[1] + b"." + first[2] if first[2] else first[1])
+        name = _text(first[1] + b"." + first[2] if first[2] else first[1]) or PurePath(source).stem
         if stop < 0 or b"\nID   " in entry:
             raise InputError(f"EMBL record {name!r} has no '//' at its end. Fetch it again.")
         if not has_sequence:
             raise InputError(f"EMBL record {name!r} holds no sequence. Download it with one.")
         letters = _letters(body, _EMBL_LENGTH.search(first[3]), f"EMBL record {name!r}", "ID")
-        table = b"".join(b"\n  " + line for line in re.findall(rb"\nFT(.*)", head))
+        table = b"".join(b"\n  " + line for line in re.findall(rb"(?m)^FT(.*)", head))
         yield Record(
             name,
             letters,
