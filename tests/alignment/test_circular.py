@@ -204,6 +204,8 @@ def test_a_rotated_plasmid_shows_its_mutation(shared_data):
     hits = tilewave.align(*(shared_data(f"sequences/{name}") for name in names), strand="plus")
     assert spans(hits) == [(1, 9309, 301, 9609), (9310, 9609, 1, 300)]
     assert [hit.cigar for hit in hits] == ["9309=", "150=1X149="]
+    [row] = hits.changes().itertuples()
+    assert (row.position, row.gene, row.protein_change) == (151, "YP_pPCP01", "A22E")
 
 
 def test_a_small_circle_says_how_much_of_a_large_one_it_leaves_out():

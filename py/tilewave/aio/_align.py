@@ -7,9 +7,10 @@ from typing import Any
 from tilewave.alignment.input.arguments import as_records
 from tilewave.alignment.job import align_records
 from tilewave.alignment.options import AlignOptions
-from tilewave.alignment.result import AlignResult
+from tilewave.alignment.result import AlignResult, find_every_piece
 from tilewave.alignment.scoring.matrices import name_or_file
 from tilewave.core.run import Progress, RunOptions
+from tilewave.host.threads import HAS_THREADS
 from tilewave.runtime.blocking import warn_caller
 
 
@@ -111,5 +112,8 @@ async def align(
     queries = as_records(query, "query", alphabet)
     targets = as_records(target, "target", alphabet)
     result = await align_records(queries, targets, options, run)
+    if not HAS_THREADS:
+        # In the page, `result.changes()` could not wait for this.
+        await find_every_piece(result)
     warn_caller(result.warnings)
     return result

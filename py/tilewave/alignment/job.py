@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from tilewave.alignment.circular.search import CircularSearch
 from tilewave.alignment.circular.topology import Circles
@@ -11,7 +13,7 @@ from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.hits.crowding import crowding_warnings
 from tilewave.alignment.hits.from_paths import HitMaker
 from tilewave.alignment.input.encoding import encode
-from tilewave.alignment.leftovers import LeftoverSearch
+from tilewave.alignment.leftovers import LeftoverSearch, has_long_leftovers
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult
 from tilewave.alignment.scoring.scores import Scoring, choose_scoring
@@ -82,7 +84,18 @@ async def align_records(
     if scoring.classic and circles:
         warnings.append("The classic scheme takes circular sequences as linear. Choose 'exact'.")
     notes = maker.significance.note, "" if hits else nothing_note, warnings
-    return AlignResult(hits, further, queries, targets, scoring, options, *notes, info)
+    find_all = None
+    if leaves_pieces(scoring, options) and has_long_leftovers(hits):
+        # By the time that changes are asked for, the progress bar and the cluster may be gone.
+        later = replace(options, alignments="all"), replace(run, progress=None, client=None)
+        find_all = partial(align_records, queries, targets, *later)
+    return AlignResult(hits, further, queries, targets, scoring, options, *notes, info, find_all)
+
+
+def leaves_pieces(scoring: Scoring, options: AlignOptions) -> bool:
+    """Whether the changes in a long query may need more alignments than a run finds."""
+    is_exact_dna = scoring.alphabet == "dna" and not scoring.classic
+    return is_exact_dna and options.mode == "local" and options.alignments != "all"
 
 
 def _prepare(

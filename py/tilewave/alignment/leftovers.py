@@ -6,7 +6,7 @@ letters may score highly by chance, and so displace a real hit elsewhere in the 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import count, groupby
 from operator import attrgetter
 
 import numpy as np
@@ -22,7 +22,8 @@ from tilewave.core.hits import Hit
 
 # A shorter piece cannot be told from chance. A longer query is no read, and would take long.
 _LEAST_LETTERS, MAX_QUERY_LETTERS = 20, 50_000
-_MAX_ROUNDS = 4
+# After so many rounds, a query goes on only while its parts align with new stretches of a target.
+_FREE_ROUNDS = 4
 
 # The index of a query's record, and a span on its forward strand.
 Piece = tuple[int, range]
@@ -47,10 +48,12 @@ class LeftoverSearch:
             if own[0].query_length <= MAX_QUERY_LETTERS and (is_dna or not real):
                 placed[query] = real or list(filter(is_discounted, own))
         further, going = [], [query for query, own in placed.items() if own]
-        for _ in range(_MAX_ROUNDS):
+        tried: set[Piece] = set()
+        for n_rounds in count(1):
             pieces = [(query, span) for query in going for span in _left_over(placed[query])]
-            if not pieces:
+            if not (pieces := [piece for piece in pieces if piece not in tried]):
                 break
+            tried.update(pieces)
             targets = {hit.target_index for query, _ in pieces for hit in placed[query]}
             going = []
             for _, cut in groupby(await self._align(pieces, targets), lambda hit: id(hit.whole)):
@@ -59,8 +62,9 @@ class LeftoverSearch:
                 rivals = [hit for hit in own if hit.target_index == first.target_index]
                 if not rivals or (first.by_chance and not is_discounted(first)):
                     continue
+                if n_rounds < _FREE_ROUNDS or _is_new(first, placed[first.query_index]):
+                    going.append(first.query_index)
                 placed[first.query_index] += parts
-                going.append(first.query_index)
                 if first.by_chance:
                     continue
                 if all(hit.by_chance for hit in own):
@@ -93,6 +97,18 @@ class LeftoverSearch:
             path = each.path.moved(starts[each.variant][each.query], 0)
             found.append(replace(each, path=path).renumbered(rows, columns))
         return await maker.describe(sorted(found, key=lambda each: (each.query, -each.path.score)))
+
+
+def has_long_leftovers(hits: Sequence[Hit]) -> bool:
+    """Whether a query that is too long to be aligned again has letters that its hits leave over."""
+    long = (hit for hit in hits if hit.query_length > MAX_QUERY_LETTERS and not hit.by_chance)
+    return any(any(_left_over(list(own))) for _, own in groupby(long, attrgetter("query_index")))
+
+
+def _is_new(hit: Hit, placed: Sequence[Hit]) -> bool:
+    middle = (hit.target_start + hit.target_end) // 2
+    rivals = (each for each in placed if each.target_index == hit.target_index)
+    return not (hit.by_chance or any(r.target_start <= middle <= r.target_end for r in rivals))
 
 
 def _left_over(hits: Sequence[Hit]) -> Iterator[range]:

@@ -1,8 +1,8 @@
 """What an Align run returns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from tilewave.alignment.changes.clone import Clone, are_reads
 from tilewave.alignment.changes.report import ChangeReport
@@ -18,7 +18,7 @@ from tilewave.formats.alignments import tables as hit_tables
 from tilewave.formats.alignments.emboss import PairHeader, pair_chunks
 from tilewave.formats.alignments.sam import sam_chunks
 from tilewave.formats.tables.csv_writer import csv_chunks
-from tilewave.runtime.blocking import warn_caller
+from tilewave.runtime.blocking import require_blocking, wait, warn_caller
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +51,10 @@ class AlignResult(Sequence[Hit]):
         nothing_note: str,
         warnings: Sequence[str],
         run: RunInfo,
+        find_all: "Callable[[], Coroutine[Any, Any, AlignResult]] | None" = None,
     ) -> None:
+        self._find_all = find_all
+        self._all: AlignResult | None = None
         self._hits, self._queries, self._targets, self._scoring = hits, queries, targets, scoring
         self._further_parts, self._options = further_parts, options
         self.alphabet, self.scoring, self.mode = scoring.alphabet, scoring.info, options.mode
@@ -76,12 +79,22 @@ class AlignResult(Sequence[Hit]):
         return pd.DataFrame(hit_tables.hit_table(self._hits))
 
     def changes(self) -> "pd.DataFrame":
-        """Return what changed from each target to each query, as the format "changes" has it."""
+        """Return what changed from each target to each query, as the format "changes" has it.
+
+        If a query of over 50,000 bases has letters left over, all its alignments are found first.
+        """
         import pandas as pd
 
         require_writable("changes", self._scoring)
-        warn_caller(self._report.doubts())
-        return pd.DataFrame(change_table(self._report))
+        report = self._complete_report()
+        warn_caller(report.doubts())
+        return pd.DataFrame(change_table(report))
+
+    def _complete_report(self) -> ChangeReport:
+        if self._find_all and self._all is None:
+            require_blocking("align")
+            wait(find_every_piece(self))
+        return (self._all or self)._report
 
     @property
     def verdict(self) -> str:
@@ -96,6 +109,8 @@ class AlignResult(Sequence[Hit]):
     @cached_property
     def _clone(self) -> Clone | None:
         is_apt = self.alphabet == "dna" and self.mode != "global" and not self._scoring.classic
+        # Without qualities, sequences of which every block is wanted are contigs.
+        is_apt &= self._options.alignments != "all" or self._queries[0].quality is not None
         if is_apt and are_reads(self._queries, self._targets, self._hits):
             return Clone(self._report)
         return None
@@ -108,7 +123,7 @@ class AlignResult(Sequence[Hit]):
         """
         require_writable(format, self._scoring)
         if format in CHANGE_FORMATS:
-            report = self._report
+            report = self._complete_report()
             return (
                 vcf_chunks(report) if format == "vcf" else csv_chunks([change_table(report)], "\t")
             )
@@ -135,6 +150,12 @@ class AlignResult(Sequence[Hit]):
 def similar_pairs_of(result: AlignResult) -> frozenset[str]:
     """Return the pairs of letters that score above 0, which are no part of its public face."""
     return result._scoring.similar_pairs
+
+
+async def find_every_piece(result: AlignResult) -> None:
+    """Make ready the changes of long queries. That takes a search, which few runs need."""
+    if result._find_all and result._all is None:
+        result._all = await result._find_all()
 
 
 def changes_of(result: AlignResult) -> ChangeReport:

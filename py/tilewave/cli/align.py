@@ -122,9 +122,9 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tilewave.alignment.changes.report import finds_every_piece
     from tilewave.alignment.hits.coverage import coverage_note
-    from tilewave.alignment.job import align_records
+    from tilewave.alignment.job import align_records, leaves_pieces
+    from tilewave.alignment.leftovers import MAX_QUERY_LETTERS
     from tilewave.alignment.result import changes_of, require_writable
     from tilewave.alignment.scoring.matrices import name_or_file
     from tilewave.alignment.scoring.scores import choose_scoring
@@ -146,7 +146,8 @@ def run(arguments: argparse.Namespace) -> None:
     scoring = choose_scoring(queries, targets, options)
     require_writable(format, scoring)
     lists_changes = format in CHANGE_FORMATS
-    if lists_changes and scoring.alphabet == "dna" and not finds_every_piece(options, queries):
+    is_long = any(len(query.letters) > MAX_QUERY_LETTERS for query in queries)
+    if lists_changes and is_long and leaves_pieces(scoring, options):
         options = replace(options, alignments="all")
     if trimmed := trimming_note([*queries, *targets]):
         report(trimmed)

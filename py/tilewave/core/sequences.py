@@ -51,13 +51,15 @@ class Feature:
 class Trace:
     """A Sanger read's `signal`, as A, C, G and T by time, and the time of each of its `peaks`.
 
-    `calls` has a letter for each peak. The record's letters are those that trimming `kept`.
+    `calls` has a letter for each peak. The record's letters are those that trimming `kept`. If the
+    peaks turn double after those, the next `n_double` calls name both bases of each.
     """
 
     signal: NDArray[np.int16]
     peaks: NDArray[np.intp]
     calls: str
     kept: range
+    n_double: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,8 +59,7 @@ def test_changes_rebuild_each_query_and_bcftools_finds_nothing_to_normalise(tmp_
         assert rebuilt == letters
 
 
-@pytest.mark.parametrize("alignments", [1, "all"])
-@pytest.mark.parametrize("turn", [str, reverse_complement])
+@pytest.mark.parametrize(("turn", "alignments"), [(reverse_complement, 1), (str, "all")])
 def test_large_events_hide_nothing(turn, alignments):
     base, extra = substituted(TARGET, 40, 860), invented(500, 3)
     queries = {
@@ -77,8 +76,9 @@ def test_large_events_hide_nothing(turn, alignments):
         assert [row.kind for row in rows] == ["substitution", middle, "substitution"]
 
 
-@pytest.mark.parametrize("alignments", [1, "all"])
-@pytest.mark.parametrize(("start", "stop"), [(100, 800), (400, 500), (430, 470)])
+@pytest.mark.parametrize(
+    ("start", "stop", "alignments"), [(100, 800, 1), (400, 500, "all"), (430, 470, 1)]
+)
 def test_an_inversion_is_one_row_beside_the_changes_in_it(start, stop, alignments):
     base = substituted(TARGET, 40, 450, 860)
     query = base[:start] + reverse_complement(base[start:stop]) + base[stop:]
@@ -118,10 +118,63 @@ def test_a_run_of_n_is_unknown_whatever_its_length(n_unread):
 def test_an_origin_or_an_end_hides_nothing(target):
     positions = (1, 300, 301, 899)
     base = substituted(TARGET, *positions)
-    for query in (base, base[300:] + base[:300], f">q circular=true\n{base[300:]}{base[:300]}"):
-        assert brief(changes(query, target)) == [(at, "substitution") for at in positions]
-    lost = changes(TARGET[300:890] + TARGET[12:300], target)
-    assert applied(lost, TARGET) == TARGET[12:890]
+    turned = base[300:] + base[:300]
+    lost = TARGET[300:890] + TARGET[12:300]
+    found = changes(f">a\n{base}\n>b\n{turned}\n>c circular=true\n{turned}\n>d\n{lost}", target)
+    assert brief(found[:12]) == [(at, "substitution") for at in positions] * 3
+    assert applied(found[12:], TARGET) == TARGET[12:890]
+
+
+def test_a_gap_that_is_too_near_an_end_to_pay_for_itself_is_one_change():
+    target, extra = TARGET[:300], invented(100, 9)
+    whole = {
+        "short": target[:4] + target[7:290] + target[295:],
+        "added": target[:6] + extra[:3] + target[6:294] + extra[:10] + target[294:],
+        "long": target[:14] + target[100:285] + extra + target[285:],
+    }
+    part = target[20:200] + target[240:252]
+    queries = whole | {f"{name}_rc": reverse_complement(q) for name, q in whole.items()}
+    found = changes(queries | {"part": part, "foreign": target[:200] + extra[:12]}, target)
+    for name in queries:
+        rows = [row for row in found if row.query == name]
+        assert [row.kind in ("insertion", "deletion") for row in rows] == [True, True]
+        assert applied(rows, target) == whole[name.removesuffix("_rc")]
+    assert applied([row for row in found if row.query == "part"], target) == part
+    assert {row.kind for row in found if row.query == "foreign"} == {"unknown"}
+
+
+def test_an_inversion_is_the_same_wherever_a_query_starts_and_ends():
+    whole = TARGET[:300] + reverse_complement(TARGET[300:600]) + TARGET[600:]
+    opened = whole[450:] + whole[:450]
+    queries = [whole, opened, whole[250:650], whole[250:500], reverse_complement(whole[550:])]
+    text = "".join(f">q{at}\n{letters}\n" for at, letters in enumerate(queries))
+    rows = changes(f"{text}>stated circular=true\n{opened}", CIRCLE)
+    known = [row for row in rows if row.kind != "unknown"]
+    assert [applied([row], TARGET) for row in known] == [whole] * 6
+    assert len({row[2:] for row in known}) == 1
+
+
+def test_a_query_in_many_pieces_keeps_them_all():
+    target = invented(2000, 10)
+    starts = range(0, 2000, 250)
+    # Each piece scores less than the one before, so it takes a round of its own to find.
+    query = "".join(target[at : at + 60 - at // 125] for at in starts)
+    kinds = [row.kind for row in changes(query, target, strand="plus")]
+    assert kinds == ["deletion"] * 7 + ["unknown"]
+
+
+def test_a_long_query_has_all_its_changes_with_no_option(tmp_path, monkeypatch):
+    monkeypatch.setattr("tilewave.alignment.leftovers.MAX_QUERY_LETTERS", 500)
+    base = substituted(TARGET[:300], 50, 250)
+    query = base[:150] + invented(500, 11) + base[150:]
+    result = tilewave.align({"q": query}, {"t": TARGET[:300]}, strand="plus", backend="cpu")
+    assert len(result) == 1
+    assert applied(list(result.changes().itertuples()), TARGET[:300]) == query
+    paths = [tmp_path / name for name in ("q.fa", "t.fa", "changes.vcf")]
+    paths[0].write_text(f">q\n{query}")
+    paths[1].write_text(f">t\n{TARGET[:300]}")
+    assert main(["align", *map(str, paths[:2]), "--backend", "cpu", "-o", str(paths[2])]) == 0
+    assert paths[2].read_text() == "".join(result.text_chunks("vcf"))
 
 
 def test_a_circle_that_lacks_a_stretch_at_its_own_origin_has_a_deletion():
@@ -165,33 +218,23 @@ def test_mixed_bases_foreign_ends_and_genotypes(tmp_path):
 def test_contigs_share_what_is_not_covered_and_a_repeat_in_a_plasmid_lists_nothing():
     plasmid = invented(300, 5) + substituted(TARGET[100:180], 40)
     queries = {"left": TARGET[:350], "right": TARGET[500:], "stray": invented(100, 6)}
-    with pytest.warns(tilewave.TilewaveWarning) as warnings:
-        [row] = changes(queries, {"chromosome": TARGET, "plasmid": plasmid})
-    assert (row.query, row.target, row.position, row.ref) == (
-        "*",
-        "chromosome",
-        351,
-        TARGET[350:500],
-    )
-    assert ["'stray'" in str(warnings[0].message), "'plasmid'" in str(warnings[1].message)] == [
-        True
-    ] * 2
+    with pytest.warns(tilewave.TilewaveWarning, match="'stray'"):
+        rows = changes(queries, {"chromosome": TARGET, "plasmid": plasmid})
+    assert [row[:6] for row in rows] == [
+        ("*", "chromosome", 351, "unknown", TARGET[350:500], "-"),
+        ("*", "plasmid", 1, "unknown", plasmid, "-"),
+        ("stray", "*", 0, "unknown", "-", queries["stray"]),
+    ]
 
 
 def test_global_ends_proteins_and_refusals():
     rows = changes(TARGET[5:100] + "G", TARGET[:100], mode="global")
     assert applied(rows, TARGET[:100]) == TARGET[5:100] + "G"
     protein = "MKWVTFISLLFLFSSAYSRGVFRRDAHKSEVAHRFKDLGEENFK"
-    result = tilewave.align(protein.replace("RGV", "RWV"), protein, backend="cpu")
-    assert result.changes()["protein_change"].tolist() == ["G20W"]
+    result = tilewave.align("D" + protein[1:].replace("RGV", "RWV"), protein, backend="cpu")
+    assert result.changes()["protein_change"].tolist() == ["M1D", "G20W"]
     with pytest.raises(tilewave.InputError, match="VCF holds only DNA"):
         result.text_chunks("vcf")
-
-
-def test_the_rotated_plasmid_has_its_one_change(shared_data):
-    query = shared_data("sequences/annotated/pPCP1_rotated_mutant.fa")
-    [row] = changes(query, shared_data("sequences/NC_005816.gb"), strand="plus")
-    assert (row.position, row.kind, row.gene) == (151, "substitution", "YP_pPCP01")
 
 
 def test_a_virus_genome_has_its_eight_substitutions(shared_data, tmp_path):

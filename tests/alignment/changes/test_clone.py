@@ -2,10 +2,11 @@ import random
 
 import pytest
 from Bio import SeqIO
+from Bio.Data.IUPACData import ambiguous_dna_values
 from Bio.Seq import reverse_complement
 
 import tilewave
-from support.changes import changes, invented, other_base, substituted
+from support.changes import applied, changes, invented, other_base, substituted
 from support.traces import abif_bytes
 from tilewave.cli.main import main
 
@@ -73,6 +74,28 @@ def test_a_double_peak_is_mixed(traces, quality):
         [row] = [each for each in changes(reads, TARGET) if each.kind != "unknown"]
         assert (row.position, row.kind, row.alt) == (200, "mixed", code)
     assert "Mixed or disputed" in verdict(paths)
+
+
+def overlaid(first, second):
+    codes = {frozenset(bases): code for code, bases in ambiguous_dna_values.items()}
+    return "".join(codes[frozenset(pair)] for pair in zip(first, second, strict=False))
+
+
+@pytest.mark.parametrize(("turn", "quality"), [(str, 50), (reverse_complement, 0)])
+def test_peaks_that_turn_double_are_a_mixed_gap_or_else_leave_the_clone_unsettled(
+    traces, turn, quality
+):
+    others = TARGET[:300] + TARGET[304:], TARGET[:300] + "GATTACA" + TARGET[300:]
+    reads = [overlaid(turn(TARGET), turn(other)) for other in others]
+    result = tilewave.align(traces(*reads, quality=quality), TARGET, backend="cpu")
+    rows = result.changes().query("kind != 'unknown'")
+    assert [(row.kind, applied([row], TARGET)) for row in rows.itertuples()] == [
+        ("mixed", other) for other in others
+    ]
+    assert "do not settle" in result.verdict
+    assert "".join(result.text_chunks("vcf")).count("0/1") == 2
+    unrelated = overlaid(turn(TARGET), turn(TARGET)[:300] + invented(300, 24))
+    assert "Peaks turn double at" in verdict(traces(unrelated, quality=quality))
 
 
 def test_noisy_reads_outvote_their_errors():

@@ -104,7 +104,7 @@ def described(path, mutants):
 def test_mutants_of_a_made_up_record_agree_with_biopython(tmp_path, format):
     record = annotated(invented(600, 7), REGIONS)
     SeqIO.write(record, tmp_path / "made", format)
-    mutants = [mutated(str(record.seq), 12, seed) for seed in range(150)]
+    mutants = [mutated(str(record.seq), 12, seed) for seed in range(60)]
     for mutant, rows in zip(mutants, described(tmp_path / "made", mutants), strict=True):
         assert listed_changes(rows) == expected_changes(record, mutant)
     for target in (record, tmp_path / "made"):

@@ -37,6 +37,7 @@ def test_contigs_share_one_plot_that_keeps_its_zoom(cpu_app):
     finally:
         field.fill("")
     expect(tab.plot.locator("path")).to_have_count(3)
+    assert tab.plot.bounding_box()["y"] < min(400, tab.table.bounding_box()["y"])
     expect(tab.plot.locator("path.minus")).to_have_count(1)
     expect(tab.results).to_contain_text("Aligned: 75.0% of the query, 100.0% of the target.")
     names = ["chromosome", "plasmid", "early", "late", "stray"]

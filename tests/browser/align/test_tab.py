@@ -354,6 +354,8 @@ def test_traces_of_an_annotated_plasmid_get_a_verdict(tab, tmp_path):
     expect(traces).not_to_contain_text("fwd")
     with pysam.VariantFile(tab.save("Download VCF")) as vcf:
         assert [(each.pos, each.info["PROTEIN"]) for each in vcf] == [(108, ("D3A",))]
+    saved = [line.split("\t") for line in tab.save("Download changes").read_text().splitlines()]
+    assert [saved[2][at] for at in (0, 2, -2, -1)] == ["fwd,rev", "108", "2", "2"]
     expect(tab.table).to_be_hidden()
     tab.button("Each read’s alignment").click()
     assert [hit["Query"] for hit in tab.hits()] == ["fwd", "rev"]

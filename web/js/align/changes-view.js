@@ -23,7 +23,7 @@ export function changesView({ label = "Changes", saves = "changes", onChoose, on
     const make = () => call("align.download", { result: source.result, format });
     return downloadButton(text, { make, onError });
   };
-  const [tsv, vcf] = [download(`Download ${saves}`, "changes"), download("Download VCF", "vcf")];
+  const [tsv, vcf] = [download("Download changes", saves), download("Download VCF", "vcf")];
   tsv.disabled = vcf.disabled = false;
   table.element.firstChild.append(el("span.grow"), tsv, vcf);
   const element = el(

@@ -11,7 +11,7 @@ export function cloneView({ onError }) {
   const verdict = el("div.verdict", { role: "status" });
   const changes = changesView({
     label: "Changes in the clone",
-    saves: "each read’s changes",
+    saves: "clone",
     onChoose: showBase,
     onError,
   });

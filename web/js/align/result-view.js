@@ -150,6 +150,9 @@ export function resultView({ onError }) {
       hits.style.setProperty("--span-letters", result.span_letters);
       table.reset();
       hit.element.classList.toggle("plot-first", result.plot_first);
+      // Of all blocks, the plot is the answer, so their table goes under it.
+      if (result.hits_last) hit.element.append(hits);
+      else hit.element.before(hits);
       await unfoldHits(!result.nothing && !result.clone);
       if (result.clone) await clone.show(result.id, result.clone);
       element.firstChild.scrollIntoView({ block: "nearest" });

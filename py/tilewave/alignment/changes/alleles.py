@@ -25,7 +25,8 @@ _MOST_SEPARATE = 10
 def changes_in(start: int, stop: int, alt: str, target: Side) -> Iterator[Change]:
     """Yield the changes that turn the target's `start:stop` into `alt`."""
     ref = target.letters[start:stop]
-    if len(ref) != len(alt) or (len(ref) > _MOST_SEPARATE and not is_in_step(ref, alt, target)):
+    is_long = target.alphabet == "dna" and len(ref) > _MOST_SEPARATE
+    if len(ref) != len(alt) or (is_long and not is_in_step(ref, alt)):
         yield from _replacement(start, ref, alt, target)
         return
     at = 0
@@ -40,11 +41,11 @@ def changes_in(start: int, stop: int, alt: str, target: Side) -> Iterator[Change
         at = end
 
 
-def is_in_step(ref: str, alt: str, target: Side, slack: int = 2) -> bool:
-    """Whether letters of one length are alike where both were read, and so belong side by side."""
-    codes = _ambiguity_codes(target.alphabet)
-    same = [a == b for a, b in zip(ref, alt, strict=True) if a not in codes and b not in codes]
-    return target.alphabet != "dna" or same.count(False) <= max(slack, len(same) // 5)
+def is_in_step(ref: str, alt: str, alphabet: str = "dna", slack: int = 2) -> bool:
+    """Whether letters are alike where both were read, and so belong side by side."""
+    codes = _ambiguity_codes(alphabet)
+    same = [a == b for a, b in zip(ref, alt, strict=False) if a not in codes and b not in codes]
+    return same.count(False) <= max(slack, len(same) // 5)
 
 
 def left_aligned(changes: Iterable[Change], target: Side) -> list[Change]:
@@ -60,7 +61,7 @@ def left_aligned(changes: Iterable[Change], target: Side) -> list[Change]:
             done.append(change)
             continue
         change = _shifted_left(change, target.letters, done[-1].stop if done else 0)
-        if not done or change.start > done[-1].stop:
+        if not done or change.start > done[-1].stop or change.kind == MIXED:
             done.append(change)
             continue
         before = done.pop()

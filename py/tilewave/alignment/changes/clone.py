@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.alignment.changes.ends import DOUBLE_PEAKS
 from tilewave.alignment.changes.pair import SURE_QUALITY
 from tilewave.alignment.changes.records import (
     LOW_QUALITY,
@@ -94,7 +95,7 @@ class Clone:
         """One of "differs", "unsure", "partly" and "matches"."""
         if self._agreed:
             return "differs"
-        if self._disputed or self._strays or self._unplaced_traces:
+        if self._disputed or self._strays or self._doubled or self._unplaced_traces:
             return "unsure"
         return "partly" if self.uncovered else "matches"
 
@@ -117,9 +118,15 @@ class Clone:
         if self._strays:
             lines.append(
                 "Good bases that are not in the target, as another insert would give, are in "
-                f"{list_names(self._names(self._strays), _MOST_NAMED)}."
+                f"{list_names(self.names(self._strays), _MOST_NAMED)}."
             )
-        if unplaced := self._names(sorted({*range(len(self._report.queries))} - self.reads.keys())):
+        if self._doubled:
+            reads = self.names([each.reads[0] for each in self._doubled])
+            lines.append(
+                f"Peaks turn double at {self._doubled[0].change.position:,}, as a mixture of two "
+                f"templates would give, in {list_names(reads, _MOST_NAMED)}."
+            )
+        if unplaced := self.names(sorted({*range(len(self._report.queries))} - self.reads.keys())):
             lines.append(
                 f"Too poor to use, or from elsewhere: {list_names(unplaced, _MOST_NAMED)}."
             )
@@ -148,12 +155,16 @@ class Clone:
         return sorted({read for reads in found for read in reads})
 
     @property
+    def _doubled(self) -> list[Finding]:
+        return [each for each in self.findings if each.change.effect == DOUBLE_PEAKS]
+
+    @property
     def _unplaced_traces(self) -> bool:
         """Whether a good read fits nowhere."""
         queries = enumerate(self._report.queries)
         return any(each.trace and each.letters and at not in self.reads for at, each in queries)
 
-    def _names(self, reads: Sequence[int]) -> list[str]:
+    def names(self, reads: Sequence[int]) -> list[str]:
         return [self._report.queries[index].name for index in reads]
 
     def _least_depth(self) -> int:
@@ -233,7 +244,7 @@ class Clone:
             # A read may run off the end of a linear target, into the vector.
             is_within = self.target.is_circular or 0 < change.start < len(self.target)
             return is_within and len(change.alt.replace("N", "")) >= _STRAY_LETTERS
-        return change.effect == LOW_QUALITY and not self._reads_across(change)
+        return change.effect in (LOW_QUALITY, DOUBLE_PEAKS) and not self._reads_across(change)
 
 
 def _stretches(is_in: NDArray[np.bool_]) -> list[Span]:

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from tilewave.alignment.changes.alleles import shared_ends
-from tilewave.alignment.changes.records import MIXED, UNKNOWN, Change
+from tilewave.alignment.changes.records import UNKNOWN, Change
 from tilewave.core.genetic_codes import STOP, UNKNOWN_RESIDUE, GeneticCode
 from tilewave.core.sequences import Feature, Part, bases_of, reverse_complement
 
@@ -71,7 +71,7 @@ class CodingRegion:
                 edits += fewest
         for group in _by_codon(edits):
             numbers = {edit.change for edit in group if edit.change >= 0}
-            mixed = {number for number in numbers if changes[number].kind == MIXED}
+            mixed = {number for number in numbers if changes[number].is_mixed_base}
             if numbers:
                 found |= dict.fromkeys(numbers, self._mixed_outcome(group, mixed))
         return found

@@ -15,7 +15,8 @@ from tilewave.alignment.changes.alleles import (
     left_aligned,
     shared_ends,
 )
-from tilewave.alignment.changes.pieces import Piece, choose_pieces, in_query_order, piece_between
+from tilewave.alignment.changes.ends import double_peaks, past_last_gap
+from tilewave.alignment.changes.pieces import Piece, choose_pieces, in_query_order, pieces_between
 from tilewave.alignment.changes.records import (
     INSERTION,
     INVERSION,
@@ -31,6 +32,7 @@ from tilewave.alignment.changes.records import (
     whole_stretch,
 )
 from tilewave.core.hits import Hit
+from tilewave.core.sequences import reverse_complement
 
 # A trace's difference counts from this Phred quality, as a FASTQ character.
 SURE_QUALITY = 33 + 20
@@ -39,6 +41,7 @@ _LEAST_QUALITY = 33 + 15
 # Pieces that stop this near to both ends of a linear target show that it is a circle, opened.
 _NEAR_END = 50
 _FEW_LETTERS = 6
+_NEARLY_ALL = 0.9
 
 
 class PairChanges:
@@ -57,6 +60,8 @@ class PairChanges:
         self._is_dna = query.alphabet == "dna"
         if self._is_dna and len(self.pieces) > 1:
             self._add_pieces_between()
+        if self._is_dna and self.pieces and not (taken or query.is_circular):
+            self._pass_last_gaps()
         for piece in self.pieces:
             self._take(piece.query_span, piece.target_span, piece.strand)
             for gap in piece.gaps():
@@ -64,8 +69,9 @@ class PairChanges:
         joined = list(self._neighbours())
         for before, after in joined:
             self._join(before, after)
-        if self._is_dna:
+        if query.alphabet != "text":
             self._extend_ends(joined)
+        self._found += self._double_peaks()
         found = left_aligned(self._found, target) if self._is_dna else self._found
         self._found = [*found, *self._rearrangements(joined)]
         self._taken = list(taken)
@@ -86,7 +92,8 @@ class PairChanges:
     def strand(self) -> int:
         """The query's strand outside of inversions."""
         first, last = self.pieces[0], self.pieces[-1]
-        is_opened = self.query.is_circular or self.target.is_circular
+        is_whole = total_length(self.covered) >= _NEARLY_ALL * len(self.target)
+        is_opened = self.query.is_circular or (self.target.is_circular and is_whole)
         if first.strand == last.strand and not is_opened:
             return first.strand
         return 1 if sum(piece.strand * piece.matches for piece in self.pieces) >= 0 else -1
@@ -151,7 +158,8 @@ class PairChanges:
         # A circle has no ends, unless the two share only a part, such as a gene.
         sizes = sorted((len(self.query), length))
         shared = total_length(piece.target_span for piece in pieces)
-        if self.query.is_circular and shared >= max(sizes[0] / 2, sizes[1] / 10):
+        is_circle = self.query.is_circular and shared >= max(sizes[0] / 2, sizes[1] / 10)
+        if is_circle or self._ends_meet():
             pairs += [(pieces[-1], pieces[0])]
         for first, second in pairs:
             before, after = (first, second)[:: first.strand]
@@ -162,13 +170,40 @@ class PairChanges:
             if ranks[after] or self.target.is_circular or is_near:
                 yield before, after
 
+    def _ends_meet(self) -> bool:
+        """Whether the query is a circle whose file does not say so."""
+        if len(self.pieces) < 3:
+            return False
+        before, after = (self.pieces[-1], self.pieces[0])[:: self.pieces[0].strand]
+        is_whole = (after.query_span[0], before.query_span[1]) == (0, len(self.query))
+        return is_whole and before.target_span[1] == after.target_span[0]
+
+    def _pass_last_gaps(self) -> None:
+        for at, side in ((0, -1), (-1, 1)):
+            piece = self.pieces[at]
+            others = [each.target_span for each in self.pieces if each is not piece]
+            spans = outside(others, (0, len(self.target)))
+            free = next(span for span in spans if span[1] >= piece.target_span[1])
+            way = side * piece.strand
+            self.pieces[at] = past_last_gap(piece, way, self.query, self.target, free)
+
+    def _double_peaks(self) -> Iterator[Change]:
+        trace = self.query.record.trace
+        if not (trace and trace.n_double and self.pieces):
+            return
+        piece = self.pieces[-1]
+        strand, reach = piece.strand, self._reach.get((piece, piece.strand), 0)
+        stop = self.query.flipped(piece.query_span, strand)[1] + reach
+        calls = trace.calls[trace.kept.start + stop : trace.kept.stop + trace.n_double]
+        place = piece.target_span[strand > 0] + strand * reach
+        yield double_peaks(calls, place, strand, self.target)
+
     def _add_pieces_between(self) -> None:
-        found = []
-        for before, after in self._neighbours():
-            on_query = before.query_span[1], after.query_span[0]
-            on_target = before.target_span[1], after.target_span[0]
-            if piece := piece_between(self.query, self.target, (on_query, on_target), before):
-                found.append(piece)
+        found = [
+            piece
+            for before, after in self._neighbours()
+            for piece in pieces_between(before, after, self.query, self.target)
+        ]
         self.pieces = in_query_order(self.pieces + found, self.query)
 
     def _join(self, before: Piece, after: Piece) -> None:
@@ -195,20 +230,22 @@ class PairChanges:
         """Go on without gaps where a local alignment stopped short, at a change or at N."""
         joined_ends = {(before, 1) for before, _ in joined} | {(after, -1) for _, after in joined}
         free_query, free_target = outside(self.used, (0, len(self.query))), self.uncovered
+        unread = "N" if self._is_dna else "X"
         for piece in self.pieces:
             for way in (1, -1):
                 at, place = piece.query_span[way > 0], piece.target_span[way > 0]
                 forward = self.query.flipped((at, at), piece.strand)[0]
                 sides = (free_query, forward, way * piece.strand), (free_target, place, way)
-                room = 0 if (piece, way) in joined_ends else min(_room(*side) for side in sides)
-                if not room:
+                room, most = sorted(_room(*side) for side in sides)
+                # Proteins that align may be far apart, so only ends that meet belong together.
+                if not room or (piece, way) in joined_ends or (room < most and not self._is_dna):
                     continue
                 alt = self.query.along(piece.strand)[slice(*_beyond(at, room, way))][::way]
                 ref = self.target.letters[slice(*_beyond(place, room, way))][::way]
                 # Beyond an N, nothing but their likeness says that letters are still in step.
-                slack = 0 if "N" in alt.rstrip("N") else 2
-                if not is_in_step(ref, alt, self.target, slack):
-                    n_unread = len(alt) - len(alt.lstrip("N"))
+                slack = 0 if unread in alt.rstrip(unread) else 2
+                if not is_in_step(ref, alt, self.target.alphabet, slack):
+                    n_unread = len(alt) - len(alt.lstrip(unread))
                     room = n_unread or shared_ends(ref, alt)[0]
                 if room:
                     spans = _beyond(at, room, way), _beyond(place, room, way)
@@ -228,10 +265,21 @@ class PairChanges:
                 blocks[-1].append(piece)
             else:
                 blocks.append([piece])
+        is_cut = (blocks[-1][-1], blocks[0][0])[:: blocks[0][0].strand * strand] in links
+        if is_cut and len(blocks) > 1:
+            blocks[0] = blocks.pop() + blocks[0]
+        elif len(blocks) == 2 and blocks[0][0].strand != blocks[1][0].strand:
+            # A read may cross only one end of an inversion, and that tells where both lie.
+            left, right = blocks[0][-1], blocks[1][0]
+            way = left.strand * strand
+            edges = (
+                p.target_span[way > 0] + way * self._reach.get((p, way), 0) for p in (left, right)
+            )
+            yield from self._inversion(*sorted(edges))
+            return
         for block in blocks:
-            if block[0].strand != strand:
-                spans = self._spans_of(block[::-1])
-                yield from (whole_stretch(self.target, span, INVERSION) for span in spans)
+            for span in self._spans_of(block[::-1]) if block[0].strand != strand else ():
+                yield from self._inversion(*span)
         starts = np.array([block[0].target_span[0] for block in blocks])
         if self.target.is_circular or any(a.target_span > b.target_span for a, b in joined):
             starts = (starts - starts[0]) % len(self.target)
@@ -243,6 +291,14 @@ class PairChanges:
                 place = spans[-1][1]
             else:
                 yield Change(place, place, INSERTION, "", ",".join(map(location, spans)), MOVED)
+
+    def _inversion(self, start: int, stop: int) -> Iterator[Change]:
+        """Leave out the ends that read the same either way, so that all queries agree on it."""
+        letters = self.target.letters
+        while start < stop and letters[start] == reverse_complement(letters[stop - 1]):
+            start, stop = start + 1, stop - 1
+        if start < stop:
+            yield whole_stretch(self.target, (start, stop), INVERSION)
 
     def _spans_of(self, block: list[Piece]) -> list[Span]:
         """Return where joined pieces lie on the target, in two spans if across its origin."""

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.changes.records import Side, Span, outside
-from tilewave.core.hits import SAME, Hit, HitColumns
+from tilewave.core.hits import SAME, Hit, HitColumns, around
+from tilewave.core.sequences import reverse_complement
 
 # This many N are a stretch that was not read, whose true length is not known either.
 LONG_UNREAD = 10
@@ -19,7 +20,7 @@ _LEAST_MATCHES = 20
 # stretch has many differences, no long match, and loses this much under the usual DNA scores.
 _LEAST_DIFFERENCES, _LONG_MATCH, _LEAST_LOSS = 4, 20, 15
 # An alignment also runs a little past a junction by chance, so its end is cut back to a firm match.
-_FIRM_MATCH, _MOST_CUT_BACK = 12, 30
+FIRM_MATCH, MOST_CUT_BACK = 12, 30
 _LONGEST_SEEDED = 50_000
 
 
@@ -73,16 +74,18 @@ def choose_pieces(
     hits: Sequence[tuple[int, Hit]], query: Side, taken: Sequence[Span]
 ) -> list[Piece]:
     """Return pieces in the query's order. `taken` are its spans that belong to another target."""
-    is_dna = query.alphabet == "dna"
     candidates: list[Piece] = []
     for index, hit in hits:
-        whole = _piece_of(hit, index, query)
-        if not len(whole.lengths):
+        if hit.part > 1:
             continue
-        if is_dna and hit.length > hit.matches:
-            candidates += (_cut_back(part, hit) for part in _without_unrelated(whole, query))
-        else:
-            candidates.append(whole)
+        parts = [_piece_of(hit.whole, index, query)]
+        if query.alphabet == "dna" and hit.whole.length > hit.whole.matches:
+            parts = [_cut_back(each, hit) for each in _without_unrelated(parts[0], query)]
+        if query.is_circular and len(parts) > 1:
+            # A whole turn may have been opened in the middle of an unrelated stretch.
+            parts = [each for each in parts if each.matches >= _LEAST_MATCHES] or parts
+        for part in parts:
+            candidates += _cut_at_origins(part, len(query), hit.target_length)
     if len(candidates) == 1 and not taken:
         return candidates
     # The pieces of the best alignment come first, since it has put them in order already.
@@ -104,28 +107,42 @@ def in_query_order(pieces: Sequence[Piece], query: Side) -> list[Piece]:
     return sorted(pieces, key=lambda piece: query.flipped(piece.query_span, piece.strand))
 
 
-def piece_between(query: Side, target: Side, gap: tuple[Span, Span], beside: Piece) -> Piece | None:
+def pieces_between(before: Piece, after: Piece, query: Side, target: Side) -> Iterator[Piece]:
     """Look between two pieces for what no hit holds: an island among N, or a short inversion."""
-    on_query, (start, stop) = gap
-    letters = query.along(beside.strand)[slice(*on_query)]
+    first, start = before.query_span[1], before.target_span[1]
+    last, stop = after.query_span[0], after.target_span[0]
+    last, stop = last + len(query) * (last < first), stop + len(target) * (stop < start)
+    letters = around(query.along(before.strand), first, last)
     n_read, room = len(letters) - letters.count("N"), stop - start
-    if min(n_read, room) < _FIRM_MATCH or max(n_read, room) > _LONGEST_SEEDED:
-        return None
-    has_unread = len(letters) - n_read >= LONG_UNREAD
-    if not has_unread and max(n_read, room) > 2 * min(n_read, room):
-        return None
-    strand = beside.strand if has_unread else -beside.strand
-    on_query = query.flipped(on_query, 1 if has_unread else -1)
-    runs = list(_shared_runs(query.along(strand)[slice(*on_query)], target.letters[start:stop]))
+    if min(n_read, room) < FIRM_MATCH or max(n_read, room) > _LONGEST_SEEDED:
+        return
+    strand = before.strand
+    if len(letters) - n_read < LONG_UNREAD:
+        if max(n_read, room) > 2 * min(n_read, room):
+            return
+        strand, letters, first = -strand, reverse_complement(letters), -last % len(query)
+    runs = list(_shared_runs(letters, around(target.letters, start, stop)))
     if 2 * sum(run[2] for run in runs) < min(n_read, room):
-        return None
+        return
     in_query, in_target, lengths = np.array(runs, np.int64).T
-    return Piece(in_query + on_query[0], in_target + start, lengths, strand, beside.hit)
+    found = Piece(in_query + first, in_target + start, lengths, strand, before.hit)
+    yield from _cut_at_origins(found, len(query), len(target))
+
+
+def _cut_at_origins(piece: Piece, n_rows: int, n_columns: int) -> Iterator[Piece]:
+    if piece.query_span[1] <= n_rows and piece.target_span[1] <= n_columns:
+        yield piece
+        return
+    for row, column in product((0, n_rows), (0, n_columns)):
+        part = replace(piece, query=piece.query - row, target=piece.target - column)
+        part = part.within((0, n_rows), part.query)
+        if (part := part.within((0, n_columns), part.target)).matches:
+            yield part
 
 
 def _shared_runs(query: str, target: str) -> Iterator[tuple[int, int, int]]:
     """Yield exact matches that follow each other in both, each too long to be chance."""
-    seed = _FIRM_MATCH if len(target) < 200 else _LONG_MATCH
+    seed = FIRM_MATCH if len(target) < 200 else _LONG_MATCH
     places: dict[str, int] = {}
     for at in range(len(target) - seed + 1):
         word = target[at : at + seed]
@@ -168,14 +185,13 @@ def _piece_of(hit: Hit, index: int, query: Side) -> Piece:
     columns, strand = HitColumns(hit), 1 if hit.strand == "+" else -1
     is_same = columns.operations == SAME
     starts, lengths = columns.starts[is_same], columns.lengths[is_same].astype(np.int64)
-    # A global alignment may start or end with a difference, and an empty run marks its place. One
-    # that an origin cuts is left to be found whole, between the parts.
-    if not is_same[0] and hit.part == 1:
+    # A global alignment may start or end with a difference, and an empty run marks its place.
+    if not is_same[0]:
         starts, lengths = np.append(0, starts), np.append(0, lengths)
-    if not is_same[-1] and hit.part == hit.parts:
+    if not is_same[-1]:
         starts, lengths = np.append(starts, hit.length), np.append(lengths, 0)
     in_query, in_target = columns.consumed(starts)
-    first = query.flipped((hit.query_start - 1, hit.query_end), strand)[0]
+    first = query.flipped((hit.query_start - 1, hit.query_end), strand)[0] % len(query)
     return Piece(in_query + first, in_target + hit.target_start - 1, lengths, strand, index)
 
 
@@ -183,15 +199,15 @@ def _without_unrelated(piece: Piece, query: Side) -> list[Piece]:
     """Split a piece around each stretch whose matches are only chance."""
     if len(piece.lengths) < 3:
         return [piece]
-    letters, gaps = query.along(piece.strand), list(piece.gaps())
-    n_unread = np.array([letters.count("N", *span) for span, _ in gaps])
+    letters = query.along(piece.strand) * (1 + (piece.query_span[1] > len(query)))
+    n_unread = np.array([letters.count("N", *span) for span, _ in piece.gaps()])
     in_query, in_target = (
         np.diff(each) - piece.lengths[:-1] for each in (piece.query, piece.target)
     )
     is_long, is_shift = n_unread >= LONG_UNREAD, in_query != in_target
     # A few letters between a gap and a run of N could lie on either side of the gap.
     is_loose = (is_long[:-1] & is_shift[1:]) | (is_shift[:-1] & is_long[1:])
-    is_loose &= piece.lengths[1:-1] < _FIRM_MATCH
+    is_loose &= piece.lengths[1:-1] < FIRM_MATCH
     if is_loose.any():
         return _without_unrelated(piece.runs(~np.pad(is_loose, 1)), query)
     shift_costs = is_shift * np.minimum(5 + 2 * np.abs(in_query - in_target), _LEAST_LOSS)
@@ -219,14 +235,14 @@ def _losing_stretches(costs: list[int], matches_after: list[int]) -> Iterator[Sp
 
 def _cut_back(piece: Piece, hit: Hit) -> Piece:
     """Drop the short runs at each end beyond which both sequences go on."""
-    firm = np.flatnonzero(piece.lengths >= _FIRM_MATCH).tolist()
+    firm = np.flatnonzero(piece.lengths >= FIRM_MATCH).tolist()
     if not firm:
         return piece
     (query_start, query_stop), (start, stop) = piece.query_span, piece.target_span
     first, last = firm[0], firm[-1]
-    if min(query_start, start) < _LEAST_MATCHES or piece.target[first] - start > _MOST_CUT_BACK:
+    if min(query_start, start) < _LEAST_MATCHES or piece.target[first] - start > MOST_CUT_BACK:
         first = 0
-    beyond = min(hit.query_length - query_stop, hit.target_length - stop)
-    if beyond < _LEAST_MATCHES or stop - piece.target[last] - piece.lengths[last] > _MOST_CUT_BACK:
+    beyond = min(-query_stop % hit.query_length, -stop % hit.target_length)
+    if beyond < _LEAST_MATCHES or stop - piece.target[last] - piece.lengths[last] > MOST_CUT_BACK:
         last = len(piece.lengths) - 1
     return piece.runs(slice(first, last + 1))

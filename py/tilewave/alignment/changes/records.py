@@ -53,6 +53,11 @@ class Change(NamedTuple):
         return self.start + (self.stop > self.start)
 
     @property
+    def is_mixed_base(self) -> bool:
+        """Whether `alt` is an ambiguity code. Insertions and deletions may be mixed too."""
+        return self.kind == MIXED and len(self.ref) == len(self.alt)
+
+    @property
     def is_rearrangement(self) -> bool:
         return self.effect in (INVERSION, MOVED)
 
@@ -67,7 +72,7 @@ class Change(NamedTuple):
             return f"+{self.alt}"
         if self.effect == INVERSION:
             return f"{n_ref:,} inverted"
-        if self.kind == MIXED:
+        if self.is_mixed_base:
             return f"{self.ref}→{'/'.join(bases_of(self.alt))}"
         is_long = max(n_ref, len(self.alt)) > _MOST_LETTERS_SHOWN
         if self.kind == UNKNOWN and (is_long or self.effect == NOT_COVERED):
@@ -108,13 +113,16 @@ def location(span: Span) -> str:
     return f"{span[0] + 1}..{span[1]}"
 
 
+def spelled_or_span(letters: str, span: Span) -> str:
+    return letters[slice(*span)] if span[1] - span[0] <= _LONGEST_SPELLED else location(span)
+
+
 def whole_stretch(target: Side, span: Span, effect: str) -> Change:
     """Return the row of a stretch that is inverted, or that is not covered."""
-    is_short = span[1] - span[0] <= _LONGEST_SPELLED
-    ref = target.letters[slice(*span)] if is_short else location(span)
+    ref = spelled_or_span(target.letters, span)
     if effect == NOT_COVERED:
         return Change(*span, UNKNOWN, ref, "", effect)
-    alt = reverse_complement(ref) if is_short else f"complement({ref})"
+    alt = reverse_complement(ref) if ref.isalpha() else f"complement({ref})"
     return Change(*span, SUBSTITUTION, ref, alt, effect)
 
 

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from tilewave.alignment.changes.annotation import Annotation
+from tilewave.alignment.changes.ends import DOUBLE_PEAKS
 from tilewave.alignment.changes.pair import PairChanges
 from tilewave.alignment.changes.records import (
     NOT_ALIGNED,
@@ -15,21 +16,21 @@ from tilewave.alignment.changes.records import (
     Side,
     Span,
     outside,
+    spelled_or_span,
     total_length,
     whole_stretch,
 )
 from tilewave.alignment.circular.topology import Circles
-from tilewave.alignment.leftovers import MAX_QUERY_LETTERS
 from tilewave.alignment.options import AlignOptions
 from tilewave.core.errors import list_names
 from tilewave.core.hits import Hit
 from tilewave.core.plurals import counted
 from tilewave.core.sequences import Record
 
-# In place of a query's name, for what none of several reads or contigs covers.
-EVERY_QUERY = "*"
+# In place of a name: no query covers this stretch, or this query aligns with no target.
+NO_RECORD = "*"
 
-_NOUNS = {"inversion": "inversion", "moved": "moved block", "mixed": "mixed base"}
+_NOUNS = {"inversion": "inversion", "moved": "moved block", "mixed": "mixed place"}
 
 
 class Listing(NamedTuple):
@@ -90,6 +91,8 @@ class ChangeReport:
                 found.append(self._listing(query, target, pair, stands_alone))
                 if not stands_alone:
                     shared.setdefault(target, [])
+        listed = {listing.target for listing in found}
+        shared |= {at: [] for at in range(len(self.targets)) if at not in listed}
         for listing in found:
             if listing.target in shared and listing.pair:
                 shared[listing.target] += listing.pair.covered
@@ -99,30 +102,30 @@ class ChangeReport:
             found.append(Listing(None, target, self.annotation(target).describe(rows), None))
         return found
 
+    @cached_property
+    def unplaced(self) -> dict[int, Change]:
+        """The one row of each query that has no significant alignment."""
+        listed = {listing.query for listing in self.listings}
+        return {
+            at: Change(0, 0, UNKNOWN, "", spelled_or_span(letters, (0, len(letters))), NOT_ALIGNED)
+            for at, letters in enumerate(query.letters for query in self.queries)
+            if at not in listed
+        }
+
     def query_name(self, listing: Listing) -> str:
-        return EVERY_QUERY if listing.query is None else self.queries[listing.query].name
+        return NO_RECORD if listing.query is None else self.queries[listing.query].name
 
     def summary(self) -> str:
         changes = [change for listing in self.listings for change in listing.changes]
+        if len(self.unplaced) == len(self.queries):
+            return "Unknown, since nothing aligns."
         return summarise(changes, "base" if self.alphabet == "dna" else "letter")
 
     def doubts(self) -> Iterator[str]:
-        """Yield what the rows cannot show."""
-        for role, records in (("query", self.queries), ("target", self.targets)):
-            listed = {getattr(listing, role) for listing in self.listings}
-            if missing := [each.name for at, each in enumerate(records) if at not in listed]:
-                yield (
-                    f"No changes are listed for a {role} with no significant alignment of its own: "
-                    f"{list_names(missing)}."
-                )
-        if not finds_every_piece(self._options, self.queries) and any(
-            change.effect == NOT_ALIGNED for listing in self.listings for change in listing.changes
-        ):
-            yield (
-                f"A query of over {MAX_QUERY_LETTERS:,} letters may have further pieces. Ask for "
-                "all alignments to list their changes too."
-            )
-        for target in sorted({listing.target for listing in self.listings}):
+        if self.unplaced:
+            names = list_names([self.queries[at].name for at in self.unplaced])
+            yield f"Nothing is known of a query that has no significant alignment: {names}."
+        for target in sorted({listing.target for listing in self.listings if listing.pair}):
             yield from self.annotation(target).doubts()
 
     def _pairs_of(self, query: int) -> Iterator[tuple[int, PairChanges]]:
@@ -168,12 +171,6 @@ class ChangeReport:
         return Side(self.targets[index], self.alphabet, bool(self._circles.targets[index]))
 
 
-def finds_every_piece(options: AlignOptions, queries: Sequence[Record]) -> bool:
-    """What a query's hits leave over is aligned again only if the query is short."""
-    is_whole = options.alignments == "all" or options.mode != "local" or options.scheme != "exact"
-    return is_whole or all(len(query.letters) <= MAX_QUERY_LETTERS for query in queries)
-
-
 def summarise(changes: Sequence[Change], noun: str) -> str:
     """Count the changes by kind, and the letters of which nothing can be said."""
     kinds, unknown = defaultdict[str, int](int), defaultdict[str, int](int)
@@ -186,5 +183,8 @@ def summarise(changes: Sequence[Change], noun: str) -> str:
         else:
             kinds[_NOUNS.get(change.effect) or _NOUNS.get(change.kind, change.kind)] += 1
     found = ", ".join(counted(number, kind) for kind, number in kinds.items()) or "No change"
-    doubts = ", ".join(f"{counted(number, noun)} {why}" for why, number in unknown.items())
+    doubts = ", ".join(
+        why if why == DOUBLE_PEAKS else f"{counted(number, noun)} {why}"
+        for why, number in unknown.items()
+    )
     return f"{found}. Unknown: {doubts.replace('low q', 'of low q')}." if doubts else f"{found}."

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.alignment.changes.clone import Clone
 from tilewave.alignment.changes.records import (
     INVERSION,
     MIXED,
@@ -18,7 +19,7 @@ from tilewave.alignment.changes.records import (
     Change,
     outside,
 )
-from tilewave.alignment.changes.report import ChangeReport, Listing
+from tilewave.alignment.changes.report import NO_RECORD, ChangeReport, Listing
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import bases_of
 from tilewave.core.version import __version__
@@ -45,14 +46,35 @@ _INFO = {
 
 def change_table(report: ChangeReport) -> dict[str, NDArray[Any]]:
     """Return each of `COLUMNS`."""
+    return _table(_named_changes(report))
+
+
+def clone_table(clone: Clone) -> dict[str, NDArray[Any]]:
+    """Return a row for each finding, with the `reads` that show it of the `depth` read there."""
+    findings, target = clone.findings, clone.target.record.name
+    table = _table(
+        (",".join(clone.names(f.reads)) or NO_RECORD, target, f.change) for f in findings
+    )
+    reads = np.array([len(each.reads) for each in findings], np.int64)
+    depths = np.array([each.depth for each in findings], np.int64)
+    return table | {"reads": reads * (depths > 0), "depth": depths}
+
+
+def _named_changes(report: ChangeReport) -> Iterator[tuple[str, str, Change]]:
+    for listing in report.listings:
+        names = report.query_name(listing), report.targets[listing.target].name
+        yield from ((*names, change) for change in listing.changes)
+    yield from ((report.queries[at].name, NO_RECORD, row) for at, row in report.unplaced.items())
+
+
+def _table(named: Iterable[tuple[str, str, Change]]) -> dict[str, NDArray[Any]]:
     rows = [
         (
-            *(report.query_name(listing), report.targets[listing.target].name),
-            *(each.position, each.kind, each.ref or NO_LETTERS, each.alt or NO_LETTERS),
+            *(query, target, each.position, each.kind),
+            *(each.ref or NO_LETTERS, each.alt or NO_LETTERS),
             *(each.gene, each.protein_change, each.effect),
         )
-        for listing in report.listings
-        for each in listing.changes
+        for query, target, each in named
     ]
     columns = np.array(rows, object).reshape(-1, len(COLUMNS)).T
     table = dict(zip(COLUMNS, columns, strict=True))
@@ -73,11 +95,10 @@ def vcf_chunks(report: ChangeReport) -> Iterator[str]:
     by_target = defaultdict(list)
     for listing in report.listings:
         by_target[listing.target].append(listing)
-    contigs = {at: _NOT_IN_CONTIG.sub("_", report.targets[at].name) for at in sorted(by_target)}
+    contigs = {at: _contig(report.targets[at].name) for at in sorted(by_target)}
     if len(set(contigs.values())) < len(contigs):
         raise InputError("Targets share a name, which VCF cannot tell apart. Rename them.")
-    queries = sorted({each.query for each in report.listings if each.query is not None})
-    samples = queries if len(queries) <= MAX_SAMPLES else []
+    samples = list(range(len(report.queries))) if len(report.queries) <= MAX_SAMPLES else []
     records = (_records(report, name, by_target[at], samples) for at, name in contigs.items())
     return chain(_header(report, contigs, samples), *records)
 
@@ -88,18 +109,16 @@ def _header(report: ChangeReport, contigs: dict[int, str], samples: list[int]) -
         yield f"##contig=<ID={name},length={len(report.targets[at].letters)}>\n"
     yield from (f"##INFO=<ID={key},Number={rest}>\n" for key, rest in _INFO.items())
     yield '##ALT=<ID=INV,Description="Inversion">\n##ALT=<ID=INS,Description="A moved block">\n'
-    yield '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype; two bases where mixed">\n'
+    yield '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype; two alleles where mixed">\n'
     unknown = (
-        (listing, change)
-        for listing in report.listings
-        if samples or listing.query is None
-        for change in listing.changes
-        if change.kind == UNKNOWN
+        (query, target if target == NO_RECORD else _contig(target), change)
+        for query, target, change in _named_changes(report)
+        if change.kind == UNKNOWN and (samples or query == NO_RECORD)
     )
-    for number, (listing, change) in enumerate(unknown, 1):
+    for number, (query, contig, change) in enumerate(unknown, 1):
         yield (
-            f'##unknown=<ID={number},Query="{_escaped(report.query_name(listing))}",'
-            f'Target="{contigs[listing.target]}",Start={change.position},End={change.stop},'
+            f'##unknown=<ID={number},Query="{_escaped(query)}",'
+            f'Target="{contig}",Start={change.position},End={change.stop},'
             f'Reason="{change.effect}">\n'
         )
     names = list(_distinct("_".join(report.queries[at].name.split()) or "query" for at in samples))
@@ -127,8 +146,6 @@ def _records(
             unchanged += [(*span, query) for span in outside(gaps, (0, len(letters)))]
     read_starts, read_stops = np.sort(np.array(read, np.int64).reshape(-1, 2), axis=0).T
     starts, stops, owners = np.array(unchanged, np.int64).reshape(-1, 3).T
-    owners = np.searchsorted(samples, owners)
-    column_of = {query: at for at, query in enumerate(samples)}
     for site, found in sorted(carriers.items(), key=lambda item: item[0]):
         change = next(iter(found.values()))
         at = max(change.position - 1, 0)
@@ -141,7 +158,7 @@ def _records(
             for column in owners[(starts <= at) & (at < stops)].tolist():
                 calls[column] = "0"
         for query, own in found.items() if samples else ():
-            calls[column_of[query]] = _genotype(own, site)
+            calls[query] = _genotype(own, site)
         fixed = [contig, site.position, ".", site.ref, ",".join(site.alts), ".", "PASS"]
         yield tab_line([*fixed, ";".join(filter(None, info)), *(["GT", *calls] if calls else [])])
 
@@ -153,7 +170,7 @@ def _site(change: Change, letters: str) -> _Site:
         return _Site(max(start, 1), before, ("<INV>",), f"SVTYPE=INV;END={stop}")
     if effect == MOVED:
         return _Site(max(start, 1), before, ("<INS>",), f"SVTYPE=INS;FROM={alt}")
-    if change.kind == MIXED:
+    if change.is_mixed_base:
         return _Site(start + 1, ref, tuple(base for base in bases_of(alt) if base != ref))
     if not (ref and alt):
         # An allele cannot be empty, so both take the base before, or at the start the base after.
@@ -165,9 +182,13 @@ def _site(change: Change, letters: str) -> _Site:
 
 
 def _genotype(change: Change, site: _Site) -> str:
-    if change.kind != MIXED:
-        return "1"
+    if not change.is_mixed_base:
+        return "0/1" if change.kind == MIXED else "1"
     return "/".join(sorted(str([site.ref, *site.alts].index(b)) for b in bases_of(change.alt)))
+
+
+def _contig(name: str) -> str:
+    return _NOT_IN_CONTIG.sub("_", name)
 
 
 def _list(text: str) -> str:

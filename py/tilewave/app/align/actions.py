@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import count
+from itertools import count, groupby
 from typing import Any
 
 from tilewave.alignment.changes.pair import PairChanges
 from tilewave.alignment.changes.records import Change
+from tilewave.alignment.changes.writers import clone_table
 from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.input.alphabets import UnclearAlphabetError
 from tilewave.alignment.job import align_records
-from tilewave.alignment.options import AlignOptions
-from tilewave.alignment.result import AlignResult, changes_of, clone_of, similar_pairs_of
+from tilewave.alignment.options import CHANGE_FORMATS, AlignOptions
+from tilewave.alignment.result import (
+    AlignResult,
+    changes_of,
+    clone_of,
+    find_every_piece,
+    similar_pairs_of,
+)
 from tilewave.alignment.scoring.scores import choose_scoring
 from tilewave.alignment.variants import QueryVariants
 from tilewave.app.align import views
@@ -40,6 +47,7 @@ from tilewave.core.hits import Hit, records_of
 from tilewave.core.run import RunOptions
 from tilewave.core.sequences import Record
 from tilewave.formats.sequences.peaks import trimming_note
+from tilewave.formats.tables.csv_writer import csv_chunks
 
 # A pair of up to this many cells is scored again for its plot without asking.
 SMALL_PAIR_CELLS = 4_000_000
@@ -155,10 +163,12 @@ async def run(
         verdict = {"state": clone.state, "verdict": clone.verdict(), "note": trimming_note(queries)}
         found["clone"] = {**verdict, **_changes(number, None).describe()}
     # Between rearranged genomes or distant relatives, the alignment says more than its changes.
-    found["plot_first"] = bool(result) and (
-        result[0].whole.identity < _CLOSE
-        or (has_blocks and result[0].whole.query_coverage < _CLOSE)
+    best = [next(own).whole for _, own in groupby(result, lambda hit: hit.query_index)]
+    is_in_pieces = any(h.length < _CLOSE * max(h.query_length, h.target_length) for h in best)
+    found["plot_first"] = bool(best) and (
+        best[0].identity < _CLOSE or (has_blocks and is_in_pieces)
     )
+    found["hits_last"] = found["plot_first"] and has_blocks and options.alignments == "all"
     return found
 
 
@@ -259,9 +269,14 @@ async def reads_at(call: Call, *, result: int, position: int) -> dict[str, Any] 
 @action
 async def download(call: Call, *, result: int, format: str) -> Download:
     finished = _results[result]
-    suffix = ".csv" if format == "csv" else f".{views.EXPORTS[format][1]}"
     # A browser may add ".txt" to the name of a text/plain file.
     kind = "text/csv" if format == "csv" else "application/octet-stream"
+    if format == "clone" and (clone := clone_of(finished.result)):
+        name = file_name(*finished.name_parts, suffix=".clone.tsv")
+        return Download(name, kind, csv_chunks([clone_table(clone)], "\t"))
+    if format in CHANGE_FORMATS:
+        await find_every_piece(finished.result)
+    suffix = ".csv" if format == "csv" else f".{views.EXPORTS[format][1]}"
     name = file_name(*finished.name_parts, suffix=suffix)
     return Download(name, kind, finished.result.text_chunks(format))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from tilewave.alignment.input.alphabets import UnclearAlphabetError, recognise
 from tilewave.alignment.input.encoding import require_sequence_letters
+from tilewave.alignment.leftovers import MAX_QUERY_LETTERS
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.matrices import matrix_names
 from tilewave.alignment.scoring.scores import DEFAULT_MATCH, Scoring, choose_scoring
@@ -185,4 +186,5 @@ def usual_alignments(
     """Return how many local alignments of a pair to find if the field is left empty."""
     if all(side and side[0].source == EXAMPLE_NAME for side in (queries, targets)):
         return EXAMPLE_ALIGNMENTS
-    return "all" if is_dna and are_genomes(queries, targets) else 1
+    is_long = any(len(each.letters) > MAX_QUERY_LETTERS and not each.quality for each in queries)
+    return "all" if is_dna and (is_long or are_genomes(queries, targets)) else 1

@@ -20,6 +20,9 @@ _BLOB_HEIGHT = 3.0
 # Mott's rule keeps the stretch in which the chance of error stays furthest below this.
 _TRIM_ERROR = 0.05
 _SHORTEST_READ = 20
+# Two templates that fall out of step double three peaks in four, where those before were single.
+_DOUBLE_SHARE = 0.2
+_SINGLES_BEFORE, _DOUBLES_AFTER, _DOUBLES_CALLED = 25, 40, 100
 _PHRED_OFFSET, _MAX_PHRED = 33, 93
 _BITS = np.array([1, 2, 4, 8], np.uint8)
 
@@ -52,10 +55,17 @@ def clean_read(
     # A base caller doubts a mixed peak because it is mixed, so its neighbours speak for it.
     scores = np.where(is_mixed, np.median(_around(scores, 5), axis=1), scores)
     scores = np.where(sets == 15, np.minimum(scores, 5), scores)
-    kept = _best_stretch(_TRIM_ERROR - 10 ** (-scores / 10))
+    is_double = _is_double(signal, peaks, heights, order) & (unevenness < 0.35)
+    onset = _onset(is_double, first + second)
+    kept = _best_stretch(_TRIM_ERROR - 10 ** (-scores[:onset] / 10))
+    n_double = 0
+    if kept and onset < len(peaks) and onset - kept.stop <= _NEIGHBOURS:
+        n_double = min(_DOUBLES_CALLED, len(peaks) - kept.stop)
+        after = slice(kept.stop, kept.stop + n_double)
+        sets[after] = np.where(is_double, both, _BITS[order[:, 0]])[after]
     letters = "".join(IUPAC_CODES[each] for each in sets.tolist())
     phred = np.clip(scores[kept.start : kept.stop], 0, _MAX_PHRED).astype(np.uint8) + _PHRED_OFFSET
-    return Trace(signal, peaks, letters, kept), phred.tobytes().decode()
+    return Trace(signal, peaks, letters, kept, n_double), phred.tobytes().decode()
 
 
 def trimming_note(records: Sequence[Record]) -> str:
@@ -93,6 +103,31 @@ def _has_peak(channel: NDArray[np.int16], peaks: NDArray[np.intp], at: int) -> b
     reach = max((peaks[at + 1] - peaks[at - 1]) // 6, 1)
     window = channel[max(peaks[at] - reach, 0) : peaks[at] + reach + 1]
     return bool(0 < window.argmax() < len(window) - 1)
+
+
+def _is_double(
+    signal: NDArray[np.int16], peaks: NDArray[np.intp], heights: Floats, order: NDArray[np.intp]
+) -> NDArray[np.bool_]:
+    """Return which calls have just two peaks. The flank of a neighbour is none."""
+    first, second, third = np.take_along_axis(heights, order[:, :3], 1).T
+    padded = np.pad(peaks, 1, "edge")
+    beside = [signal[order[:, 1], (peaks + other) // 2] for other in (padded[:-2], padded[2:])]
+    is_tall = (second >= _DOUBLE_SHARE * first) & (second >= 2 * third)
+    return np.asarray(is_tall & (second > np.maximum(*beside)))
+
+
+def _onset(is_double: NDArray[np.bool_], heights: Floats) -> int:
+    """Return the call from which strong peaks are double, or else the number of calls."""
+    for at in np.flatnonzero(is_double[:-_DOUBLES_AFTER]).tolist():
+        before, after = slice(at - _SINGLES_BEFORE, at), slice(at, at + _DOUBLES_AFTER)
+        if (
+            at >= _SINGLES_BEFORE
+            and is_double[before].sum() <= 3
+            and min(is_double[after].mean(), is_double[after][:_NEIGHBOURS].mean()) >= 0.5
+            and 2 * np.median(heights[after]) >= np.median(heights[before])
+        ):
+            return int(at)
+    return len(is_double)
 
 
 def _estimated_quality(
