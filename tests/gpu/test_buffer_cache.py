@@ -60,3 +60,16 @@ def test_kept_buffers_never_raise_the_peak_and_are_soon_freed(device):
     while kept_bytes(device) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert kept_bytes(device) == 0
+
+
+def test_buffers_stay_while_more_work_is_expected(device, monkeypatch):
+    monkeypatch.setattr(buffer_cache, "KEPT_SECONDS", 0.01)
+    with device.expecting_more():
+        with device.arena() as arena:
+            arena.zeros(N_WORDS)
+        time.sleep(0.1)
+        assert kept_bytes(device)
+    deadline = time.monotonic() + 10
+    while kept_bytes(device) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert not kept_bytes(device)

@@ -18,7 +18,7 @@
 
   const untilCalm = async () => {
     await until(isCalm);
-    // As long as a person takes, by when the GPU's spare buffers have been freed.
+    // As long as a person takes, so that the GPU has gone idle.
     await new Promise((resolve) => setTimeout(resolve, 2200));
   };
 

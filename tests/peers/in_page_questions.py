@@ -9,7 +9,6 @@ from tilewave.app.markers.state import state
 from tilewave.app.wording import ran_on
 from tilewave.app.worker import action
 from tilewave.core.run import RunOptions
-from tilewave.gpu import buffer_cache
 from tilewave.gpu.browser import BrowserBinding
 from tilewave.gpu.device import Device
 from tilewave.markers.job import find_markers
@@ -56,11 +55,6 @@ async def time_parts(call):
             setattr(owner, name, _timed(f"{owner.__name__}.{name}", getattr(owner, name)))
     find = worker._find_action
     worker._find_action = lambda name: _timed(name, find(name))
-
-
-@action
-async def keep_spare_buffers(call, *, seconds):
-    buffer_cache.KEPT_SECONDS = seconds
 
 
 @action

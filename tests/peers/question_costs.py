@@ -91,8 +91,6 @@ def time_questions(page, data, backend, breakdown):
         page.call("act", "time_parts", {})
         ask(page, "New grouping, with its parts timed", "regroup", 2)
         ask(page, "New lasso, with its parts timed", "lasso", 2)
-        page.call("act", "keep_spare_buffers", {"seconds": 60})
-        ask(page, "New grouping, with the GPU's spare buffers kept", "regroup", 3)
     print(f"A gene on the map: {spread([page.call('showGene', g) for g in data.genes[:N_ROUNDS]])}")
     same = page.call("act", "compare_with_fresh_runs", {"backend": backend})
     print(f"Same integers as a fresh run: {sum(same)} of {len(same)} answers", flush=True)

@@ -70,7 +70,12 @@ async def check_questions(backend, layout):
     """Assert that only the first question reads the matrix, and that genes come back whole."""
     asker = Asker(backend, layout)
     assert await asker.ask(asker.groups(3)) > 1
-    assert await asker.ask(asker.groups(2, share=0.5), reference="1") == 0
+    # The same cells on each side as just before, and then others.
+    for reference, share in ("rest", 1), ("rest", 0.5), ("1", 1), ("1", 0.5):
+        labels = asker.groups(3, share)
+        for _ in range(2):
+            assert await asker.ask(labels, reference=reference) == 0
+    assert await asker.ask(labels, reference="2") == 0
     assert await asker.ask(asker.groups(5), groups=("2",)) == 0
     asker.n_reads = 0
     found = [await asker.gene(gene) for gene in (0, 17, N_GENES - 1)]

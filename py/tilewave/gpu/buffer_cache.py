@@ -7,6 +7,8 @@ raises the memory held above the most that was lately in use at once.
 import atexit
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tilewave.gpu.binding import Binding, Region, Usage
 from tilewave.host.threads import Timer, call_later
@@ -25,6 +27,7 @@ class BufferCache:
         # Natively, the timer runs on another thread.
         self._lock = threading.Lock()
         self._timer: Timer | None = None
+        self._is_held = False
         atexit.register(self.close)
 
     @property
@@ -61,6 +64,17 @@ class BufferCache:
             self._kept.sort(key=lambda kept: kept[0].size)
             self._timer = self._timer or call_later(KEPT_SECONDS, self._expire)
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Let nothing expire until the block ends."""
+        self._is_held = True
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._is_held = False
+                self._timer = self._timer or call_later(KEPT_SECONDS, self._expire)
+
     def close(self) -> None:
         atexit.unregister(self.close)
         with self._lock:
@@ -70,6 +84,9 @@ class BufferCache:
 
     def _expire(self) -> None:
         with self._lock:
+            if self._is_held:
+                self._timer = None
+                return
             now = time.monotonic()
             expired = [buffer for buffer, expiry in self._kept if expiry <= now]
             self._kept = [(buffer, expiry) for buffer, expiry in self._kept if expiry > now]

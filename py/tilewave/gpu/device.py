@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from math import prod
@@ -105,6 +105,10 @@ class Device:
             self._bind_groups.clear()
             for whole in arena.held:
                 self._cache.give_back(whole)
+
+    def expecting_more(self) -> AbstractContextManager[None]:
+        """Keep the large buffers of finished work for the next, however long it is in coming."""
+        return self._cache.held()
 
     def compile(self, *shaders: Shader) -> None:
         """Compile these kernels side by side, which is quicker than each at its first dispatch."""

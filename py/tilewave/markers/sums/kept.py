@@ -17,7 +17,8 @@ from tilewave.core.matrix import Matrix
 from tilewave.gpu.device import Device
 from tilewave.gpu.webgl2.context import GlContext
 from tilewave.markers.input.treatment import Treatment
-from tilewave.markers.sums.contrast import number_cells
+from tilewave.markers.sums.contrast import EXCLUDED, Contrast, number_cells
+from tilewave.markers.sums.engine import Counts
 from tilewave.markers.sums.engine_choice import open_engine
 from tilewave.runtime.backends import open_backend
 from tilewave.runtime.keeping import keepers
@@ -36,6 +37,7 @@ class KeptMatrix:
         self.blocks: dict[range, Any] = {}
         self.owner = ExitStack()
         self.is_whole = self.had_duplicates = False
+        self._counts: dict[Hashable, Counts] = {}
         self._contents: Hashable = None
         self._budget = 0
         self._turn = asyncio.Lock()
@@ -56,6 +58,19 @@ class KeptMatrix:
             self.clear()
         self.device, self._budget = session.device, session.budget
         keepers.add(self)
+
+    def complete(self, contrast: Contrast, counts: Counts, had_duplicates: bool) -> None:
+        """Note that all blocks are here, and what was counted in them."""
+        if not self.is_whole and isinstance(self.device, Device):
+            self.owner.enter_context(self.device.expecting_more())
+        self.is_whole, self.had_duplicates = True, had_duplicates
+        # NumPy's engine prepares its blocks as it counts them, so it would gain nothing.
+        if self.device is not None:
+            self._counts = {_sides_of_cells(contrast): counts}
+
+    def counts_for(self, contrast: Contrast) -> Counts | None:
+        """Return the last run's non-zeros, if it had the same cells on each side."""
+        return self._counts.get(_sides_of_cells(contrast)) if self._counts else None
 
     async def gene_values(
         self, matrix: Matrix, treatment: Treatment, gene: int
@@ -93,6 +108,7 @@ class KeptMatrix:
     def clear(self) -> None:
         """Free the blocks. Only the run that has borrowed this may call it."""
         self.blocks.clear()
+        self._counts.clear()
         self.is_whole = self.had_duplicates = False
         self.owner.close()
 
@@ -109,3 +125,9 @@ class KeptMatrix:
 def contents_of(matrix: Matrix, treatment: Treatment) -> Hashable:
     """Return what decides the values that are tested."""
     return matrix, treatment.normalizes, treatment.undone
+
+
+def _sides_of_cells(contrast: Contrast) -> Hashable:
+    """Return what decides a gene's segments: which cells take part, and which are a reference."""
+    groups = contrast.cell_groups
+    return (groups == EXCLUDED).tobytes(), contrast.sides == 2 and (groups == 0).tobytes()

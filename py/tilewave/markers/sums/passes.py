@@ -8,6 +8,7 @@ from typing import Any
 from tilewave.core.matrix import Block, Matrix
 from tilewave.gpu.device import Device
 from tilewave.markers.input.reader import TOTALLING, MatrixReader
+from tilewave.markers.sums.contrast import Contrast
 from tilewave.markers.sums.engine import Chunk, Counts, IrregularError, SumsEngine
 from tilewave.markers.sums.kept import KeptMatrix
 from tilewave.markers.sums.linear_totals import LinearTotals
@@ -38,11 +39,13 @@ class SpanPasses:
     _residency: ExitStack = field(default_factory=ExitStack)
     _done: float = 0
 
-    async def run(self, planner: Planner) -> int:
+    async def run(self, planner: Planner, contrast: Contrast) -> int:
         """Return how many times the span was read."""
         with self._residency:
             try:
-                counts = await self._count()
+                counts = self._known_counts(contrast)
+                if counts is None:
+                    counts = await self._count()
             except IrregularError:
                 self._evict()
                 self.reader.sums_duplicates = True
@@ -52,14 +55,20 @@ class SpanPasses:
                 self._evict()
                 self.kept = None
             elif self.kept is not None:
-                self.kept.is_whole = True
-                self.kept.had_duplicates = self.reader.sums_duplicates
+                self.kept.complete(contrast, counts, self.reader.sums_duplicates)
             for number, chunks in enumerate(passes, 1):
                 stage = "Ranking genes"
                 if len(passes) > 1 and not is_resident:
                     stage += f", pass {number} of {len(passes)} over the matrix"
                 await self._run_pass(chunks, stage)
         return 1 if is_resident else 1 + len(passes)
+
+    def _known_counts(self, contrast: Contrast) -> Counts | None:
+        if self.kept is None or self.linear is not None:
+            return None
+        counts = self.kept.counts_for(contrast)
+        self._done = 0 if counts is None else _COUNTING
+        return counts
 
     async def _count(self) -> Counts:
         if self.linear is not None:

@@ -83,7 +83,7 @@ class SummingJob:
                     self.reader, part, span, engine, report, self.store, self._linear, self.kept
                 )
                 try:
-                    self.n_passes = max(self.n_passes, await work.run(planner))
+                    self.n_passes = max(self.n_passes, await work.run(planner, self._contrast))
                 except NotFiniteError:
                     raise await self.reader.describe_not_finite(self._next_gene) from None
 
