@@ -130,3 +130,11 @@ def test_cancelling_frees_the_unread_block(small_blocks, monkeypatch):
     with pytest.raises(asyncio.CancelledError):
         wait(search.search(case.inputs(), SearchOptions(), run))
     assert not held
+
+
+def test_uneven_lengths_on_both_sides_change_no_hit(monkeypatch):
+    monkeypatch.setattr(pair_blocks, "_SMALL_CELLS", 0)
+    case = cases.seeded_case(1, "table", 8, 8, lengths=(5, 17))
+    case.queries = [[np.tile(case.queries[0][0], 30), *case.queries[0]]]
+    case.targets.append(np.tile(case.targets[0], 30))
+    assert wait(cases.run_case(case, "cpu", top=2)) == oracles.naive_search(case, top=2)

@@ -83,7 +83,7 @@ class PairBlock:
         members = self.targets if cuts_targets else self.queries
         at = len(members) // 2
         if by_length:
-            lengths = self.lengths[cuts_targets]
+            lengths = self.lengths[1 if cuts_targets else 0]
             at = int(lengths.searchsorted(lengths[-1] / 2, "right")) or 1
         return [
             replace(self, targets=part) if cuts_targets else replace(self, queries=part)
