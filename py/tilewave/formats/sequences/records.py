@@ -3,11 +3,12 @@
 import io
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from pathlib import PurePath
 
 from tilewave.core.errors import InputError
-from tilewave.core.sequences import Record
+from tilewave.core.sequences import Record, records_of
 from tilewave.formats.sequences.abif import is_abif, read_abif
 from tilewave.formats.sequences.bare_lines import NARROWEST_WRAP, split_entries
 from tilewave.formats.sequences.flat_files import EMBL_START, LOCUS, read_embl, read_genbank
@@ -24,7 +25,7 @@ _TOO_LARGE = f"This holds more than {MAX_BYTES >> 20} MB of text. Split it into 
 _SNIFFED_BYTES = 1 << 16
 _SPACES = string.whitespace.encode()
 _SPACES_AND_GAPS = _SPACES + b"-"
-_SEMICOLON, _HASH = b";#"
+_SEMICOLON, _HASH, _NEWLINE = b";#\n"
 _TO_UPPER = bytes(range(256)).upper()
 _QUALITY_CHARACTERS = bytes(range(ord("!"), ord("~") + 1))
 # Blank lines and comments may come first.
@@ -141,9 +142,9 @@ def _parse(data: bytes, name: str, alphabet: str | None, source: str) -> list[Re
         raise InputError(f"There is no sequence in the {'file' if source else name}. Give one.")
     stated = _ALPHABET_OF_SUFFIX.get(_unpacked_name(source).suffix.lower())
     if data.startswith(b">"):
-        return list(_fasta(data, name, source, stated))
+        return _fasta(data, name, source, stated)
     if data.startswith(b"@"):
-        return list(_fastq(data, name, source))
+        return _fastq(data, name, source)
     if EMBL_START.match(data):
         _require_count(data.count(b"\nID   "))
         return list(read_embl(data, source))
@@ -153,29 +154,41 @@ def _parse(data: bytes, name: str, alphabet: str | None, source: str) -> list[Re
     return _untitled(data, name, source, stated)
 
 
-def _fasta(data: bytes, name: str, source: str, stated: str | None) -> Iterator[Record]:
+def _fasta(data: bytes, name: str, source: str, stated: str | None) -> list[Record]:
     if b" >" in data[:_SNIFFED_BYTES] or b"\t>" in data[:_SNIFFED_BYTES]:
         data = _INDENTED_TITLE.sub(b"\n>", data)
-    n_records = data.count(b"\n>") + 1
-    _require_count(n_records)
+    _require_count(data.count(b"\n>") + 1)
     is_pir = _PIR_TITLE.match(data)
-    start = 0
-    for number in range(1, n_records + 1):
-        stop = data.find(b"\n>", start) + 1 or len(data)
-        title, _, body = data[start + 1 : stop].partition(b"\n")
-        if is_pir and (kind := _PIR_TITLE.match(data, start)):
+    titles, letters, alphabets = [], [], []
+    for title, body in _entries(data):
+        if is_pir and (kind := _PIR_TITLE.match(b">" + title)):
             description, _, body = body.partition(b"\n")
             title, body = title[3:] + b" " + description, body.rstrip().removesuffix(b"*")
             stated = "protein" if kind[1] in (b"P1", b"F1") else None
         if _SEMICOLON in body or _HASH in body:
             body = _COMMENT.sub(b"", body)
-        letters = _text(body.translate(_TO_UPPER, _SPACES_AND_GAPS))
-        yield _record(title, letters, None, f"{name}_{number}", source, stated)
+        titles.append(title)
+        letters.append(body.translate(_TO_UPPER, _SPACES_AND_GAPS).decode("utf-8", "replace"))
+        alphabets.append(stated)
+    return _records(titles, letters, repeat(None), alphabets, name, source)
+
+
+def _entries(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Yield each title, without its '>', and the lines below it. One byte is quickest to find."""
+    start = 0
+    while start < len(data):
+        stop = data.find(b">", start + 1)
+        while stop > 0 and data[stop - 1] != _NEWLINE:
+            stop = data.find(b"\n>", stop) + 1
+        stop = stop if stop > 0 else len(data)
+        title, _, body = data[start + 1 : stop].partition(b"\n")
+        yield title, body
         start = stop
 
 
-def _fastq(data: bytes, name: str, source: str) -> Iterator[Record]:
+def _fastq(data: bytes, name: str, source: str) -> list[Record]:
     lines = filter(None, map(bytes.strip, io.BytesIO(data)))
+    titles, reads, qualities = [], [], []
     for number, title in enumerate(lines, 1):
         _require_count(number)
         if not title.startswith(b"@"):
@@ -194,7 +207,10 @@ def _fastq(data: bytes, name: str, source: str) -> Iterator[Record]:
             quality += line
         if len(quality) != len(letters) or quality.translate(None, _QUALITY_CHARACTERS):
             raise _bad_read(number, title, f"lacks a quality for each of {len(letters):,} letters")
-        yield _record(title[1:], letters, quality.decode(), f"{name}_{number}", source, "dna")
+        titles.append(title[1:])
+        reads.append(letters)
+        qualities.append(quality.decode())
+    return _records(titles, reads, qualities, repeat("dna"), name, source)
 
 
 def _bad_read(number: int, title: bytes, fault: str) -> InputError:
@@ -226,13 +242,34 @@ def _untitled(data: bytes, name: str, source: str, stated: str | None) -> list[R
     return records
 
 
-def _record(
-    title: bytes, letters: str, quality: str | None, unnamed: str, source: str, stated: str | None
-) -> Record:
-    text = _text(title)
-    name, *description = text.strip().split(None, 1) or [unnamed]
-    stated = stated or ("protein" if _PROTEIN_NAME.match(name) else None)
-    return Record(name, letters, "".join(description), quality, source, says_circular(text), stated)
+def _records(
+    titles: list[bytes],
+    letters: list[str],
+    qualities: Iterable[str | None],
+    stated: Iterable[str | None],
+    unnamed: str,
+    source: str,
+) -> list[Record]:
+    """A database has so many records that they are made a field at a time."""
+    text = _text(b"\n".join(titles))
+    lines, names, descriptions = text.split("\n"), [], []
+    for number, line in enumerate(lines, 1):
+        words = line.strip().split(None, 1) or [f"{unnamed}_{number}"]
+        names.append(words[0])
+        descriptions.append(words[1] if len(words) > 1 else "")
+    is_protein = map(_PROTEIN_NAME.match, names)
+    return records_of(
+        len(names),
+        name=names,
+        letters=letters,
+        description=descriptions,
+        quality=qualities,
+        source=repeat(source),
+        is_circular=map(says_circular, lines) if "circular" in text.lower() else repeat(False),
+        stated_alphabet=(
+            own or (named and "protein") for own, named in zip(stated, is_protein, strict=False)
+        ),
+    )
 
 
 def _letters(body: bytes) -> str:
