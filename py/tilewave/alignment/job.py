@@ -12,7 +12,7 @@ from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.hits.crowding import crowding_warnings
 from tilewave.alignment.hits.from_paths import HitMaker
-from tilewave.alignment.input.encoding import encode
+from tilewave.alignment.input.encoding import EncodedRecords, encode
 from tilewave.alignment.leftovers import LeftoverSearch, has_long_leftovers
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult
@@ -43,7 +43,6 @@ async def align_records(
     """Align each query with each target. The classic scheme and translated DNA have no plots."""
     scoring = choose_scoring(queries, targets, options)
     sides, frames = {"query": queries, "target": targets}, None
-    warnings = [doubt for side in sides.items() for doubt in _doubts(*side)]
     if scoring.translated:
         frames = ReadingFrames(queries, targets, scoring, options)
         sides[scoring.translated] = frames.proteins
@@ -53,6 +52,10 @@ async def align_records(
             "choose 'exact'."
         )
     maker = _prepare(sides["query"], sides["target"], scoring, options, frames)
+    warnings = [
+        *_doubts("query", queries, maker.queries),
+        *_doubts("target", targets, maker.targets),
+    ]
     # Reading frames have run across their origins already.
     topology = "linear" if frames else options.topology
     circles = Circles.of(maker.queries.kept, maker.targets.kept, topology)
@@ -127,8 +130,9 @@ def _leftovers_matter(alphabet: str, options: AlignOptions) -> bool:
     return leaves_some and alphabet != "text" and not is_lenient
 
 
-def _doubts(role: str, records: Sequence[Record]) -> Iterator[str]:
-    if empty := [record.name for record in records if not record.letters]:
+def _doubts(role: str, records: Sequence[Record], encoded: EncodedRecords) -> Iterator[str]:
+    suspects = () if encoded.kept is records else records
+    if empty := [record.name for record in suspects if not record.letters]:
         yield f"Skipped {role} records with no letters: {list_names(empty)}."
     if len({record.name for record in records}) < len(records):
         counts = Counter(record.name for record in records)

@@ -10,6 +10,7 @@ from tilewave.cli import align, bench, build, compare, doctor, markers, serve
 from tilewave.cli.stopping import SIGNALLED, Stopped, stopping_on_signals
 from tilewave.core.errors import InputError, TilewaveError
 from tilewave.core.version import __version__
+from tilewave.gpu.pool import wake_drivers
 
 COMMANDS = (serve, build, markers, align, compare, doctor, bench)
 
@@ -24,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(_with_command(sys.argv[1:] if argv is None else argv))
     try:
         with stopping_on_signals():
+            if getattr(arguments, "backend", "cpu") != "cpu" and not arguments.scheduler:
+                wake_drivers()
             arguments.run(arguments)
             sys.stdout.flush()
     except TilewaveError as error:

@@ -28,6 +28,13 @@ def take_place(place: int) -> None:
             _idle.pop().close()
 
 
+def wake_drivers() -> None:
+    """Natively, begin to load the GPU's driver, which can go on while a job's files are read."""
+    from tilewave.gpu import vulkan
+
+    vulkan.start_loading_drivers()
+
+
 def borrow_device() -> AbstractAsyncContextManager[Device]:
     """Lend a device that no other job is using. Raises `BackendError` where there is no WebGPU."""
     return _borrow(_idle, _open_device)
@@ -61,9 +68,7 @@ async def _open_device() -> Device:
         from tilewave.gpu import browser
 
         return Device(await browser.open_binding())
-    from tilewave.gpu import vulkan
-
-    vulkan.start_loading_drivers()
+    wake_drivers()
     from tilewave.gpu import native
 
     return Device(await native.open_binding(_place))

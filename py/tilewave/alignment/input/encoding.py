@@ -13,9 +13,12 @@ from tilewave.alignment.scoring.scores import Scoring
 from tilewave.core.errors import InputError
 from tilewave.core.hits import code_points
 from tilewave.core.sequences import Record
+from tilewave.runtime.batches import split
 
 # So many are encoded in a moment. More are left until the GPU has some to work on.
 _LETTERS_AT_ONCE = 1 << 24
+# Letters are joined and encoded so many at a time, which stay in the cache meanwhile.
+_LETTERS_IN_CACHE = 1 << 17
 _letters = attrgetter("letters")
 
 
@@ -124,9 +127,12 @@ class _LazilyEncoded(Sequences):
 
     def joined(self, gap: int) -> bytes:
         records, zeros = self._codebook.records, "\0" * gap
-        letters = [records[place].letters for place in self._places.tolist()]
-        letters.append(zeros)
-        tokens = self._codebook.translate(zeros.join(letters))
+        pieces = []
+        for span in split(range(len(self)), [(self.lengths, _LETTERS_IN_CACHE)]):
+            places = self._places[span.start : span.stop].tolist()
+            letters = [records[place].letters for place in places]
+            pieces.append(self._codebook.translate(zeros.join(letters)))
+        tokens = bytes(gap).join([*pieces, bytes(gap)])
         if np.count_nonzero(np.frombuffer(tokens, np.uint8)) < self.lengths.sum():
             self._codebook.refuse()
         return tokens
