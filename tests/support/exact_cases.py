@@ -132,12 +132,13 @@ async def run_case(case, backend, max_memory_mb=None, **options):
     ]
 
 
-async def best_cells(case, backend):
+async def best_cells(case, backend, traces_few=False):
     """Return the scan's score, row and column for each of the first variant's pairs."""
     inputs = Case(case.queries[:1], case.targets, case.costs).inputs()
     async with open_backend(backend) as opened:
         session = Session(opened.device, opened.default_budget)
-        settings = EngineSettings(case.costs, "local", None, session.budget, Meter(session).add)
+        add = Meter(session).add
+        settings = EngineSettings(case.costs, "local", None, session.budget, add, traces_few)
         engine = open_engine(session, settings)
         assert backend == "cpu" or engine.streams(inputs.query_lengths, inputs.target_lengths)
         [ends] = [ends async for ends in engine.score_blocks(first_blocks(inputs))]

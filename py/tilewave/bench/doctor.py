@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from tilewave.alignment.classic.search import finds_chains
-from tilewave.alignment.exact.known_answer import aligns_tokens, searches_letters
+from tilewave.alignment.exact.known_answer import aligns_tokens, ranks_letters
 from tilewave.core.errors import BackendError
 from tilewave.core.run import MEBIBYTE
-from tilewave.gpu.binding import DEFAULT_LIMITS
+from tilewave.gpu.binding import DEFAULT_LIMITS, F16_LIMIT, F16_LIMIT_BYTES
 from tilewave.gpu.device import Device
 from tilewave.gpu.pool import GPU_BACKENDS
 from tilewave.markers.sums.known_answer import ranks_genes
@@ -16,7 +16,7 @@ from tilewave.runtime.known_answer import require_known_answer
 
 _CHECKS = {
     "Markers": ranks_genes,
-    "Align": searches_letters,
+    "Align": ranks_letters,
     "Compare": aligns_tokens,
     "Classic": finds_chains,
 }
@@ -74,9 +74,10 @@ def _limits(backend: Backend) -> dict[str, str]:
     limits = {"Default memory budget": f"{backend.default_budget / MEBIBYTE:,.0f} MB"}
     if isinstance(backend.device, Device):
         limits["Largest buffer"] = f"{backend.device.max_buffer_bytes / MEBIBYTE:,.0f} MB"
-        limits["Workgroup memory used"] = (
-            f"{DEFAULT_LIMITS['maxComputeWorkgroupStorageSize']:,} bytes"
-        )
+        has_f16 = backend.device.adapter.has_f16
+        shared_bytes = F16_LIMIT_BYTES if has_f16 else DEFAULT_LIMITS[F16_LIMIT]
+        limits["Workgroup memory used"] = f"{shared_bytes:,} bytes"
+        limits["Half floats"] = "yes" if has_f16 else "no"
     elif backend.device is not None:
         limits["Largest texture"] = f"{backend.device.max_texture_size:,} texels a side"
     return limits

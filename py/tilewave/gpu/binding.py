@@ -21,8 +21,10 @@ DEFAULT_LIMITS = {
 }
 # Only sizes are raised to what the adapter offers: plans adapt to them, kernels need not.
 RAISED_LIMITS = ("maxBufferSize", "maxStorageBufferBindingSize")
-# The one optional feature. A kernel that uses it is only a quicker way to another's result.
+# The one optional feature, and the limit that goes with it. A kernel that uses them is only a
+# quicker way to another's result.
 F16 = "shader-f16"
+F16_LIMIT, F16_LIMIT_BYTES = "maxComputeWorkgroupStorageSize", 32768
 
 Handle = Any
 Bytes = NDArray[np.uint8]

@@ -51,7 +51,12 @@ async def open_binding() -> "BrowserBinding":
     if not adapter:
         raise BackendError("this browser offers no WebGPU adapter")
     limits = {name: getattr(adapter.limits, name) for name in binding.RAISED_LIMITS}
-    features = [binding.F16] if adapter.features.has(binding.F16) else []
+    features, f16_bytes = [], binding.F16_LIMIT_BYTES
+    if (
+        adapter.features.has(binding.F16)
+        and getattr(adapter.limits, binding.F16_LIMIT) >= f16_bytes
+    ):
+        features, limits[binding.F16_LIMIT] = [binding.F16], f16_bytes
     needs = _object(requiredFeatures=features, requiredLimits=limits)
     try:
         device = await adapter.requestDevice(needs)

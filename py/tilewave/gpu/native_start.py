@@ -1,6 +1,7 @@
 """Finds a GPU through wgpu, and opens a device on it."""
 
 import re
+import time
 from contextlib import suppress
 from copy import copy
 from functools import cache
@@ -12,7 +13,16 @@ from wgpu.backends.wgpu_native.extras import set_instance_extras
 
 from tilewave.core.errors import BackendError
 from tilewave.gpu import vulkan
-from tilewave.gpu.binding import DEFAULT_LIMITS, F16, RAISED_LIMITS, Adapter
+from tilewave.gpu.binding import (
+    DEFAULT_LIMITS,
+    F16,
+    F16_LIMIT,
+    F16_LIMIT_BYTES,
+    RAISED_LIMITS,
+    Adapter,
+)
+
+_POLL_SECONDS = 1e-4
 
 
 def open_device(place: int) -> tuple[Any, Adapter]:
@@ -26,11 +36,30 @@ def open_device(place: int) -> tuple[Any, Adapter]:
             name = f"{adapter.info['device']} #{index + 1}"
         limits = {_wgpu_name(limit): value for limit, value in DEFAULT_LIMITS.items()}
         limits |= {limit: adapter.limits[limit] for limit in map(_wgpu_name, RAISED_LIMITS)}
-        features = [F16] if F16 in adapter.features else []
+        features = []
+        if F16 in adapter.features and adapter.limits[_wgpu_name(F16_LIMIT)] >= F16_LIMIT_BYTES:
+            features, limits[_wgpu_name(F16_LIMIT)] = [F16], F16_LIMIT_BYTES
         device = adapter.request_device_sync(required_features=features, required_limits=limits)
     except RuntimeError as error:
         raise BackendError("no Vulkan, Metal or Direct3D 12 driver offers WebGPU") from error
+    _poll_briefly(device)
     return device, Adapter(name, adapter.info["adapter_type"] == "CPU", bool(features))
+
+
+def _poll_briefly(device: Any) -> None:
+    """Have wgpu's thread look for finished work at intervals, and not wait for all of it.
+
+    While it waits nothing can be submitted, so the GPU runs dry whenever the host prepares more.
+    The poller is private, so wgpu is pinned.
+    """
+    poll = device._poller._poll_func
+
+    def poll_and_pause(is_waiting: bool) -> None:
+        poll(False)
+        if is_waiting:
+            time.sleep(_POLL_SECONDS)
+
+    device._poller._poll_func = poll_and_pause
 
 
 def _peers_of(adapter: Any) -> list[Any]:

@@ -11,7 +11,7 @@ from tilewave.runtime.blocking import wait
 @pytest.mark.parametrize(("seed", "threads"), [(0, 1), (1, 200), (2, 1 << 17), (3, 1 << 17)])
 def test_no_division_into_bands_and_streams_changes_an_end(monkeypatch, seed, threads):
     monkeypatch.setattr(streams, "_WANTED_THREADS", threads)
-    monkeypatch.setattr(streams, "_LEAST_STREAM_LETTERS", 100)
+    monkeypatch.setattr(streams, "_LEAST_LANE_LETTERS", 6)
     case = cases.seeded_case(seed, "table", 7, 21, lengths=(1, 2, 31, 32, 33, 95, 256, 257, 530))
     assert wait(cases.best_cells(case, "webgpu")) == wait(cases.best_cells(case, "cpu"))
 

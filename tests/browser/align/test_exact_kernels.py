@@ -136,3 +136,23 @@ async def find_seeded_passages(backends):
 def test_webgl2_finds_the_same_passages_as_numpy(in_worker):
     found, expected = in_worker(find_seeded_passages, backends=["webgl2", "cpu"])
     assert found == expected != []
+
+
+async def compiler_messages(name):
+    import js
+
+    from tilewave.gpu.shader import load_shader
+
+    device = await (await js.navigator.gpu.requestAdapter()).requestDevice()
+    code = load_shader(name).code.replace("enable f16;", "").replace("f16", "f32")
+    module = device.createShaderModule(
+        js.Object.fromEntries(js.Array.of(js.Array.of("code", code)))
+    )
+    messages = [each.message for each in (await module.getCompilationInfo()).messages]
+    device.destroy()
+    return messages
+
+
+def test_the_half_float_kernel_passes_this_compiler_too(in_worker):
+    """SwiftShader has no half floats, so the kernel is read with whole ones."""
+    assert in_worker(compiler_messages, name="alignment/exact/webgpu/stream_f16") == []

@@ -31,13 +31,17 @@ _FEW_PAIRS = 16
 
 @dataclass(frozen=True)
 class EngineSettings:
-    """What stays the same for a whole job. `on_cells` is awaited as cells are done."""
+    """What stays the same for a whole job. `on_cells` is awaited as cells are done.
+
+    With `traces_few`, `score_blocks` may give a score without its cell, as row 0.
+    """
 
     costs: Costs
     mode: str
     tile: int | None
     budget: int
     on_cells: Callable[[float], Awaitable[None]]
+    traces_few: bool = False
 
 
 class Engine(ABC):

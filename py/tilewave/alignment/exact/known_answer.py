@@ -17,6 +17,8 @@ from tilewave.runtime.session import Session
 _QUERY = np.arange(70) ** 2 % 11 % 4 + 1
 _TARGET = np.concatenate([_QUERY[9:30], [1, 1, 1], _QUERY[30:50], _QUERY[54:]])
 _LETTER_COSTS = Costs(7, 2, np.eye(5, dtype=np.int32) * 5 - 3)
+# With these, a pair's score is just past what half floats hold, and others need all of their bits.
+_LARGE_COSTS = Costs(99, 26, np.eye(5, dtype=np.int32) * 76 - 45)
 
 
 async def aligns_letters(session: Session) -> bool:
@@ -25,8 +27,12 @@ async def aligns_letters(session: Session) -> bool:
 
 async def searches_letters(session: Session) -> bool:
     """Many pairs are scored by a kernel of their own."""
-    on_cpu = replace(session, device=None)
-    return await aligns_letters(session) and await _score_all(session) == await _score_all(on_cpu)
+    return await aligns_letters(session) and await _scans_alike(session, _LETTER_COSTS)
+
+
+async def ranks_letters(session: Session) -> bool:
+    """Where few of them are traced, yet another kernel may give their scores alone."""
+    return await searches_letters(session) and await _scans_alike(session, _LARGE_COSTS, True)
 
 
 async def aligns_tokens(session: Session) -> bool:
@@ -37,14 +43,20 @@ async def _agrees(session: Session, costs: Costs) -> bool:
     return await _solve(session, costs) == await _solve(replace(session, device=None), costs)
 
 
-async def _score_all(session: Session) -> object:
+async def _scans_alike(session: Session, costs: Costs, traces_few: bool = False) -> bool:
+    on_cpu = replace(session, device=None)
+    return await _scan(session, costs, traces_few) == await _scan(on_cpu, costs, traces_few)
+
+
+async def _scan(session: Session, costs: Costs, traces_few: bool) -> object:
     query, target = (side.astype(np.uint8).tobytes() for side in (_QUERY, _TARGET))
-    queries = EncodedSequences([query, query * 4], _LETTER_COSTS)
-    targets = EncodedSequences([target, target[::-1], target[9:] * 2], _LETTER_COSTS)
-    settings = EngineSettings(_LETTER_COSTS, "local", None, session.budget, Meter(session).add)
+    queries = EncodedSequences([query, query * 4], costs)
+    targets = EncodedSequences([target, target[::-1], target[9:] * 2], costs)
+    settings = EngineSettings(costs, "local", None, session.budget, Meter(session).add, traces_few)
     engine = open_engine(session, settings)
-    blocks = first_blocks(SearchInput([queries], targets, _LETTER_COSTS))
-    return [ends.tolist() async for ends in engine.score_blocks(blocks)]
+    blocks = first_blocks(SearchInput([queries], targets, costs))
+    scanned = engine.score_blocks(blocks)
+    return [(ends["score"] if traces_few else ends).tolist() async for ends in scanned]
 
 
 async def _solve(session: Session, costs: Costs) -> object:

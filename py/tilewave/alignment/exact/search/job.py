@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.backends import open_engine
 from tilewave.alignment.exact.engine import Engine, EngineSettings
-from tilewave.alignment.exact.known_answer import aligns_letters, searches_letters
+from tilewave.alignment.exact.known_answer import aligns_letters, ranks_letters, searches_letters
 from tilewave.alignment.exact.loaded import Plotting
 from tilewave.alignment.exact.records import ALL, PairPath, SearchOptions, TilePlot
 from tilewave.alignment.exact.search.inputs import MAX_HITS, SearchInput
@@ -40,6 +40,8 @@ from tilewave.runtime.session import Session
 _LARGE_CELLS = 1 << 26
 # A path's blocks are filled in again, which adds about this share to a matrix.
 _RETRACING = 0.15
+_FEW_TRACED = 1 / 16
+_LONG_SCAN_CELLS = 1 << 33
 _MAX_BATCH_PAIRS = 1 << 14
 _MAX_BATCH_SQUARES = 1 << 24
 _MAX_PLOT_POINTS = 256
@@ -67,7 +69,8 @@ async def search(
     if run.client is not None:
         return await _search_on_cluster(inputs, options, run)
     job = _SearchJob(inputs, options, on_plot)
-    info = await run_job(job, run, aligns_letters if inputs.n_pairs == 1 else searches_letters)
+    known_answer = ranks_letters if _traces_few(inputs, options) else searches_letters
+    info = await run_job(job, run, aligns_letters if inputs.n_pairs == 1 else known_answer)
     if job.library:
         info = replace(info, adapter=f"{info.adapter} and {job.library}")
     return job.found(), info
@@ -101,6 +104,12 @@ async def _search_block(
     return await search(inputs.take(*map(np.array, block)), options, run)
 
 
+def _traces_few(inputs: SearchInput, options: SearchOptions) -> bool:
+    """Whether a long scan keeps so few pairs that their best cells are cheap to find afterwards."""
+    is_few = options.top is not None and options.top <= _FEW_TRACED * len(inputs.targets)
+    return is_few and inputs.cells() >= _LONG_SCAN_CELLS
+
+
 class _SearchJob:
     def __init__(
         self,
@@ -127,8 +136,9 @@ class _SearchJob:
                 inputs.queries[0].check_more()
                 inputs.targets.check_more()
 
+        traces_few = _traces_few(inputs, options)
         settings = EngineSettings(
-            inputs.costs, options.mode, options.tile, session.budget, on_cells
+            inputs.costs, options.mode, options.tile, session.budget, on_cells, traces_few
         )
         is_large = inputs.cells() > _LARGE_CELLS * inputs.n_pairs
         engine = open_engine(session, settings)

@@ -22,9 +22,13 @@ class Matrix(NamedTuple):
 async def trace_best(
     engine: Engine, inputs: SearchInput, matrices: Sequence[Matrix], ends: Ends
 ) -> list[PairPath]:
-    """Trace many matrices, whose best cells are known, to a dispatch."""
+    """Trace many matrices, whose scores are known, to a dispatch. Their best cells may not be."""
     rows, columns, windows = packed(inputs, matrices)
     with engine.load(rows, columns) as loaded:
+        if not ends["row"].all():
+            # The scores stay, so that rescoring the paths checks them too.
+            ends, scores = await loaded.score_any(windows), ends["score"]
+            ends["score"] = scores
         paths = await engine.tracer(loaded).trace(windows, ends)
     check(inputs, matrices, paths)
     return [PairPath(*matrix, path) for matrix, path in zip(matrices, paths, strict=True)]

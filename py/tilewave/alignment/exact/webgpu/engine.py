@@ -17,12 +17,19 @@ from tilewave.alignment.exact.loaded import LoadedSequences
 from tilewave.alignment.exact.search import pair_blocks
 from tilewave.alignment.exact.search.pair_blocks import PairBlock
 from tilewave.alignment.exact.sequences import Sequences
+from tilewave.alignment.exact.webgpu.half_floats import HALF_FLOATS, exact_ends, mostly_fit
 from tilewave.alignment.exact.webgpu.loaded import EDGE, EDGE_CELLS, WebGpuLoadedSequences
-from tilewave.alignment.exact.webgpu.streams import StreamBatch, stream_bytes, suits_streams
+from tilewave.alignment.exact.webgpu.streams import (
+    INTEGERS,
+    StreamBatch,
+    StreamKernel,
+    suits_streams,
+)
 from tilewave.alignment.exact.webgpu.tracer import WebGpuTracer
 from tilewave.alignment.exact.windows import (
     ALIGN,
     CELL,
+    END,
     Ends,
     Packed,
     padded,
@@ -52,6 +59,9 @@ class WebGpuEngine(Engine):
         is_narrow = settings.costs.lowest >= -128 and settings.costs.highest < 128
         self._score_bytes = 0 if settings.costs.table is None else 1 if is_narrow else 4
         self._can_stream = (settings.mode, settings.tile, self._score_bytes) == ("local", None, 1)
+        # A software adapter only imitates half floats. None means that a sample will tell.
+        may_gain = settings.traces_few and device.adapter.has_f16 and not device.adapter.is_software
+        self._gains_by_half_floats = None if may_gain else False
 
     @property
     def room(self) -> int:
@@ -85,11 +95,12 @@ class WebGpuEngine(Engine):
             "BLOCKS": int(len(blocked) > 0),
         }
         with self._device.arena() as arena:
-            row_data = arena.upload(rows.tokens)
-            if costs.table is not None:
+            if costs.table is None:
+                row_data = arena.upload(rows.tokens)
+            else:
                 table = padded_table(costs.table)
                 lines = (table if transposed else table.T)[:n_letters]
-                row_data = self._build_profile(arena, lines, row_data, line_bytes // 4)
+                row_data = self._build_profile(arena, lines, rows.tokens, self._score_bytes)
             arguments: dict[str, Buffer | int] = {
                 "rows": row_data,
                 "columns": arena.upload(columns.tokens),
@@ -105,9 +116,10 @@ class WebGpuEngine(Engine):
             yield WebGpuLoadedSequences(self, self._device, self._pacer, switches, arguments)
 
     def _build_profile(
-        self, arena: Arena, lines: NDArray[np.int32], tokens: Buffer, words_per_letter: int
+        self, arena: Arena, lines: NDArray[np.int32], tokens: NDArray[np.uint8], score_bytes: int
     ) -> Buffer:
-        shader = load_shader("alignment/exact/webgpu/profile", SCORE_BITS=8 * self._score_bytes)
+        shader = load_shader("alignment/exact/webgpu/profile", SCORE_BITS=8 * score_bytes)
+        words_per_letter = len(tokens) * score_bytes // 4
         n_words = len(lines) * words_per_letter
         profile = arena.zeros(n_words)
         self._device.run(
@@ -115,7 +127,7 @@ class WebGpuEngine(Engine):
             "build",
             ceil(n_words / shader.constants["THREADS"]),
             table=arena.upload(lines),
-            tokens=tokens,
+            tokens=arena.upload(tokens),
             profile=profile,
             n_words=n_words,
             words_per_letter=words_per_letter,
@@ -142,31 +154,41 @@ class WebGpuEngine(Engine):
         return super().cut_block(block)
 
     def streams(self, query_lengths: NDArray[Any], target_lengths: NDArray[Any]) -> bool:
-        """Whether these pairs go through stream.wgsl, and not through tiles."""
-        sizes = stream_bytes(query_lengths, target_lengths)
+        """Whether these pairs are streamed, and not cut into tiles."""
         return (
             self._can_stream
-            and sum(sizes) <= self.room
-            and max(sizes) <= self.max_buffer_bytes
+            and self._has_room(INTEGERS, query_lengths, target_lengths)
             and suits_streams(self.settings.costs, query_lengths, target_lengths)
         )
 
+    def _has_room(
+        self, kernel: StreamKernel, query_lengths: NDArray[Any], target_lengths: NDArray[Any]
+    ) -> bool:
+        sizes = kernel.needed_bytes(query_lengths, target_lengths)
+        return sum(sizes) <= self.room and max(sizes) <= self.max_buffer_bytes
+
     async def score_blocks(self, blocks: Iterable[PairBlock]) -> AsyncGenerator[Ends, None]:
         """Streams are read a batch late, so that the GPU works while the host gathers and sifts."""
-        unread: deque[Reading] = deque()
+        unread: deque[tuple[Sequences, Sequences, Reading]] = deque()
         try:
             for queries, targets in map(PairBlock.sequences, blocks):
                 if is_streamed := self.streams(queries.lengths, targets.lengths):
-                    unread.append(await self._stream(queries, targets))
+                    unread.append((queries, targets, await self._stream(queries, targets)))
                 if len(unread) > is_streamed:
-                    yield await unread.popleft().take()
+                    yield await self._take(*unread.popleft())
                 if not is_streamed:
                     yield await self._score_windows(queries, targets)
             if unread:
-                yield await unread.popleft().take()
+                yield await self._take(*unread.popleft())
         finally:
-            for reading in unread:
+            for *_, reading in unread:
                 reading.close()
+
+    async def _take(self, queries: Sequences, targets: Sequences, reading: Reading) -> Ends:
+        results = await reading.take()
+        if results.dtype == END:
+            return results
+        return await exact_ends(self, queries, targets, results)
 
     async def _score_windows(self, queries: Sequences, targets: Sequences) -> Ends:
         costs, query_lengths, target_lengths = self.settings.costs, queries.lengths, targets.lengths
@@ -184,23 +206,30 @@ class WebGpuEngine(Engine):
             ends = await loaded.score(whole_windows(rows, columns, target_ix, query_ix))
         return ends.reshape(len(target_lengths), -1).T
 
+    async def _choose_kernel(self, queries: Sequences, targets: Sequences) -> StreamKernel:
+        """The first block that could use half floats is sampled, and stands for the rest."""
+        if len(queries) == 1 or not self._has_room(HALF_FLOATS, queries.lengths, targets.lengths):
+            return INTEGERS
+        if self._gains_by_half_floats is None:
+            self._gains_by_half_floats = await mostly_fit(self, queries, targets)
+        return HALF_FLOATS if self._gains_by_half_floats else INTEGERS
+
     async def _stream(self, queries: Sequences, targets: Sequences) -> Reading:
-        batch = StreamBatch(self.settings.costs, queries, targets)
-        other_bytes, _ = stream_bytes(queries.lengths, targets.lengths)
+        kernel, costs = await self._choose_kernel(queries, targets), self.settings.costs
+        other_bytes, _ = kernel.needed_bytes(queries.lengths, targets.lengths)
         room = min(self.room - other_bytes, self.max_buffer_bytes)
-        bands = batch.bands(room)
-        costs, tokens = self.settings.costs, batch.row_tokens
+        batch = StreamBatch(kernel, costs, queries, targets, room)
         assert costs.table is not None
+        lines, gap_open, gap_extend = kernel.encode(costs.table, costs.gap_open, costs.gap_extend)
         with self._device.arena() as arena:
-            borders = arena.empty((len(bands) - 1) * batch.border_bytes // 4, np.uint32, room)
-            lines = padded_table(costs.table).T
             return await batch.run(
                 self._device,
                 self._pacer,
                 self.settings.on_cells,
-                bands,
-                borders=borders,
-                profile=self._build_profile(arena, lines, arena.upload(tokens), len(tokens) // 4),
-                profile_stride=len(tokens) // _VECTOR_BYTES,
+                borders=arena.empty(batch.border_bytes // 4, np.uint32, room),
+                profile=self._build_profile(arena, lines, batch.row_tokens, kernel.score_bytes),
+                profile_stride=len(batch.row_tokens) * kernel.score_bytes // _VECTOR_BYTES,
                 n_letters=len(lines),
+                gap_open=gap_open,
+                gap_extend=gap_extend,
             )
