@@ -4,11 +4,13 @@ from functools import partial
 from statistics import median
 from typing import NamedTuple
 
+import proteins
 from outcomes import NotRunError, WrongAnswerError
 
 MET, MISSED, NOT_RUN = "met", "missed", "not run"
 NOTHING = "-"
 LOADS = 5
+CUDASW = "CUDASW++ 4 on an H200, run apart: 4,039 GCUPS"
 SMALL_BUDGET_MB = 512
 # These take minutes, and 45 GB of the temporary folder.
 ONLY_IF_NAMED = ("ten_times", "h5ad_10")
@@ -132,8 +134,18 @@ def dna_batch(race, target):
 
 def protein_search(race, target):
     rate = race.workload_in_page("protein_search")["rate"]
-    peer = "CUDASW++ 4.0 on an H100, published: 5,710 GCUPS"
-    yield Line(f"{rate:,.2f} GCUPS", peer, target, verdict(rate >= 2000))
+    yield Line(f"{rate:,.2f} GCUPS", CUDASW, target, verdict(rate >= 2000))
+
+
+def protein_native(race, target):
+    rate = proteins.gcups(race.settings)
+    yield Line(f"{rate:,.2f} GCUPS", CUDASW, target, verdict(rate >= 3200))
+
+
+def protein_files(race, target):
+    seconds = proteins.command_seconds(race.settings)
+    peer = "CUDASW++ 4 on an H200, run apart: 2.6 s"
+    yield Line(f"{seconds:.3f} s", peer, target, verdict(seconds <= 3.6))
 
 
 def related_dna(race, target):
@@ -169,6 +181,8 @@ ROWS = {
     "screen": (screen, "5 x faster than illico"),
     "dna_batch": (dna_batch, "at least 2,500 GCUPS"),
     "protein_search": (protein_search, "at least 2,000 GCUPS"),
+    "protein_native": (protein_native, "at least 3,200 GCUPS"),
+    "protein_files": (protein_files, "at most 3.6 s"),
     "related_dna": (related_dna, "at most 15 s"),
     "page_load": (page_load, "at most 1.3 x the floor"),
 }
