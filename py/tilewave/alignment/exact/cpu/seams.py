@@ -79,7 +79,8 @@ async def _scores(
     costs: Costs, query: bytes, targets: list[bytes], on_cells: Callable[[float], Awaitable[None]]
 ) -> list[int]:
     sides = EncodedSequences([query], costs), EncodedSequences(targets, costs)
-    scores: list[int] = (await opal.best_cells(costs, *sides, on_cells))["score"][0].tolist()
+    (ends,) = await opal.best_cells(costs, *sides, on_cells, scores_only=True)
+    scores: list[int] = ends["score"].tolist()
     return scores
 
 
