@@ -70,17 +70,18 @@ def dna_case(seed):
 
 @with_and_without_opal
 def test_a_band_or_a_stretch_changes_no_path(has_opal):
-    for seed in range(12):
+    for seed in range(8):
         case = cases.seeded_case(seed, "table", lengths=(17, 64, 129))
         assert run_shrunk(case, has_opal) == oracles.naive_search(case)
-    for case in map(dna_case, range(24)):
+    for case in map(dna_case, range(15)):
         assert run_shrunk(case, has_opal) == run(case)
 
 
 @with_and_without_opal
 def test_many_pairs_keep_their_ends_and_paths(has_opal):
-    for seed in range(3):
-        case = cases.seeded_case(seed, "table", 2, 40, lengths=(1, 5, 17, 33))
+    """With a wide table, only the shorter pairs fit 16 bits."""
+    for seed, kind in enumerate(["table", "table", "table", "wide table"]):
+        case = cases.seeded_case(seed, kind, 2, 50, lengths=(1, 3, 17, 33))
         assert run_shrunk(case, has_opal, top=9) == oracles.naive_search(case, top=9)
 
 

@@ -114,14 +114,12 @@ class CpuLoadedSequences(LoadedSequences):
         peaks: Peaks | None = None,
     ) -> Ends:
         ends = np.zeros(len(windows), END)
-        is_plain = borders is FRESH and checkpoints is None and plotting is None and peaks is None
-        if is_plain and diagonals.suits(self._settings, windows):
-            for batch, _ in _batches(windows, _DIAGONAL_BATCH_WIDTH):
-                ends[batch] = await diagonals.best_cells(
-                    self._settings, *self._sequences[:2], windows[batch]
-                )
-            return ends
-        for batch, rows in self._recurrences(windows, borders):
+        is_open = np.ones(len(windows), np.bool_)
+        if borders is FRESH and checkpoints is None and plotting is None and peaks is None:
+            for batch in _diagonal_batches(self._settings, windows):
+                own, is_open[batch] = windows[batch], False
+                ends[batch] = await diagonals.best_cells(self._settings, *self._sequences[:2], own)
+        for batch, rows in self._recurrences(windows, np.flatnonzero(is_open), borders):
             candidates = RowBests(self._settings.mode, rows)
             saved = SavedBorders(checkpoints, rows) if checkpoints else None
             plot = GainPlot(plotting, windows, rows) if plotting else None
@@ -138,7 +136,7 @@ class CpuLoadedSequences(LoadedSequences):
     async def walk(self, windows: Windows, arrival: int, borders: Borders = FRESH) -> Walks:
         cursors = np.zeros((3, len(windows)), np.int32)
         moves: dict[int, NDArray[np.uint8]] = {}
-        for batch, rows in self._recurrences(windows, borders):
+        for batch, rows in self._recurrences(windows, np.arange(len(windows)), borders):
             directions = np.empty((len(batch), rows.n_rows, rows.n_columns), np.uint8)
             async for row in self._advance(rows):
                 directions[:, row] = rows.directions()
@@ -150,9 +148,9 @@ class CpuLoadedSequences(LoadedSequences):
         return Walks(cursors[0], cursors[1], cursors[2], moves.__getitem__)
 
     def _recurrences(
-        self, windows: Windows, borders: Borders
+        self, windows: Windows, members: NDArray[np.intp], borders: Borders
     ) -> Iterator[tuple[NDArray[np.intp], RowRecurrence]]:
-        for batch, is_tall in _batches(windows, _BATCH_WIDTH):
+        for batch, is_tall in _batches(windows, members, _BATCH_WIDTH):
             own = windows[batch]
             yield batch, RowRecurrence(self._settings, *self._sequences, own, borders, is_tall)
 
@@ -186,9 +184,19 @@ def walk_back(
     return (row, column, arrival), np.frombuffer(moves, np.uint8)
 
 
-def _batches(windows: Windows, width: int) -> Iterator[tuple[NDArray[np.intp], bool]]:
+def _diagonal_batches(settings: EngineSettings, windows: Windows) -> Iterator[NDArray[np.intp]]:
+    for group in diagonals.groups(settings, windows):
+        for batch, _ in _batches(windows, group, _DIAGONAL_BATCH_WIDTH):
+            if settings.costs.table is None or len(batch) >= diagonals.LEAST_TARGETS:
+                yield batch
+
+
+def _batches(
+    windows: Windows, members: NDArray[np.intp], width: int
+) -> Iterator[tuple[NDArray[np.intp], bool]]:
     """Yield windows to fill in together, and whether they are tall and too few to fill a row."""
-    for similar in size_classes(windows, 1.3):
+    for places in size_classes(windows.take(members), 1.3) if len(members) else ():
+        similar = members[places]
         n_rows, n_columns = (int(windows[side][similar].max()) for side in ("n_rows", "n_columns"))
         is_tall = n_rows > 2 * n_columns and len(similar) * n_columns < width
         if is_tall:

@@ -52,7 +52,9 @@ class GainBounds:
             EncodedSequences([x[at : at + side].tobytes() for at in range(0, len(x), side)], costs)
             for x in (self._query, self._target)
         )
-        scores = (await opal.best_cells(costs, queries, targets, on_cells, scores_only=True))["score"]
+        scores = (await opal.best_cells(costs, queries, targets, on_cells, scores_only=True))[
+            "score"
+        ]
         # The best total of the tiles on any way right and down from each, found backwards.
         totals = np.zeros((len(queries) + 1, len(targets) + 1), np.int64)
         for row in reversed(range(len(queries))):
