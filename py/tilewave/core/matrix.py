@@ -1,7 +1,6 @@
 """A cells x genes matrix that is read a block at a time, wherever and however it is stored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -151,9 +150,6 @@ class Matrix(ABC):
     def line_starts(self) -> NDArray[np.int64]:
         """Return how many values are stored before each line, and then the total."""
         return np.arange(self.n_lines + 1, dtype=np.int64) * self.width
-
-    def expect(self, reads: Sequence[range]) -> None:  # noqa: B027
-        """Hear which reads come next, in order, so that they can be started early."""
 
     @abstractmethod
     async def read(self, lines: range) -> Block:

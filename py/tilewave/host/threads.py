@@ -22,7 +22,10 @@ N_CORES = (_N_ALLOWED or 1) if HAS_THREADS else 1
 def map_in_order(
     function: Callable[[Item], Result], items: Sequence[Item], max_threads: int = 32
 ) -> Generator[Result, None, None]:
-    """Like `map`, but threads work ahead of the caller, by one item each."""
+    """Like `map`, but threads work ahead of the caller, by one item each.
+
+    Exhaust or close it. The garbage collector would wait for its threads, perhaps holding a lock.
+    """
     n_threads = min(max_threads, N_CORES, len(items))
     if n_threads < 2:
         yield from map(function, items)

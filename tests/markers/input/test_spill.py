@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import threading
 import warnings
 import weakref
 from collections import namedtuple
@@ -16,7 +17,7 @@ from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import DenseMatrix, SparseMatrix
 from tilewave.core.run import RunOptions
-from tilewave.host import scratch
+from tilewave.host import scratch, threads
 from tilewave.markers.input import reader as source
 from tilewave.markers.input.scale import scale_of
 from tilewave.markers.input.value_sample import sample_lines
@@ -96,11 +97,15 @@ def test_a_matrix_in_memory_is_loaded_once_if_its_genes_are_in_order(order, open
     expected = cases.sums_of(wait(cases.run_markers(dense, LABELS, "cpu", normalize=True)))
     monkeypatch.setattr(CpuEngine, "load", lambda *a: loaded.append(len(a[1].values)) or load(*a))
     options = {"backend": "cpu", "max_memory_mb": 1.5, "normalize": True}
+    # A pool of threads that was left open would be closed by a collection, which can deadlock.
+    monkeypatch.setattr(threads, "N_CORES", 4)
+    before = set(threading.enumerate())
     with warnings.catch_warnings(action="ignore"):
         result = tilewave.rank_genes_groups(matrix_of(*arrays, "memory"), LABELS, **options)
     cases.assert_same_sums(cases.sums_of(result), expected)
     assert (sum(loaded) == len(arrays[0])) == (order != "any")
     assert not opened
+    assert set(threading.enumerate()) <= before
 
 
 @pytest.mark.parametrize("place", ["file", "memory"])

@@ -4,7 +4,7 @@ Nearly every file lists a cell's genes in order, up or down. The cell's values f
 then one run, so only the runs' ends need finding, and the values move a run at a time.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +20,8 @@ PLACE = np.dtype(np.uint16)
 _HEADROOM = 1.1
 # So many indices stay in the processor's cache from one operation to the next.
 _INDICES_PER_SCAN = 1 << 18
-# So many blocks are copied while another is worked on, each by so many threads.
-_BLOCKS_AHEAD, _THREADS_PER_BLOCK = 2, 8
+# So many threads read a matrix in memory at once.
+MAX_THREADS = 16
 
 
 class Runs(NamedTuple):
@@ -105,19 +105,11 @@ class _BucketInMemory(Matrix):
         self.n_cells, self.n_genes, self.first_gene = whole.matrix.n_cells, len(genes), genes.start
         self._starts, self._lengths = (table[number] for table in whole.runs)
         self._pointers = np.append(0, self._lengths.cumsum(dtype=np.int64))
-        self._ahead: Iterator[Block] = iter(())
 
     def line_starts(self) -> NDArray[np.int64]:
         return self._pointers
 
-    def expect(self, reads: Sequence[range]) -> None:
-        self._ahead = map_in_order(self._copy, reads, _BLOCKS_AHEAD)
-
     async def read(self, lines: range) -> Block:
-        block = next(self._ahead, None)
-        return block if block is not None and block.cells == lines else self._copy(lines)
-
-    def _copy(self, lines: range) -> Block:
         pointers = self._pointers[lines.start : lines.stop + 1] - self._pointers[lines.start]
         values, places = np.empty(pointers[-1], np.float32), np.empty(pointers[-1], PLACE)
 
@@ -135,5 +127,5 @@ class _BucketInMemory(Matrix):
             range(max(step.start, lines.start), min(step.stop, lines.stop))
             for step in self._whole.steps
         )
-        list(map_in_order(copy, [cells for cells in shared if cells], _THREADS_PER_BLOCK))
+        list(map_in_order(copy, [cells for cells in shared if cells], MAX_THREADS))
         return Block(*self._extent(lines), False, values, places, pointers)

@@ -1,7 +1,7 @@
 """Reads a matrix for a marker job, and normalises it if asked."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from tilewave.core.expression import Expression
 from tilewave.core.matrix import Block, Floats, Matrix
 from tilewave.host.scratch import NoScratchError, open_scratch
 from tilewave.host.threads import map_in_order
-from tilewave.markers.input.buckets import Buckets, BucketsInMemory
+from tilewave.markers.input.buckets import MAX_THREADS, Buckets, BucketsInMemory
 from tilewave.markers.input.normalize import cell_totals, normalized
 from tilewave.markers.input.spill import Spill
 from tilewave.runtime.batches import split
@@ -24,7 +24,7 @@ _VALUES_PER_STEP = 4 << 20
 _DENSE_SHARE = 0.25
 # With shorter runs, the table of them would be too large a share of the matrix's own size.
 _LEAST_MEAN_RUN = 4
-# Sixteen threads read a matrix in memory at once, and a read may have to convert its values.
+# Each thread's read of a matrix in memory may have to convert its values.
 _BUDGET_PER_VALUE = 256
 
 Report = Callable[[float], Awaitable[None]]
@@ -105,11 +105,11 @@ class MatrixReader:
         most_values = min(budget // _BUDGET_PER_VALUE + 1, 2 * _VALUES_PER_STEP)
         found = BucketsInMemory(matrix, buckets, steps_through(matrix, most_values=most_values))
         share = 0.5 if self.normalizes else 1
-        outcomes = map_in_order(found.find_runs, found.steps, max_threads=16)
-        for cells, has_runs in zip(found.steps, outcomes, strict=True):
-            if not has_runs:
-                return
-            await report(share * cells.stop / matrix.n_cells)
+        with closing(map_in_order(found.find_runs, found.steps, MAX_THREADS)) as outcomes:
+            for cells, has_runs in zip(found.steps, outcomes, strict=True):
+                if not has_runs:
+                    return
+                await report(share * cells.stop / matrix.n_cells)
         if self.normalizes:
             await self.read_through(lambda done: report(share + (1 - share) * done))
         self._cut = found

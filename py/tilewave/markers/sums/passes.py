@@ -74,7 +74,6 @@ class SpanPasses:
         if self.linear is not None:
             self.linear.clear(self.span.genes)
         stage = "Ranking genes" if self.kept and self.kept.is_whole else "Reading the matrix"
-        self.part.expect(self.span.blocks)
         with self.engine.counter(self.span.genes) as counter:
             for lines in self.span.blocks:
                 with ExitStack() as transient:
