@@ -28,7 +28,8 @@ def repeated(firsts: Integers, lengths: Integers, step: int = 0) -> Integers:
     steps = np.full(ends[-1] if len(ends) else 0, step, firsts.dtype)
     lasts = firsts[:-1] + (lengths[:-1] - 1) * step if step else firsts[:-1]
     steps[:1], steps[ends[:-1]] = firsts[:1], firsts[1:] - lasts
-    return steps.cumsum(dtype=steps.dtype, out=steps)
+    # A running sum in place would keep other threads waiting too.
+    return steps.cumsum(dtype=steps.dtype)
 
 
 def places_in_runs(starts: Integers, lengths: Integers) -> Integers:

@@ -75,8 +75,7 @@ class _CpuCounter:
         self._starts, self._sides = np.zeros(len(segments), np.int64), sides
 
     async def add(self, block: list[Entries]) -> None:
-        for entries in block:
-            self._starts += entries.searchsorted(self._bounds)
+        self._starts += sum(map_in_order(lambda each: each.searchsorted(self._bounds), block))
 
     async def counts(self) -> Counts:
         return np.diff(self._starts).reshape(-1, self._sides)
