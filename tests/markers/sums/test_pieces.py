@@ -52,6 +52,7 @@ def test_a_slow_gpu_gets_a_few_workgroups_at_a_time(sort, monkeypatch):
     monkeypatch.setattr(pacing, "time", SimpleNamespace(perf_counter=lambda: sum(batches)))
     monkeypatch.setattr(kernels, "_LEAST_QUOTA", 4000)
     monkeypatch.setattr(kernels, "_LEAST_SOFTWARE_QUOTA", 4000)
+    monkeypatch.setattr(kernels, "_pacers", {})
     monkeypatch.setattr(Device, "run", timed)
     monkeypatch.setattr(Device, "keep_pace", lambda device: batches.append(0) or keep_pace(device))
     result = wait(cases.run_markers(dense, labels, "webgpu", sort=sort))

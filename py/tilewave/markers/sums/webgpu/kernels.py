@@ -1,23 +1,30 @@
 """Runs the marker kernels in submissions that stay short on any GPU: see `Pacer`."""
 
+import weakref
+
 from tilewave.gpu.device import Buffer, Device
 from tilewave.gpu.shader import load_shader
 from tilewave.runtime.pacing import Pacer
 
 # Work is counted in the items that a kernel goes through. The slowest adapter of each kind does
-# this many in a fraction of a second. Starting lower would cost a fast GPU a few waits in each run.
+# this many in a fraction of a second.
 _LEAST_QUOTA, _LEAST_SOFTWARE_QUOTA = 1 << 25, 1 << 19
 # A workgroup takes as long as this many items, however few it has.
 _WORKGROUP_ITEMS = load_shader("markers/webgpu/layout").constants["THREADS"]
 # What an item of these kernels counts as. The others take about as long as each other.
 _WEIGHTS = {"merge_within": 4}
 
+# Finding a fast GPU's pace takes several waits, so a device keeps it from one run to the next.
+_pacers: weakref.WeakKeyDictionary[Device, Pacer] = weakref.WeakKeyDictionary()
+
 
 class Kernels:
     def __init__(self, device: Device) -> None:
-        self._device = device
-        least = _LEAST_SOFTWARE_QUOTA if device.adapter.is_software else _LEAST_QUOTA
-        self._pacer = Pacer(device.keep_pace, least, lags=True)
+        if device not in _pacers:
+            least = _LEAST_SOFTWARE_QUOTA if device.adapter.is_software else _LEAST_QUOTA
+            unheld = weakref.proxy(device)
+            _pacers[device] = Pacer(lambda: Device.keep_pace(unheld), least, lags=True)
+        self._device, self._pacer = device, _pacers[device]
 
     async def run(
         self, file: str, step: str, n_workgroups: int, n_items: int, /, **arguments: Buffer | int
