@@ -50,7 +50,8 @@ class GpuBlock:
 
 class WebGpuEngine:
     def __init__(self, device: Device, arena: Arena, contrast: Contrast, sort: str) -> None:
-        self.device, self.contrast, self.kernels = device, contrast, Kernels(device)
+        self.device, self.contrast = device, contrast
+        self.kernels = Kernels(device, len(contrast.cell_groups))
         self.cell_groups = arena.upload(contrast.cell_groups)
         self._has_uploaded = False
         self.row_sizes = arena.upload(contrast.row_sizes, np.uint32)

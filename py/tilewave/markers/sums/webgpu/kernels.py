@@ -14,17 +14,18 @@ _WORKGROUP_ITEMS = load_shader("markers/webgpu/layout").constants["THREADS"]
 # What an item of these kernels counts as. The others take about as long as each other.
 _WEIGHTS = {"merge_within": 4}
 
-# Finding a fast GPU's pace takes several waits, so a device keeps it from one run to the next.
-_pacers: weakref.WeakKeyDictionary[Device, Pacer] = weakref.WeakKeyDictionary()
+# Finding a fast GPU's pace takes several waits, so a device keeps it for its next run. That must be
+# on as many cells, since the tiny dispatches of a small job make any GPU seem fast.
+_pacers: weakref.WeakKeyDictionary[Device, tuple[int, Pacer]] = weakref.WeakKeyDictionary()
 
 
 class Kernels:
-    def __init__(self, device: Device) -> None:
-        if device not in _pacers:
+    def __init__(self, device: Device, n_cells: int) -> None:
+        if device not in _pacers or _pacers[device][0] != n_cells:
             least = _LEAST_SOFTWARE_QUOTA if device.adapter.is_software else _LEAST_QUOTA
             unheld = weakref.proxy(device)
-            _pacers[device] = Pacer(lambda: Device.keep_pace(unheld), least, lags=True)
-        self._device, self._pacer = device, _pacers[device]
+            _pacers[device] = n_cells, Pacer(lambda: Device.keep_pace(unheld), least, lags=True)
+        self._device, self._pacer = device, _pacers[device][1]
 
     async def run(
         self, file: str, step: str, n_workgroups: int, n_items: int, /, **arguments: Buffer | int
