@@ -12,7 +12,7 @@ NOTHING = "-"
 LOADS = 5
 CUDASW = "CUDASW++ 4 on an H200, run apart: 4,039 GCUPS"
 SMALL_BUDGET_MB = 512
-# These take minutes, and 45 GB of the temporary folder.
+# These take minutes, and 26 GB of the temporary folder.
 ONLY_IF_NAMED = ("ten_times", "h5ad_10")
 
 
