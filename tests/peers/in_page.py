@@ -53,8 +53,9 @@ async def time_file(call, *, backend, budget, genes, groups):
 
 
 @action
-async def time_pair(call, *, query, target):
-    """Align on the CPU with default settings and a plot, as the tab does."""
+async def time_pair(call, *, query, target, alignments):
+    """Align on the CPU with a plot, as the tab does."""
     sides, started = ([Record("0", letters)] for letters in (query, target)), time.perf_counter()
-    hit, *_ = await align_records(*sides, AlignOptions(), RunOptions("cpu"), lambda plot: None)
+    options = AlignOptions(alignments=alignments)
+    hit, *_ = await align_records(*sides, options, RunOptions("cpu"), lambda plot: None)
     return {"seconds": time.perf_counter() - started, "score": hit.score, "cigar": hit.cigar}

@@ -96,12 +96,16 @@ def genomes(name, query, target, race):
         f"traceback on one strand {theirs:.3f} s",
         ours <= 1,
     )
-    if race.settings.browser:
+    # The tab asks for every alignment of two genomes, which takes about as long for any two.
+    asked = [1, "all"] if name == RELATIVES[0] else [1]
+    for alignments in asked if race.settings.browser else []:
         race.start_row()
         with race.page("harness/blank.html") as page:
-            found = page.call("act", "time_pair", {"query": query, "target": target})
+            pair = {"query": query, "target": target, "alignments": alignments}
+            found = page.call("act", "time_pair", pair)
         require_equal((found["score"], found["cigar"]), (hits[0].score, hits[0].cigar))
-        yield f"{name}, in the page: {found['seconds']:.2f} s, at most 5", found["seconds"] <= 5
+        seconds = found["seconds"]
+        yield f"{name}, in the page, {alignments=}: {seconds:.2f} s, at most 5", seconds <= 5
 
 
 def rows(folder, race):
