@@ -101,6 +101,8 @@ def test_a_selection_is_tested_as_scipy_would(example, has_second):
     request = dict.fromkeys(["matrix", "gene_names", "subset", "groups", "max_memory_mb", "shown"])
     ran = act(markers.run, **request, column=found["column"], options={}, backend="cpu")
     assert "lasso on UMAP and amber-3 > 0" in ran["subject"]
+    assert "picked by 'amber-3'" in ran["caution"] and ran["caution"] in ran["methods"]
+    assert ("cells of the first" in ran["subject"]) == bool(found["note"]) == has_second
     table = markers.loaded()[1].to_pandas().set_index("names").loc[list(expression.gene_names)]
     expected = stats.mannwhitneyu(values[first].astype(float), values[others], use_continuity=False)
     np.testing.assert_allclose(table["pvals"], expected.pvalue, rtol=1e-4, atol=1e-300)
@@ -117,7 +119,7 @@ def test_a_selection_is_tested_as_scipy_would(example, has_second):
 )
 def test_selections_that_are_conditions_are_tested_by_sample(sides, sample):
     column = act(actions.select, sides=sides)["column"]
-    found = act(markers.list_groups, column=column, subset=None, within=None)["replicates"]
+    found = act(markers.find_samples, column=column, subset=None, options={"within": None})
     assert (found and found["sample"]) == sample
 
 
@@ -125,7 +127,8 @@ def test_edits_are_undone_restored_and_read_back_by_barcode(example, tmp_path):
     original = texts("cell_type")
     edited = name([of("cell_type", "Amber cells")], "cell_type", ' T,  "naïve" ')["after"]
     renamed = np.where(original == "Amber cells", 'T, "naïve"', original)
-    name([of(edited, "Birch cells", "Coral cells")], edited, "Dune cells")
+    found = name([of(edited, "Birch cells", "Coral cells")], edited, "Dune cells")
+    assert found["renamed"] == [["Birch cells", ["Dune cells"]], ["Coral cells", ["Dune cells"]]]
     merged = np.where(np.isin(original, ["Birch cells", "Coral cells"]), "Dune cells", renamed)
     kept = name([LEFT_HALF, of("condition", "treated")], edited, "New")
     expected = texts(edited)
@@ -160,3 +163,10 @@ def test_a_name_that_would_not_be_read_back_is_refused(given):
     with pytest.raises(InputError, match="name"):
         name([LEFT_HALF], "cell_type", given)
     assert not state.picker().data.edited
+
+
+def test_a_name_that_would_be_read_back_as_another_group_is_refused():
+    column = name([of("condition", "control")], "condition", "1")["after"]
+    name([of(column, "treated")], column, "2")
+    with pytest.raises(InputError, match="would be read as '2'"):
+        name([LEFT_HALF], column, "2.0")

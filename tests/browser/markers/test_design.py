@@ -53,3 +53,22 @@ def test_each_choice_of_test_gives_the_librarys_table(cpu_app, tmp_path):
     tab.field("Pool the ticked groups as one").check()
     expect(tab.field("Markers of")).to_have_value("a + b")
     assert_shows("against c + d", "kind", groups=[["a", "b"]], reference=["c", "d"])
+
+    # A group keeps its place in the comparison when it is renamed.
+    tab.field("Batches").select_option("donor")
+    tab.button("Show cells").click()
+    tab.button("c 120").click()
+    tab.field("Name of the selected cells").fill("see")
+    tab.button("Rename").click()
+    head = tab.panel.locator(".result-head")
+    expect(head).to_contain_text("kind_edited, against see + d, batches by donor")
+    tab.button("Undo").click()
+    expect(head).to_contain_text("by kind, against c + d, batches by donor")
+
+    # Pools of samples are conditions, though their column is none.
+    tab.field("Group by").select_option("sample")
+    assert_shows("grouped by sample, against the rest", "sample")
+    tab.field("Pool the ticked groups as one").check()
+    for box in tab.field("Groups to test").get_by_role("checkbox").all()[:2]:
+        box.uncheck()
+    expect(head).to_contain_text("samples by")

@@ -60,7 +60,7 @@ def test_pbmc68k_matches_scanpy_and_scipy(in_worker, backend, reference):
         return [{group: in_gene_order(each, group) for group in each.groups} for each in both]
 
     dense, labels = oracles.pbmc68k()
-    # test_tab.py runs all the genes on each backend.
+    # A software adapter is slow, and test_tab.py runs all the genes on NumPy.
     dense = dense[:, ::6]
     corrected, plain = in_worker(
         tables_of, dense=dense, labels=labels.tolist(), backend=backend, reference=reference

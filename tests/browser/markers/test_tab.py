@@ -43,15 +43,14 @@ def assert_agrees_with_scanpy(found, **options):
         np.testing.assert_allclose(both[column], both[f"{column}_scanpy"], rtol=1e-4)
 
 
-def test_a_dropped_file_gives_scanpys_markers(app, backend):
-    tab = MarkersTab(app)
+def test_a_dropped_file_gives_scanpys_markers(cpu_app):
+    tab = MarkersTab(cpu_app)
     tab.drop(PBMC)
     expect(tab.panel.get_by_role("heading", name=PBMC.name)).to_be_visible()
     expect(tab.panel).to_contain_text("Using raw")
     assert tab.panel.get_by_role("definition").all_inner_texts() == ["700", "765", "Sparse (CSR)"]
     tab.field("Group by").select_option("bulk_labels")
     tab.run()
-    expect(tab.panel).to_contain_text(f"Ran on {TITLES[backend]}")
     found = tab.download()
     assert_agrees_with_scanpy(found, tie_correct=True)
 
@@ -166,13 +165,14 @@ def test_a_large_download_shows_its_progress_and_can_be_cancelled(tab, tmp_path)
     expect(tab.error).to_have_count(0)
 
 
-def test_cancel_keeps_the_last_result_and_run_works_again(app, tmp_path):
+def test_cancel_keeps_the_last_result_and_run_works_again(app, backend, tmp_path):
     tab = MarkersTab(app)
     obs = pd.DataFrame({"cell_type": list("aabbcc"), "batch": ["Batch 1", "Batch 2"] * 3})
     matrix = np.random.default_rng(0).random((6, 3), "f4")
     anndata.AnnData(matrix, obs.rename(index=str)).write_h5ad(tmp_path / "batches.h5ad")
     tab.choose(tmp_path / "batches.h5ad")
     tab.run()
+    expect(tab.panel).to_contain_text(f"Ran on {TITLES[backend]}")
     before = tab.download()
     # Other values are never tested without a press of Run.
     tab.unfold("Normalising")

@@ -108,7 +108,7 @@ def test_logarithms_come_before_raw_counts_but_for_scanpy_and_filters_go_both_wa
     tab.field("Direction").select_option("down")
     assert list(deep_markers(tab).index) == ["g0"]
     tab.button("Volcano").click()
-    expect(tab.figure("deep against all other cells")).to_contain_text("fold change ≤ -1.5")
+    expect(tab.figure("deep against shallow")).to_contain_text("fold change ≤ -1.5")
     tab.button("Dot plot").click()
     expect(tab.figure("Lowest genes by kind")).to_contain_text("g0")
 

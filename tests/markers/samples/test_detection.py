@@ -109,3 +109,29 @@ def test_groups_that_are_not(columns):
 )
 def test_a_test_that_was_chosen_stands(options):
     assert found_in({"stim": STIM} | STUDY, **options) is None
+
+
+TYPE_AND_STIM = {"celltype.stim": np.char.add(named("B ,T ,NK ,DC ", TYPE), STIM)} | STUDY
+BY_SAMPLE = {"sample": numbered("s", LIBRARY), "cell_type": TYPE}
+
+
+@pytest.mark.parametrize(
+    ("columns", "groups", "reference", "sample"),
+    [
+        (TYPE_AND_STIM, ["B stim"], "B ctrl", "sample"),
+        (TYPE_AND_STIM, None, "B ctrl", "sample"),
+        (TYPE_AND_STIM, ["B stim+T stim"], "B ctrl+T ctrl", "sample"),
+        (TYPE_AND_STIM, ["T ctrl"], "B ctrl", None),
+        (TYPE_AND_STIM, None, "rest", None),
+        (BY_SAMPLE, ["s0+s1+s2"], "s3+s4", "sample"),
+        (BY_SAMPLE, ["s0+s1+s2"], "rest", "sample"),
+        (BY_SAMPLE, ["s0"], "s3", None),
+        (BY_SAMPLE, None, "s3", None),
+        ({"leiden": TYPE} | STUDY, ["0"], "1", None),
+        ({"leiden": TYPE} | STUDY, ["0"], "rest", None),
+        ({"leiden": TYPE} | STUDY, ["unknown"], "1", None),
+    ],
+)
+def test_sides_that_are_conditions_whatever_their_column(columns, groups, reference, sample):
+    found = found_in(columns, groups=groups and tuple(groups), reference=reference)
+    assert (found and found.sample) == sample

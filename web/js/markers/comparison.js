@@ -27,9 +27,12 @@ export function comparison({ onSample, onColumn, onReadiness, onError }) {
   let isColumnChosen = false;
   let unlabelled = { chosen: null, byDefault: false };
   let isListing = false;
+  let areGroupsListed = false;
   let turn = 0;
 
   const relist = () => list().catch(onError);
+  // Other sides may be made of other samples.
+  const rejudge = () => update().catch(onError);
   const groupBy = el("select", { onchange: chooseColumn });
   const groupCount = el("p.hint");
   const reference = el("select", { onchange: describeReference });
@@ -49,14 +52,17 @@ export function comparison({ onSample, onColumn, onReadiness, onError }) {
   const asOne = el("input", { type: "checkbox" });
   const asOneField = el("label.check", {}, asOne, "Pool the ticked groups as one");
   groups.element.lastChild.append(asOneField);
-  const test = design({ onChange: relist });
+  const test = design({ onChange: rejudge });
   const subsetColumn = el("select", { onchange: chooseSubsetColumn });
   const subsetValue = el("select", { onchange: relist });
   const subsetField = field("Keep only", subsetValue);
   const subsetTally = el("span.hint");
   const sides = el(
     "div.stack",
-    {},
+    {
+      onchange: ({ target }) => target.type !== "search" && rejudge(),
+      onclick: ({ target }) => target.type === "button" && rejudge(),
+    },
     field("Compare against", reference, referenceNote),
     unlabelledField,
     pool.element,
@@ -131,13 +137,36 @@ export function comparison({ onSample, onColumn, onReadiness, onError }) {
     return asOne.checked ? [own] : own;
   }
 
-  function showGroups(column, { groups: found, n_unlabelled, replicates }) {
+  function rememberChoices() {
     choices.set(listed.column, {
       reference: reference.value,
       ticked: groups.chosen(),
       pooled: ticksOf(pool),
       asOne: asOne.checked,
     });
+  }
+
+  /** Give the column `after` the choices of `before`, under the groups' new names. */
+  function carryChoices({ before, after, renamed }) {
+    const successors = new Map(renamed);
+    const all = (names) => names?.flatMap((name) => successors.get(name) ?? name) ?? null;
+    const one = (name) => (all([name]).length === 1 ? all([name])[0] : name);
+    rememberChoices();
+    listed.column = null;
+    if (choices.has(before)) {
+      const { reference, ticked, pooled, asOne } = choices.get(before);
+      choices.set(after, { reference: one(reference), ticked: all(ticked), pooled: all(pooled), asOne });
+    }
+    test.carry(before, after);
+    if (subsetColumn.value !== before) return;
+    // The file's own column is still there after an edit, but a copy may be gone after an undo.
+    if (before !== after && columns.some(({ value }) => value === before)) return;
+    subsetColumn.value = after ?? ALL_CELLS.value;
+    keepChoice(subsetValue, [], one(subsetValue.value));
+  }
+
+  function showGroups(column, { groups: found, n_unlabelled }) {
+    rememberChoices();
     // A group that is itself named "rest" cannot be the reference.
     const named = asOptions(found.filter(({ value }) => value !== REST.value));
     const kept = choices.get(column);
@@ -154,41 +183,58 @@ export function comparison({ onSample, onColumn, onReadiness, onError }) {
     listed = { column, groups: found, n_unlabelled };
     sides.hidden = column === selection?.column;
     describeReference();
-    test.show(column, columns, replicates);
+  }
+
+  function list() {
+    areGroupsListed = false;
+    return update();
+  }
+
+  async function listGroups(mine) {
+    groupCount.textContent = "Counting groups…";
+    subsetTally.textContent = "";
+    if (subsetColumn.value) {
+      const values = await call("markers.list_values", { column: subsetColumn.value });
+      if (mine !== turn) return;
+      keepChoice(
+        subsetValue,
+        values.map((value) => ({ value, label: value })),
+      );
+      subsetTally.textContent = subsetValue.value;
+    }
+    const column = groupBy.value;
+    const found = await call("markers.list_groups", { column, subset: subset() });
+    if (mine !== turn) return;
+    showGroups(column, found);
+    groupCount.textContent = found.tally;
+    areGroupsListed = true;
+  }
+
+  async function findSamples(mine) {
+    const column = groupBy.value;
+    const options = { groups: tested(), reference: against(), within: test.withinOf(column) };
+    const found = await call("markers.find_samples", { column, subset: subset(), options });
+    if (mine !== turn) return;
+    test.show(column, columns, found);
     if (sample !== test.read().sample) {
       sample = test.read().sample;
       onSample();
     }
   }
 
-  async function list() {
+  async function update() {
     const mine = ++turn;
     subsetField.hidden = !subsetColumn.value;
-    subsetTally.textContent = "";
     if (!groupBy.length) {
       groupCount.textContent = "This file has no labels. Add a label table above.";
-      isListing = false;
+      [subsetTally.textContent, isListing] = ["", false];
       return onReadiness();
     }
-    groupCount.textContent = "Counting groups…";
     isListing = true;
     onReadiness();
     try {
-      if (subsetColumn.value) {
-        const values = await call("markers.list_values", { column: subsetColumn.value });
-        if (mine !== turn) return;
-        keepChoice(
-          subsetValue,
-          values.map((value) => ({ value, label: value })),
-        );
-        subsetTally.textContent = subsetValue.value;
-      }
-      const column = groupBy.value;
-      const request = { column, subset: subset(), within: test.withinOf(column) };
-      const found = await call("markers.list_groups", request);
-      if (mine !== turn) return;
-      showGroups(column, found);
-      groupCount.textContent = found.tally;
+      if (!areGroupsListed) await listGroups(mine);
+      if (mine === turn) await findSamples(mine);
     } catch (error) {
       if (mine !== turn) return;
       groupCount.textContent = "";
@@ -247,12 +293,11 @@ export function comparison({ onSample, onColumn, onReadiness, onError }) {
       return offerColumns(selection?.column ?? (before || null));
     },
     /** Follow an edit, which ends the selection and puts the column `after` in place of `before`. */
-    showEdit({ columns: offered, before, after }) {
-      columns = offered;
+    showEdit(edit) {
+      const { before, after } = edit;
+      columns = edit.columns;
       const column = dropSelection();
-      if (subsetColumn.value === before && !columns.some(({ value }) => value === before)) {
-        subsetColumn.value = after ?? ALL_CELLS.value;
-      }
+      carryChoices(edit);
       return offerColumns(!column || column === before ? after : column);
     },
     read: () => ({

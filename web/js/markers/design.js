@@ -90,14 +90,18 @@ export function design({ onChange }) {
       hasPreset = isSet;
       update();
     },
+    /** An edited copy of a column is tested as the column was. */
+    carry(before, after) {
+      if (choices.has(before)) choices.set(after, { ...choices.get(before) });
+    },
     /** Offer all `columns` but the one that groups, with the `replicates` found for that one. */
     show(column, columns, replicates) {
-      if (!choices.has(column)) {
-        choices.set(column, {});
-        if (replicates) folded.open = true;
-      }
+      if (!choices.has(column)) choices.set(column, {});
+      if (replicates && !shown.replicates) folded.open = true;
       chosen = choices.get(column);
-      shown = { columns: columns.filter(({ value }) => value !== column), replicates };
+      // Pools of samples are tested by their own column.
+      const isOffered = ({ value }) => value !== column || value === replicates?.sample;
+      shown = { columns: columns.filter(isOffered), replicates };
       update();
     },
     reset() {

@@ -175,6 +175,11 @@ export function explorer({ onError }) {
   return {
     element,
     stop: figure.stop,
+    /** A figure may be split by a column that the result does not rest on. */
+    columnsChanged() {
+      if (choice.forgetSplits()) figure.forget();
+      if (!choice.element.hidden) refresh();
+    },
     clear() {
       turn++;
       [view, result, chosen] = ["table", null, null];

@@ -51,6 +51,11 @@ export function geneChoice({ onChange, onError }) {
       element.hidden = genes.hidden && split.hidden;
       return { genes: hasList ? listed : "", split: (maySplit && split.value) || null };
     },
+    /** Ask for the columns again, and say whether one is in use. */
+    forgetSplits() {
+      splitsOf = null;
+      return split.value !== "";
+    },
     isScaled: () => isScaled.checked,
   };
 }

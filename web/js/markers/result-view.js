@@ -77,6 +77,7 @@ export function resultView({ onError }) {
     shownId: () => shown?.id ?? null,
     setRunning: (running) => update(running ? RUNNING : NOT_RUN, running),
     stopReading: views.stop,
+    columnsChanged: views.columnsChanged,
     clear() {
       shown = null;
       views.clear();

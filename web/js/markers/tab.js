@@ -71,6 +71,8 @@ export function mount(panel) {
   }
 
   function onReadiness() {
+    // A name given now would be lost with the data, unasked.
+    cells.element.inert = isOpening;
     bar.setReady(!isOpening && options.isReady());
   }
 
@@ -94,6 +96,7 @@ export function mount(panel) {
 
   async function onLabels(summary) {
     columnsChanged(summary.replaced);
+    result.columnsChanged();
     data.showMatched(summary.matched);
     cells.addTable(summary);
     await options.addColumns(summary);
@@ -106,6 +109,7 @@ export function mount(panel) {
 
   function onEdit(found) {
     columnsChanged([found.before, found.after].filter(Boolean));
+    result.columnsChanged();
     return options.showEdit(found);
   }
 

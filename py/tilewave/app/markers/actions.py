@@ -7,9 +7,9 @@ from itertools import count
 from typing import Any
 
 from tilewave.app.markers import views
-from tilewave.app.markers.choosing.selection import replicates_of
 from tilewave.app.markers.example import Example
 from tilewave.app.markers.finding import Finding, MarkerOrigin
+from tilewave.app.markers.matrices import unit_of
 from tilewave.app.markers.results.description import describe_result
 from tilewave.app.markers.results.methods_text import methods_line
 from tilewave.app.markers.state import state
@@ -143,17 +143,24 @@ async def list_values(call: Call, *, column: str) -> list[str]:
 
 
 @action
-async def list_groups(
-    call: Call, *, column: str, subset: list[str] | None, within: str | None
-) -> dict[str, Any]:
-    """Describe the groups, and as `replicates` the samples that they are made of."""
-    labels, options = state.labels(column, subset), MarkerOptions(within=within)
-    if state.selection_in(column):
-        found = replicates_of(state.opened(), labels, options)
-    else:
-        found = find_replicates(state.opened(), column, labels, options)
-    replicates = None if found is None else asdict(found)
-    return views.describe_groups(state.labels(column), labels) | {"replicates": replicates}
+async def list_groups(call: Call, *, column: str, subset: list[str] | None) -> dict[str, Any]:
+    return views.describe_groups(state.labels(column), state.labels(column, subset))
+
+
+@action
+async def find_samples(
+    call: Call, *, column: str, subset: list[str] | None, options: dict[str, Any]
+) -> dict[str, Any] | None:
+    """Return the samples that the sides are made of. `options` are groups, reference and within."""
+    selection, labels = state.selection_in(column), state.labels(column, subset)
+    try:
+        asked = MarkerOptions.of(options | (selection.comparison if selection else {}))
+        asked.pooling(labels)
+    except InputError:
+        # The sides are not chosen yet, which it is for a run to say.
+        asked = MarkerOptions(within=options["within"])
+    found = find_replicates(state.opened(), "" if selection else column, labels, asked)
+    return None if found is None else asdict(found)
 
 
 @action
@@ -196,9 +203,11 @@ async def run(
     origin = MarkerOrigin(
         source.name, chosen.info.name, column, subset, asked.reference, tables, asked.columns
     )
+    finding = Finding(source, chosen.expression, column, labels, asked, result, origin, matrices)
+    finding = replace(finding, unit=unit_of(chosen), within=columns.get("within"))
     if selection:
         origin = replace(origin, picked=selection.about)
-    finding = Finding(source, chosen.expression, column, labels, asked, result, origin, matrices)
+        finding = replace(finding, origin=origin, caveat=selection.caveat(bool(asked.sample)))
     state.findings[number] = finding
     return {
         "id": number,

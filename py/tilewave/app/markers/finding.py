@@ -61,7 +61,10 @@ class MarkerOrigin:
 
 @dataclass(frozen=True)
 class Finding:
-    """`labels` are those of `column`, restricted to the subset if there was one."""
+    """`labels` are those of `column`, restricted to the subset if there was one.
+
+    `within` has the labels of that option as they were tested, and `caveat` is a selection's.
+    """
 
     source: ExpressionFile
     expression: Expression
@@ -71,6 +74,9 @@ class Finding:
     result: MarkerResult
     origin: MarkerOrigin
     matrices: Matrices = field(default_factory=Matrices)
+    unit: str = "Expression"
+    within: Labels | None = None
+    caveat: str = ""
 
     @property
     def treatment(self) -> Treatment:

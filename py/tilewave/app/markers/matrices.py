@@ -20,6 +20,7 @@ from tilewave.markers.sums.kept import KeptMatrix, contents_of
 _QUICK_SECONDS = 1.0
 # Any test of so few stored values is quick, on any backend.
 _FEW_VALUES = 1_000_000
+_UNITS = {"log": "Log-normalised expression", "scaled": "Scaled expression"}
 
 
 class Matrices:
@@ -76,3 +77,12 @@ class Matrices:
         if is_on_gpu and self.kept.is_whole and options.conventions.mean_in_log_space:
             quick.add("cells")
         return sorted(quick)
+
+
+def unit_of(chosen: ChosenMatrix) -> str:
+    """Name the scale of a cell's values, as they are tested."""
+    if chosen.treatment.normalizes:
+        return "ln(1 + counts per 10,000)"
+    if chosen.scale.is_of_counts:
+        return "Log counts"
+    return _UNITS.get(chosen.scale.kind, "Expression")

@@ -5,20 +5,25 @@ donor has every cell type as they may have every condition. So names and values 
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.labels import UNLABELLED, Labels
-from tilewave.markers.options import MarkerOptions
+from tilewave.markers.options import REST, MarkerOptions
 from tilewave.markers.samples.layout import MIN_CELLS, MIN_SAMPLES, pairs_enough
 from tilewave.markers.selection import LabelledFile
 
 Kind = Literal["donor", "sample", "batch", "condition", "cell type", "unknown"]
 # What can be the replicates, the best first.
 _REPLICATES = ("donor", "sample", "batch", "unknown")
+# Conditions are few.
+_MOST_CONDITIONS = 24
+# Two sides differ in a column if less than this share of their cells have like labels.
+_MOST_OVERLAP = 0.1
+_CELLS_JUDGED, _GROUPS_JUDGED = 2000, 50
 
 # A column is of the kind of the last of these words in its name: `donor_sex` holds no donors.
 _NAMES: dict[Kind, str] = {
@@ -94,21 +99,66 @@ def find_replicates(
 ) -> Replicates | None:
     """Return the samples that the groups are made of, or None if the cells are to be tested.
 
-    `labels` are those of `groupby`, in the subset. Options that choose a test settle the matter.
+    `labels` are those of `groupby`, in the subset; for cells that were selected it is empty.
+    Options that choose a test settle the matter.
     """
-    is_settled = options.per_cell or {options.sample, options.preset} != {None}
-    if is_settled or np.count_nonzero(labels.sizes()) < 2:
+    if options.per_cell or {options.sample, options.preset} != {None}:
         return None
-    found = _replicates(data, groupby, labels, options.within)
+    found = _replicates(data, groupby, labels, options.within) if groupby else None
+    if found is None:
+        found = _replicates_of_sides(data, *options.pooling(labels))
+        # Who compares one named sample with another knows what they are.
+        if groupby and found and not found.has_replicates:
+            return None
     if found is None or options.block is None:
         return found
     # Ranking within each donor allows for the donors. Ranking within batches of them does not.
     return None if options.block in (found.sample, found.pair) else found
 
 
+def _replicates_of_sides(
+    data: LabelledFile, labels: Labels, options: MarkerOptions
+) -> Replicates | None:
+    """Whatever their own column holds, the groups may differ from the other side in a condition.
+
+    `B stim` does from `B ctrl`, and so does one pool of samples from another.
+    """
+    present = {labels.names[code]: code for code in np.flatnonzero(labels.sizes())}
+    reference = None if options.reference == REST else options.reference
+    if len(present) < 2:
+        return None
+    if reference is None and len(present) == 2:
+        reference = next(name for name in present if name not in (options.groups or ())[:1])
+    tested = [present[n] for n in options.groups or present if n in present and n != reference]
+    if not tested or (len(tested) > 1 if reference is None else reference not in present):
+        return None
+    is_tested = np.isin(labels.codes, tested)
+    is_other = ~is_tested & (labels.codes != UNLABELLED)
+    if reference is not None:
+        is_other = labels.codes == present[reference]
+    members = map(np.flatnonzero, [is_other, *(labels.codes == c for c in tested[:_GROUPS_JUDGED])])
+    judged = [cells[:: len(cells) // _CELLS_JUDGED + 1] for cells in members]
+    for name in (each.name for each in data.columns() if each.n_groups <= _MOST_CONDITIONS):
+        column = data.labels(name)
+        other, *own = (
+            np.bincount(column.codes[cells] + 1, minlength=len(column.names) + 1) / len(cells)
+            for cells in judged
+        )
+        if np.mean(np.minimum(own, other).sum(axis=1) < _MOST_OVERLAP) >= 0.5:
+            compared = column.restricted_to(is_tested | is_other)
+            if found := _replicates(data, name, compared, options.within):
+                return replace(found, reason=f"The two sides differ in {name!r}. {found.reason}")
+    if len(tested) > 1:
+        return None
+    sides = Labels(is_other.astype(np.int32), ("", "other")).restricted_to(is_tested | is_other)
+    return _replicates(data, "", replace(sides, included=labels.included), options.within)
+
+
 def _replicates(
     data: LabelledFile, groupby: str, labels: Labels, within: str | None
 ) -> Replicates | None:
+    if np.count_nonzero(labels.sizes()) < 2:
+        return None
     grouping = _kind(groupby, labels)
     if grouping == "unknown" and _VAGUE_NAME.search(_words(groupby)) and _spans_types(data, labels):
         grouping = "condition"
@@ -124,7 +174,7 @@ def _replicates(
     columns.sort(key=lambda c: (not c.has_replicates, _REPLICATES.index(c.kind), c.n_values))
     nested = next((c for c in columns if c.is_nested and _holds_samples(c, grouping)), None)
     crossed = next((c for c in columns if not c.is_nested and c.kind in ("donor", "sample")), None)
-    subject = f"The groups of {groupby!r} are"
+    subject = f"The groups of {groupby!r} are" if groupby else "The two sides are"
 
     if nested and nested.has_replicates:
         reason = f"{subject} made of {nested.n_values:,} whole samples in {nested.name!r}"

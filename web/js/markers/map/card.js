@@ -47,6 +47,7 @@ export function cellsCard({ source, onSelection, onEdit }) {
   });
   const reading = el("progress", { "aria-label": "Reading the gene", hidden: true });
   const advice = el("p.hint");
+  const unplaced = el("p.hint");
   const selection = sides({ onChange: select, onTurn: () => legend.markPicked() });
   const legend = key(selection);
   const names = naming({
@@ -75,14 +76,10 @@ export function cellsCard({ source, onSelection, onEdit }) {
     reading,
     messages.element,
     plot,
-    el("div.map-choice", {}, advice, selection.element, ...names.elements),
+    el("div.map-choice", {}, advice, unplaced, selection.element, ...names.elements),
     legend.element,
   );
-  const strip = el(
-    "button.card.map-strip",
-    { type: "button", onclick: () => turn(true) },
-    "Show cells and map",
-  );
+  const strip = el("button.card.map-strip", { type: "button", onclick: () => turn(true) });
   const element = el("div.outcome.marker-cells", { hidden: true }, card, strip);
   darkScheme.addEventListener("change", () => colouring && load());
   onCrash(() => selection.read()[0].length && deselect());
@@ -93,6 +90,7 @@ export function cellsCard({ source, onSelection, onEdit }) {
 
   function setOpen(isOpen) {
     [card.hidden, strip.hidden] = [!isOpen, isOpen];
+    strip.textContent = embedding.length ? "Show cells and map" : "Show cells";
   }
 
   function turn(isOpen) {
@@ -134,6 +132,7 @@ export function cellsCard({ source, onSelection, onEdit }) {
       ]);
       mine.signal.throwIfAborted();
       if (placed) layout = { ...placed, name, places: unpack(placed.places, Float32Array) };
+      unplaced.textContent = name && layout.unplaced;
       colouring = { ...found, shades: unpack(found.shades, Uint16Array) };
       variable = wanted?.gene ? { ...wanted, gene: found.name } : wanted;
       legend.show(variable, colouring, coloursOf(colouring), numbersOf(found.groups ?? []));
@@ -228,8 +227,9 @@ export function cellsCard({ source, onSelection, onEdit }) {
     },
     /** Offer a label table's columns and maps too. It may have replaced those that picks rest on. */
     addTable({ columns, numbers, embeddings, replaced, has_maps }) {
-      if (!embedding.length && has_maps) setOpen(true);
+      const isFirstMap = !embedding.length && has_maps;
       keepChoice(embedding, embeddings);
+      if (isFirstMap) setOpen(true);
       embedding.hidden = embeddings.length < 2;
       colour.offer({ columns, numbers });
       layout = null;

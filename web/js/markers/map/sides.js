@@ -66,7 +66,7 @@ export function sides({ onChange, onTurn }) {
     /** Show what Python made of the picks. */
     show(found) {
       element.hidden = false;
-      problem.textContent = found.problem;
+      problem.textContent = found.problem || found.note;
       rows.forEach(({ chips, size }, side) => {
         const made = picks[side].map((pick, index) => chip(side, pick, found.words[side][index]));
         chips.replaceChildren(...(made.length ? made : rest()));

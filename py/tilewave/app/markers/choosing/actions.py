@@ -7,7 +7,7 @@ import numpy as np
 
 from tilewave.app.markers import views
 from tilewave.app.markers.choosing import colouring
-from tilewave.app.markers.choosing.edits import label_texts
+from tilewave.app.markers.choosing.edits import label_texts, successors
 from tilewave.app.markers.choosing.layout import embedding_label
 from tilewave.app.markers.choosing.packing import packed, unpacked
 from tilewave.app.markers.choosing.picks import Pick, describe
@@ -32,7 +32,8 @@ async def places(call: Call, *, embedding: str) -> dict[str, Any]:
     if n_missing := len(layout.places) - len(layout.cells):
         tally += f", and {n_missing:,} not on this map"
     drawn = {"places": packed(layout.places, np.float32), "reach": layout.reach}
-    return {"axis": embedding_label(embedding), "tally": tally, **drawn}
+    unplaced = f"Not on this map: {counted(n_missing, 'cell')}." * bool(n_missing)
+    return {"axis": embedding_label(embedding), "tally": tally, "unplaced": unplaced, **drawn}
 
 
 @action
@@ -82,13 +83,13 @@ async def select(call: Call, *, sides: list[list[Pick]]) -> dict[str, Any]:
     picker, report = state.picker(), _reporter(call)
     first = await picker.cells(sides[0], report)
     second = await picker.cells(sides[1], report) if sides[1] else None
-    words = [list(map(describe, picks)) for picks in sides]
     column = picker.data.selection_column
-    state.selection = made = Selection.of(column, first, second, [*map(" and ".join, words)])
+    state.selection = made = Selection.of(column, sides, first, second)
     return {
         "column": column,
         "problem": made.problem,
-        "words": words,
+        "note": f"Test keeps the {counted(made.n_shared, 'cell')} in both." * bool(made.n_shared),
+        "words": [list(map(describe, picks)) for picks in sides],
         "sizes": [counted(size, "cell") for size in made.labels.sizes().tolist()],
         "is_picked": packed(first if second is None else first | second, np.uint8),
     }
@@ -100,23 +101,31 @@ async def name_cells(
 ) -> dict[str, Any]:
     picker = state.picker()
     cells = await picker.cells(picks, _reporter(call))
-    return _describe_edits(column, picker.data.name_cells(column, cells, name))
+    labels = None if column is None else picker.data.labels(column)
+    return _describe_edits(labels, column, picker.data.name_cells(column, cells, name))
 
 
 @action
 async def undo(call: Call) -> dict[str, Any]:
-    return _describe_edits(*state.picker().data.undo())
+    data = state.picker().data
+    edited = data.edited
+    before, after = data.undo()
+    return _describe_edits(edited[before], before, after)
 
 
-def _describe_edits(before: str | None, after: str | None) -> dict[str, Any]:
-    """The column `after` takes the place of `before`. The page keeps `edited` for `restore`."""
+def _describe_edits(labels: Labels | None, before: str | None, after: str | None) -> dict[str, Any]:
+    """The column `after` takes the place of `before`, which had these `labels`.
+
+    The page keeps `edited` for `restore`.
+    """
     data = state.picker().data
     edited = {
         column: {"names": labels.names, "codes": packed(labels.codes, np.int32)}
         for column, labels in data.edited.items()
     }
     changes = {"before": before, "after": after, "edited": edited, "can_undo": bool(data.history)}
-    return changes | {"columns": views.column_options(data.columns())}
+    renamed = successors(labels, data.labels(after)) if labels and after else {}
+    return changes | {"renamed": [*renamed.items()], "columns": views.column_options(data.columns())}
 
 
 @action

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
-from tilewave.core.labels import Labels
+from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.formats.expression.file import LabelColumn
 from tilewave.formats.tables.csv_writer import csv_chunks
 from tilewave.formats.tables.label_table import LabelTable
@@ -81,6 +81,7 @@ class EditedFile(LabelledFile):
             emptied = np.flatnonzero((labels.sizes() > 0) & (left == 0))
             place = emptied[0] if len(emptied) else len(names)
             names[place : place + 1] = [name]
+        _require_distinct(name, names)
         codes = np.where(cells, np.int32(names.index(name)), labels.codes)
         copy = column if column in self.edited else None
         copy = copy or self._free_name((column or "group").split(_SUFFIX)[0] + _SUFFIX)
@@ -111,6 +112,25 @@ def label_texts(labels: Labels) -> NDArray[Any]:
     # The extra name is where the code of an unlabelled cell, -1, points.
     texts: NDArray[Any] = np.array([*labels.names, ""], object)[labels.codes]
     return texts
+
+
+def successors(before: Labels, after: Labels) -> dict[str, list[str]]:
+    """Return the groups that now hold the cells of each group that is gone."""
+    left = {after.names[code] for code in np.flatnonzero(after.sizes())}
+    gone = (code for code in np.flatnonzero(before.sizes()) if before.names[code] not in left)
+    now = {before.names[code]: np.unique(after.codes[before.codes == code]) for code in gone}
+    return {name: [after.names[c] for c in codes if c != UNLABELLED] for name, codes in now.items()}
+
+
+def _require_distinct(name: str, names: list[str]) -> None:
+    """Refuse a name that a table would give back as another group's, as `2.0` is `2`."""
+    codes = LabelTable("", [], {"": names * 2}).labels("").codes
+    own = codes[names.index(name)]
+    if twins := [n for n, code in zip(names, codes, strict=False) if code == own and n != name]:
+        raise InputError(
+            f"A group cannot be named {name!r}: in a table it would be read as {twins[0]!r}. "
+            "Choose another name."
+        )
 
 
 def _readable(name: str) -> str:

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from tilewave.app.markers.choosing.edits import EditedFile
 from tilewave.app.markers.choosing.layout import Layout, embedding_label
-from tilewave.app.markers.choosing.selection import Cells
-from tilewave.app.markers.matrices import Matrices
+from tilewave.app.markers.matrices import Matrices, unit_of
 from tilewave.core.errors import InputError
 from tilewave.core.matrix import Matrix
 from tilewave.host.files import naming_file
@@ -24,6 +23,7 @@ from tilewave.markers.options import MarkerOptions
 from tilewave.markers.sums.kept import contents_of
 
 Pick = Mapping[str, Any]
+Cells = NDArray[np.bool_]
 
 _GENES_KEPT = 8
 
@@ -63,9 +63,7 @@ class Picker:
                 likely = self._likely(expression.matrix)
                 values = await self._matrices.read(expression, treatment, gene, likely, report)
         self._genes = dict([*self._genes.items(), (key, values)][-_GENES_KEPT:])
-        unit = "Expression" if treatment.has_effects else "Scaled expression"
-        unit = "ln(1 + counts per 10,000)" if treatment.normalizes else unit
-        return str(expression.gene_names[gene]), values, unit
+        return str(expression.gene_names[gene]), values, unit_of(chosen)
 
     async def cells(self, picks: Sequence[Pick], report: Report) -> Cells:
         """Mark the cells that all the picks hold."""

@@ -92,8 +92,8 @@ async def _make(call: Call, request: Request) -> Figure:
 
     if request.kind == "volcano":
         return volcano(shown)
-    if request.kind == "overview":
-        return overview(shown, state.opened().labels(shown.finding.options.within or ""))
+    if request.kind == "overview" and shown.finding.within is not None:
+        return overview(shown, shown.finding.within)
     if request.kind == "samples" and gene is not None:
         return samples(shown, gene)
     split = request.split and Split(request.split, state.opened().labels(request.split))

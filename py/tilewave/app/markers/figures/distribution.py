@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.app.markers.figures.figure import Figure, records, unit_of
+from tilewave.app.markers.figures.figure import Figure, records
 from tilewave.app.markers.figures.rows import Rows
 from tilewave.app.markers.results.shown import Shown
 
@@ -33,7 +33,7 @@ def distribution(shown: Shown, rows: Rows, gene: int, values: NDArray[np.float32
             "violins": [_violin(each, steps) for each in by_row],
             "has_shares": has_shares,
             "domain": [steps[0], steps[-1]],
-            "unit": unit_of(shown.finding),
+            "unit": shown.finding.unit,
         },
     )
 

@@ -5,8 +5,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tilewave.app.markers.finding import Finding
-
 
 @dataclass(frozen=True)
 class Figure:
@@ -23,13 +21,6 @@ class Figure:
 
     def for_page(self) -> dict[str, Any]:
         return {"title": self.title, "subtitle": self.subtitle, "note": self.note, **self.drawn}
-
-
-def unit_of(finding: Finding) -> str:
-    """Name the scale of a cell's values."""
-    if finding.result.normalized:
-        return "ln(1 + counts per 10,000)"
-    return "Expression" if finding.treatment.has_effects else "Scaled expression"
 
 
 def records(**columns: NDArray[Any]) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from tilewave.app.markers.figures.figure import Figure, records, unit_of
+from tilewave.app.markers.figures.figure import Figure, records
 from tilewave.app.markers.figures.gene_list import MOST_GENES, find_genes
 from tilewave.app.markers.figures.rows import Rows
 from tilewave.app.markers.finding import Finding
@@ -124,7 +124,7 @@ def levels(shown: Shown, rows: Rows, genes: Genes, sums: Floats) -> Figure:
             "genes": records(gene=numbers, name=names),
             "marks": records(**places, **values),
             "has_shares": has_shares,
-            "unit": unit_of(shown.finding),
+            "unit": shown.finding.unit,
             "remark": genes.remark,
             "is_empty": not genes.numbers,
         },

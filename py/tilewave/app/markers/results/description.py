@@ -39,7 +39,7 @@ def describe_result(finding: Finding) -> dict[str, Any]:
         "within": finding.options.within,
         "has_samples": result.test == "voom",
         "summary": result.summary,
-        "caution": _CAUTIONS[result.test],
+        "caution": finding.caveat or _CAUTIONS[result.test],
         "suggestion": _suggestion(finding) if isinstance(finding.source, Example) else "",
         "warnings": list(result.warnings),
         "has_fold_changes": finding.treatment.has_effects,

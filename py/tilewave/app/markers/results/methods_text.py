@@ -35,7 +35,9 @@ def methods_line(finding: Finding) -> str:
         result.summary,
     ]
     compared = f"in {tested} were compared, group by group, with {against}"
-    if len(result.groups) == 2 and shown.against in result.groups:
+    if len(result.groups) == 1:
+        compared = f"of {result.groups[0]!r} were compared with {against}"
+    elif len(result.groups) == 2 and shown.against in result.groups:
         compared = "of {!r} and of {!r} were compared".format(*result.groups)
     sentences += (_of_samples if shown.is_of_samples else _of_cells)(shown, compared)
     if result.within:
@@ -50,7 +52,7 @@ def methods_line(finding: Finding) -> str:
         f"{label_of(conventions.corr_method)} method."
     )
     score = "t" if shown.is_of_samples else "Z-score"
-    return " ".join([*sentences, *_filters(options, score)])
+    return " ".join([*sentences, *_filters(options, score), finding.caveat]).rstrip()
 
 
 def _of_cells(shown: Shown, compared: str) -> list[str]:
