@@ -39,7 +39,17 @@ def find(adata, column, subset=None, **options):
     how, matrices = RunOptions("cpu"), state.matrices
     result = asyncio.run(find_markers(expression, labels, asked, how, None, columns, matrices.kept))
     origin = MarkerOrigin(file.name, "X", column, subset, asked.reference)
-    finding = Finding(file, expression, column, labels, asked, result, origin, matrices, within=columns.get("within"))
+    finding = Finding(
+        file,
+        expression,
+        column,
+        labels,
+        asked,
+        result,
+        origin,
+        matrices,
+        within=columns.get("within"),
+    )
     state.findings[number] = finding
     return number
 

@@ -155,7 +155,12 @@ export function comparison({ onSample, onColumn, onReadiness, onError }) {
     listed.column = null;
     if (choices.has(before)) {
       const { reference, ticked, pooled, asOne } = choices.get(before);
-      choices.set(after, { reference: one(reference), ticked: all(ticked), pooled: all(pooled), asOne });
+      choices.set(after, {
+        reference: one(reference),
+        ticked: all(ticked),
+        pooled: all(pooled),
+        asOne,
+      });
     }
     test.carry(before, after);
     if (subsetColumn.value !== before) return;

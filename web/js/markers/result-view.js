@@ -97,7 +97,7 @@ export function resultView({ onError }) {
       methods.textContent = result.methods;
       update(NOT_RUN);
       await views.show(result);
-      await call("markers.release_others", { result: result.id });
+      call("markers.release_others", { result: result.id }).catch(onError);
       if (wasAwaited) element.scrollIntoView({ block: "nearest" });
     },
   };

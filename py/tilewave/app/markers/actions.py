@@ -192,7 +192,7 @@ async def run(
     labels, asked = asked.pooling(state.labels(column, subset))
     columns = {option: data.labels(name) for option, name in asked.columns.items()}
     how = RunOptions(backend, max_memory_mb, call.progress)
-    state.findings = {key: kept for key, kept in state.findings.items() if key == shown}
+    state.keep_only(shown)
     chosen = await matrices.choose(source, matrix, gene_names, asked)
     with naming_file(source.name):
         result = await find_markers(
@@ -221,4 +221,4 @@ async def run(
 @action
 async def release_others(call: Call, *, result: int) -> None:
     """Free what the page no longer shows: thousands of groups take hundreds of MB."""
-    state.findings = {result: state.findings[result]}
+    state.keep_only(result)

@@ -50,6 +50,9 @@ class MarkersState:
                 tops = Shown(finding, finding.result.groups[0]).top_genes(_TOP_GENES_KEPT)
                 yield from (g for rank in zip_longest(*tops) for g in rank if g is not None)
 
+    def keep_only(self, result: int | None) -> None:
+        self.findings = {key: kept for key, kept in self.findings.items() if key == result}
+
     def selection_in(self, column: str) -> Selection | None:
         """Return the selection, if that is what this column is."""
         return self.selection if self.selection and self.selection.column == column else None

@@ -132,13 +132,15 @@ def _replicates_of_sides(
     tested = [present[n] for n in options.groups or present if n in present and n != reference]
     if not tested or (len(tested) > 1 if reference is None else reference not in present):
         return None
-    is_tested = np.isin(labels.codes, tested)
+    # The extra item is where the code of an unlabelled cell, -1, points.
+    is_tested = np.isin(range(len(labels.names) + 1), tested)[labels.codes]
     is_other = ~is_tested & (labels.codes != UNLABELLED)
     if reference is not None:
         is_other = labels.codes == present[reference]
     members = map(np.flatnonzero, [is_other, *(labels.codes == c for c in tested[:_GROUPS_JUDGED])])
     judged = [cells[:: len(cells) // _CELLS_JUDGED + 1] for cells in members]
-    for name in (each.name for each in data.columns() if each.n_groups <= _MOST_CONDITIONS):
+    few = (each.name for each in data.columns() if each.n_groups <= _MOST_CONDITIONS)
+    for name in (name for name in few if _kind_by_name(name) != "cell type"):
         column = data.labels(name)
         other, *own = (
             np.bincount(column.codes[cells] + 1, minlength=len(column.names) + 1) / len(cells)

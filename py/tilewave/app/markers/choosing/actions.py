@@ -125,7 +125,10 @@ def _describe_edits(labels: Labels | None, before: str | None, after: str | None
     }
     changes = {"before": before, "after": after, "edited": edited, "can_undo": bool(data.history)}
     renamed = successors(labels, data.labels(after)) if labels and after else {}
-    return changes | {"renamed": [*renamed.items()], "columns": views.column_options(data.columns())}
+    return changes | {
+        "renamed": [*renamed.items()],
+        "columns": views.column_options(data.columns()),
+    }
 
 
 @action

@@ -64,8 +64,10 @@ def gene_table(
     share = partial(figure, spell=percent, kind="share")
     # Both p-values sort by the logarithm, which still tells apart those that underflow to 0.
     p_column = partial(figure, largest_first=False, sort_by=-found["neg_log10_pval"])
-    # Each value of `within` has its own adjustment, which may change the order among them.
-    by_adjusted = np.lexsort((-found["neg_log10_pval"], found["pvals_adj"])).argsort()
+    by_adjusted = -found["neg_log10_pval"]
+    if "within" in found:
+        # Each value has its own adjustment, which may change the order among them.
+        by_adjusted = np.lexsort((by_adjusted, found["pvals_adj"])).argsort()
     ranks = np.arange(1, len(found["names"]) + 1)
     score, fold = "Z-score", "log₂ fold change of mean expression"
     if test == "voom":
