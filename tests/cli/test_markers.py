@@ -80,7 +80,7 @@ def test_no_raw_ranks_the_scaled_matrix_and_warns(tilewave):
 def test_a_layer_is_used_as_it_is_with_the_files_log_base(tilewave, tmp_path):
     path = tmp_path / "cells.h5ad"
     samples.write_current(path)
-    flags = ["--groupby", "numbered", "--layer", "by gene", "--no-normalize"]
+    flags = ["--groupby", "numbered", "--layer", "by gene", "--no-normalize", "--per-cell"]
     _, csv, messages = tilewave("markers", path, *flags)
     assert "Using layer by gene" in messages
     data = sc.read_h5ad(path)
