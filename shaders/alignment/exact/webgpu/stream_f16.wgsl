@@ -99,7 +99,9 @@ fn score_streams(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation
 
     // Before a lane does column j, diagonal[r] is H(row+r-1, j-1) and e[r] is E(row+r, j). Before
     // it does row i of a step's column c, above[c] is that column's H(i-1) and f[c] its F(i).
-    for (var step = 0u; step < n_steps; step++) {
+    for (var first = 0u; first < n_steps; first += AREAS) {
+        #unroll AREA AREAS
+        let step = first + AREA;
         let n_done = step - lane - 1u;
         let at = stream.first_word + n_done;
         // These are for the step's end. The barrier keeps compilers from moving them there.
@@ -107,7 +109,7 @@ fn score_streams(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation
         let north = borders[border_start + min(stream.first_word + step, last_word)];
         workgroupBarrier();
 
-        let area = step % AREAS;
+        let area = AREA;
         let handed = Edge(sh_h[area][above_thread], sh_f[area][above_thread]);
         let gap_open = cell(select(u32(params.gap_open), ONES, letters == 0u));
         let gap_extend = cell(select(u32(params.gap_extend), ONES, letters == 0u));
@@ -127,8 +129,10 @@ fn score_streams(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation
                 scores[C] = sh_profile[extractBits(letters, 8u * C, 8u)][R / 4u][lane];
             }
             let paired = saturate(diagonal[R] + cell(scores[C][R % 4u]));
-            let here = higher(max(paired, e[R]), f[C]);
-            let opened = here - gap_open;
+            let level = max(paired, e[R]);
+            let here = higher(level, f[C]);
+            // No gap need open from F: where two gaps meet, the other order scores as much.
+            let opened = level - gap_open;
             e[R] = max(e[R] - gap_extend, opened);
             f[C] = max(f[C] - gap_extend, opened);
             best = higher(best, paired);
@@ -163,5 +167,6 @@ fn score_streams(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation
             sh_f[1u - area][thread] = north.f;
         }
         letters = next_letters;
+        #end
     }
 }
