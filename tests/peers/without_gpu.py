@@ -96,7 +96,7 @@ def genomes(name, query, target, race):
         f"traceback on one strand {theirs:.3f} s",
         ours <= 1,
     )
-    # The tab asks for every alignment of two genomes, which takes about as long for any two.
+    # Unless they match throughout, the tab asks for all alignments.
     asked = [1, "all"] if name == RELATIVES[0] else [1]
     for alignments in asked if race.settings.browser else []:
         race.start_row()

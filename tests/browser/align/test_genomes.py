@@ -22,7 +22,7 @@ def test_contigs_share_one_plot_that_keeps_its_zoom(cpu_app):
     tab, rng = AlignTab(cpu_app), random.Random(1)
     genome, field = "".join(rng.choices("ACGT", k=20_000)), tab.field("Alignments per pair")
     tab.paste(genome, genome)
-    expect(field).to_have_attribute("placeholder", "All")
+    expect(field).to_have_attribute("placeholder", "Auto")
 
     first, second, third = genome[:400], genome[400:800], genome[800:1200]
     changed = third[:300] + ("A" if third[300] != "A" else "C") + third[301:]

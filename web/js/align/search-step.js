@@ -104,7 +104,7 @@ export function searchStep(scoring, { onScheme }) {
     describe({ alignments: usual, genetic_codes: codes = [] }) {
       codeField.hidden = !codes.length;
       if (!code.length) setOptions(code, codes);
-      alignments.placeholder = usual === "all" ? "All" : (usual ?? 1);
+      alignments.placeholder = { all: "All", auto: "Auto" }[usual] ?? usual ?? 1;
     },
     read: () => ({
       max_memory_mb: numberIn(budget),

@@ -26,6 +26,12 @@ from tilewave.app.align import views
 from tilewave.app.align.changes import ChangeView, columns_of, hits_to_list
 from tilewave.app.align.description import describe_run
 from tilewave.app.align.example import example_pair
+from tilewave.app.align.how_many import (
+    AS_NEEDED,
+    are_genomes,
+    leaves_nothing_over,
+    usual_alignments,
+)
 from tilewave.app.align.plot import HitPlots, PairPlot
 from tilewave.app.align.setup import (
     MATRIX_FILE,
@@ -33,8 +39,6 @@ from tilewave.app.align.setup import (
     AlignForm,
     AlignSetup,
     OpenedSequences,
-    are_genomes,
-    usual_alignments,
 )
 from tilewave.app.align.target_map import describe_map
 from tilewave.app.align.text import HitText
@@ -134,15 +138,18 @@ async def run(
         is_dna = choose_scoring(queries, targets, options).alphabet == "dna"
     except UnclearAlphabetError as error:
         raise InputError(f"{error.doubt} Say what they are, under Sequences.") from error
-    if search["alignments"] is None:
-        search = {**search, "alignments": usual_alignments(queries, targets, is_dna)}
-    options = replace(options, **search)
-    how = RunOptions(backend, max_memory_mb, call.progress)
-    n_pairs = len(queries) * len(targets)
-    if n_pairs == 1:
-        result, plot = await _align_pair(call, queries[0], targets[0], options, how)
-    else:
-        result, plot = await align_records(queries, targets, options, how), None
+    asked = search["alignments"]
+    asked = usual_alignments(queries, targets, is_dna) if asked is None else asked
+    how, n_pairs = RunOptions(backend, max_memory_mb, call.progress), len(queries) * len(targets)
+    for alignments in [1, "all"] if asked == AS_NEEDED else [asked]:
+        search = {**search, "alignments": alignments}
+        options = replace(options, **search)
+        if n_pairs == 1:
+            result, plot = await _align_pair(call, queries[0], targets[0], options, how)
+        else:
+            result, plot = await align_records(queries, targets, options, how), None
+        if asked == AS_NEEDED and leaves_nothing_over(result, len(queries)):
+            break
     for earlier in _results.keys() - {shown}:
         del _results[earlier]
     _hit_text.cache_clear()

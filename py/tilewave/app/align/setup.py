@@ -8,12 +8,11 @@ from typing import Any
 
 from tilewave.alignment.input.alphabets import UnclearAlphabetError, recognise
 from tilewave.alignment.input.encoding import require_sequence_letters
-from tilewave.alignment.leftovers import MAX_QUERY_LETTERS
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.scoring.matrices import matrix_names
 from tilewave.alignment.scoring.scores import DEFAULT_MATCH, Scoring, choose_scoring
 from tilewave.app.align.description import ALPHABET_TITLES
-from tilewave.app.align.example import EXAMPLE_ALIGNMENTS, EXAMPLE_NAME
+from tilewave.app.align.how_many import usual_alignments
 from tilewave.app.align.views import describe_records
 from tilewave.app.wording import labelled_choices
 from tilewave.core.errors import InputError
@@ -28,8 +27,6 @@ SIDES = ("query", "target")
 MATRIX_FILE, NO_MATRIX = "file", "none"
 _SCORES = ("match", "mismatch", "gap_open", "gap_extend", "skip", "terminus")
 _BY_MATRIX = ("protein", "translated")
-# DNA this long is seldom one block from end to end.
-_GENOME_LETTERS = 20_000
 _MOST_TARGETS_LOOKED_AT = 50
 _CODE_CHOICES = labelled_choices(
     {"": "As in the file, or standard"}
@@ -170,21 +167,3 @@ def translates(queries: Sequence[Record], targets: Sequence[Record], scoring: Sc
     features = (each for target in targets[:_MOST_TARGETS_LOOKED_AT] for each in target.features)
     lacks_code = (each.is_coding and each.genetic_code is None for each in features)
     return scoring.translated is not None or (scoring.alphabet == "dna" and any(lacks_code))
-
-
-def are_genomes(queries: Sequence[Record], targets: Sequence[Record]) -> bool:
-    """Whether both sides have a long sequence that is no read."""
-    return all(
-        any(len(each.letters) >= _GENOME_LETTERS and each.quality is None for each in side)
-        for side in (queries, targets)
-    )
-
-
-def usual_alignments(
-    queries: Sequence[Record], targets: Sequence[Record], is_dna: bool
-) -> int | str:
-    """Return how many local alignments of a pair to find if the field is left empty."""
-    if all(side and side[0].source == EXAMPLE_NAME for side in (queries, targets)):
-        return EXAMPLE_ALIGNMENTS
-    is_long = any(len(each.letters) > MAX_QUERY_LETTERS and not each.quality for each in queries)
-    return "all" if is_dna and (is_long or are_genomes(queries, targets)) else 1
