@@ -12,6 +12,7 @@ from support.expression_snapshot import spelled
 from tilewave.core.errors import InputError
 from tilewave.core.labels import Labels
 from tilewave.formats.tables import xlsx
+from tilewave.formats.tables.csv_writer import csv_chunks
 from tilewave.formats.tables.label_table import read_label_table
 from tilewave.host.files import from_path
 
@@ -283,3 +284,12 @@ def test_samples_with_the_same_barcodes_are_matched_only_by_name(path):
     for unclear in ([f"{cell}_{n}" for n in (1, 2) for cell in CELLS[:20]], CELLS[:20]):
         with pytest.raises(InputError, match="several samples"):
             joined(path, unclear, cells)
+
+
+@pytest.mark.parametrize("cells", [CELLS[:14], CELLS[:7] * 2], ids=["distinct", "repeated"])
+def test_labels_that_tilewave_wrote_are_read_back_whole(path, cells):
+    names = np.repeat(["NA", "None", "+ve", "=1+1", "-1", "'quoted'", "01"], 2)
+    path.write_text("".join(csv_chunks([{"barcode": np.array(cells), "type": names}])))
+    labels = read_label_table(from_path(path)).join(cells).labels("type")
+    assert [labels.names[code] for code in labels.codes] == list(names)
+    assert labels.codes.min() == 0

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewave.formats.tables.missing_values import is_missing
+
 ColumnsByName = Mapping[str, NDArray[Any]]
 
 _ROWS_PER_CHUNK = 16_384
@@ -44,9 +46,15 @@ def _fields(values: NDArray[Any], separator: str) -> list[str]:
     return fields
 
 
+def unguarded(text: str) -> str:
+    """Take away the apostrophe that keeps a spreadsheet from running a name."""
+    return text[1:] if text.startswith("'") and _FORMULA_START.match(text, 1) else text
+
+
 def _text_field(separator: str, text: str) -> str:
     if _FORMULA_START.match(text) and not _PLAIN_LABEL.fullmatch(text):
         text = "'" + text
-    if _NEEDS_QUOTES[separator].search(text):
+    # Bare, a name such as NA would be read as no value.
+    if _NEEDS_QUOTES[separator].search(text) or (separator == "," and text and is_missing(text)):
         return '"' + text.replace('"', '""') + '"'
     return text

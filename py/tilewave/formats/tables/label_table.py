@@ -34,6 +34,7 @@ from tilewave.formats.tables.barcodes import (
     repeats,
 )
 from tilewave.formats.tables.coordinates import Coordinates, find_axes, read_maps, read_number
+from tilewave.formats.tables.csv_writer import unguarded
 from tilewave.formats.tables.missing_values import unmarked, without_missing
 from tilewave.formats.tables.number_columns import plain_number_columns
 from tilewave.formats.tables.sample_sheet import rows_of_samples
@@ -113,7 +114,9 @@ class LabelTable:
             )
         values = self.columns[column]
         of_cells = values if rows is None else ["" if r == NO_ROW else values[r] for r in rows]
-        spelling = {v: normalize("NFC", " ".join(v.split())) for v in set(of_cells) - {""}}
+        spelling = {
+            v: normalize("NFC", " ".join(unguarded(v).split())) for v in set(of_cells) - {""}
+        }
         if are_whole := _are_whole(spelling):
             # pandas writes cluster 1 as 1.0 in a column that has a gap. NFKC mends wide digits.
             spelling = {
@@ -131,6 +134,13 @@ class LabelTable:
         """Match the rows with a matrix's cells, or else with the names in one of `samples`."""
         with naming_file(self.name):
             cells, are_ids = list(cell_names), bool(_CELL_COLUMN.fullmatch(self.heading))
+            if repeated := repeats(self.barcodes):
+                if list(self.barcodes) == cells:
+                    return JoinedLabels(self, np.arange(len(cells)), "")
+                raise InputError(
+                    f"Some cells have several rows: {list_names(repeated, 3)}. Keep one row for "
+                    "each cell, with its barcode in the first column."
+                )
             try:
                 match = match_cells(cells, self.barcodes, are_ids)
             except InputError:
@@ -232,11 +242,6 @@ def table_of_columns(table_name: str, given: Mapping[str, Sequence[str]]) -> Lab
         columns = {name: [values[row] for row in kept] for name, values in columns.items()}
     if repeats(names):
         names = next((n for n in _with_samples(names, columns) if not repeats(n)), names)
-    if repeated := repeats(names):
-        raise InputError(
-            f"Some cells have several rows: {list_names(repeated, 3)}. Keep one row for each "
-            "cell, with its barcode in the first column."
-        )
     table = LabelTable(table_name, names, columns, heading)
     if not table.label_columns and not table.maps:
         raise InputError(
