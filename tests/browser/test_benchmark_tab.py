@@ -13,7 +13,7 @@ def test_every_workload_runs_in_the_page(in_worker):
         workloads = [entry.prepare(entry.least_scale) for entry in WORKLOADS.values()]
         return [(await each.run(RunOptions("cpu"))).run.backend for each in workloads]
 
-    assert in_worker(run_each) == ["cpu"] * 7
+    assert in_worker(run_each) == ["cpu"] * 9
 
 
 def test_cancel_keeps_the_finished_measurements(cpu_app):
