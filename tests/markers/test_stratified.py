@@ -131,3 +131,15 @@ def test_a_value_that_cannot_be_tested_is_skipped_and_named():
     counts[5, 7] = np.nan
     with pytest.raises(tilewave.InputError, match="gene '7' in cell at index 5"):
         markers(counts, columns["condition"], within=columns["cell_type"])
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc"])
+@pytest.mark.parametrize("option", ["within", "block"])
+def test_duplicates_add_up_before_they_are_normalised(option, layout):
+    rng = np.random.default_rng(0)
+    counts, (groups, sets) = rng.poisson(2.0, (80, 9)), rng.integers(0, 2, (2, 80))
+    ours, expected = (
+        markers(values, groups, normalize=True, **{option: sets}).to_pandas()
+        for values in (cases.stored_in_halves(counts, layout), counts)
+    )
+    pd.testing.assert_frame_equal(ours, expected)

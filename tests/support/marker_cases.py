@@ -155,3 +155,13 @@ async def check_every_way(seed, backend):
             assert result.run.peak_gpu_mb <= result.run.max_memory_mb
             assert_same_sums(sums_of(result), expected)
     return sums_of(result)
+
+
+def stored_in_halves(values, layout):
+    """Return a SciPy matrix that holds each value as two duplicates."""
+    from scipy import sparse
+
+    held = sparse.coo_array(values).asformat(layout)
+    return type(held)(
+        (held.data.repeat(2) / 2, held.indices.repeat(2), 2 * held.indptr), held.shape
+    )

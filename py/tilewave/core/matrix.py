@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
+from tilewave.core.runs import is_in_order
 
 Floats = NDArray[np.float64]
 
@@ -89,10 +90,10 @@ class Block:
         if self.indices is None or self.pointers is None or not len(self.values):
             return self
         self.require_indices_inside()
+        if is_in_order(self.indices, self.pointers):
+            return self
         line_starts = np.arange(self.n_lines + 1, dtype=np.int64) * self.width
         places = np.repeat(line_starts[:-1], np.diff(self.pointers)) + self.indices.astype(np.int64)
-        if (places[1:] > places[:-1]).all():
-            return self
         distinct, inverse = np.unique(places, return_inverse=True)
         return replace(
             self,

@@ -20,6 +20,14 @@ def equal_runs(items: Integers) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return edges[:-1], np.diff(edges)
 
 
+def is_in_order(items: Integers, edges: Integers, follows: np.ufunc = np.greater) -> bool:
+    """Whether each item `follows` the one before it, within the runs that lie between `edges`."""
+    is_right = np.ones(len(items) + 1, bool)
+    follows(items[1:], items[:-1], out=is_right[1:-1])
+    is_right[edges] = True
+    return bool(np.count_nonzero(is_right) == len(is_right))
+
+
 def repeated(firsts: Integers, lengths: Integers, step: int = 0) -> Integers:
     """Return runs of these lengths, end to end. Each counts on from its first number by `step`."""
     if not lengths.all():

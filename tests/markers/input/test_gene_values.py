@@ -6,6 +6,7 @@ import pytest
 import scanpy as sc
 from scipy import sparse
 
+from support.marker_cases import stored_in_halves
 from tilewave.core.expression import Expression
 from tilewave.core.matrix import DenseMatrix, SparseMatrix
 from tilewave.markers.input import reader as source
@@ -51,3 +52,15 @@ def test_values_equal_scanpys(layout, normalize, monkeypatch):
 def test_likely_genes_share_one_pass():
     reader = GeneReader(stored(COUNTS, "csr"), normalize=False)
     assert [read(reader, gene, [3, 7])[1] for gene in (1, 3, 7, 2)] == [[1], [], [], [1]]
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc"])
+def test_duplicates_add_up_before_they_are_normalised(layout):
+    whole, halves = stored(COUNTS, layout), stored_in_halves(COUNTS, layout)
+    matrix = SparseMatrix(
+        halves.data, halves.indices, halves.indptr, COUNTS.shape, by_gene=layout == "csc"
+    )
+    ours, expected = (
+        read(GeneReader(each, True), 3)[0] for each in (Expression(matrix, whole.gene_names), whole)
+    )
+    np.testing.assert_array_equal(ours, expected)

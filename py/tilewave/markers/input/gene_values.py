@@ -29,8 +29,7 @@ class GeneReader:
         if matrix.by_gene:
             if self._reader.needs_totals:
                 await self._reader.read_through(report)
-            block = await self._reader.read(matrix, range(gene, gene + 1))
-            cells, _, found = block.nonzeros()
+            cells, _, found = await self._reader.nonzeros(range(gene, gene + 1))
         else:
             if gene not in self._held:
                 room = min(max(_MOST_HELD // matrix.n_cells, 1), _MOST_GENES)

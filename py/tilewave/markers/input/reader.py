@@ -2,8 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, closing
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.core.errors import InputError
 from tilewave.core.expression import Expression
@@ -131,9 +133,17 @@ class MatrixReader:
             self._cell_totals = totals
 
     async def read(self, part: Matrix, lines: range) -> Block:
+        """Return lines for an engine, which must notice duplicates and ask for them again."""
         block = await part.read(lines)
-        if self.sums_duplicates:
-            block = block.summed()
+        return self._on_scale(block.summed() if self.sums_duplicates else block)
+
+    async def nonzeros(self, lines: range) -> tuple[NDArray[Any], ...]:
+        """Return the cell, the gene and the value of each non-zero in lines of the matrix."""
+        block = await self.expression.matrix.read(lines)
+        # Duplicates add up as counts, and not as logarithms.
+        return (self._on_scale(block.summed()) if self.normalizes else block).nonzeros()
+
+    def _on_scale(self, block: Block) -> Block:
         if not self.normalizes:
             return block
         if self._cell_totals is None:

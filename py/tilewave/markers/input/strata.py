@@ -38,7 +38,7 @@ async def split_cells(
     held: list[list[tuple[NDArray[Any], ...]]] = [[] for _ in strata]
     most_values = min(budget // _WORKING_BYTES + 1, _MOST_VALUES_PER_STEP)
     for lines in steps_through(matrix, most_values=most_values):
-        cell, gene, value = (await reader.read(matrix, lines)).nonzeros()
+        cell, gene, value = await reader.nonzeros(lines)
         if not np.isfinite(value).all():
             raise await reader.describe_not_finite(0)
         owners = stratum_of[cell]

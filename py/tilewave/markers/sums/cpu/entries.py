@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.matrix import Block, is_nonzero
-from tilewave.core.runs import Integers, repeated
+from tilewave.core.runs import Integers, is_in_order, repeated
 from tilewave.host.sorting import sorted_by_bits
 from tilewave.markers.sums.contrast import EXCLUDED, Contrast
 from tilewave.markers.sums.engine import IrregularError, NotFiniteError
@@ -68,13 +68,9 @@ def _is_irregular(places: Integers, pointers: Integers, width: int) -> bool:
     if not len(places):
         return False
     # Most files list each line's places upwards, and some downwards.
-    for follows in (np.greater, np.less):
-        is_in_order = np.ones(len(places) + 1, bool)
-        follows(places[1:], places[:-1], out=is_in_order[1:-1])
-        is_in_order[pointers] = True
-        if np.count_nonzero(is_in_order) == len(is_in_order):
-            ends = np.clip(np.append(pointers, pointers - 1), 0, len(places) - 1)
-            return _has_stray(places[ends], width)
+    if is_in_order(places, pointers) or is_in_order(places, pointers, np.less):
+        ends = np.clip(np.append(pointers, pointers - 1), 0, len(places) - 1)
+        return _has_stray(places[ends], width)
     if _has_stray(places, width):
         return True
     n_lines = len(pointers) - 1
