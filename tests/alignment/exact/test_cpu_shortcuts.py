@@ -13,6 +13,7 @@ from tilewave.alignment.exact.cpu import engine, opal, seams, tracer
 from tilewave.alignment.exact.cpu.band import bounds, strips
 from tilewave.alignment.exact.records import Costs, SearchOptions
 from tilewave.alignment.exact.search import job
+from tilewave.alignment.input.alphabets import PROTEIN
 from tilewave.bench.sequences import protein_sets, related_pair
 from tilewave.core.run import RunOptions
 from tilewave.runtime.blocking import wait
@@ -94,6 +95,32 @@ def test_scores_beyond_8_and_16_bits_and_queries_too_long_for_opal():
     rows = run_shrunk(case, True, (opal, "_MAX_QUERY", 400))
     assert rows == run(case)
     assert {127, 127 * 400, 127 * 500} <= {row[3] for row in rows}
+
+
+@needs_opal
+@pytest.mark.parametrize("scoring", [{}, {"match": 2, "mismatch": -1}])
+def test_opal_takes_every_protein_letter_and_the_stops_of_translated_dna(monkeypatch, scoring):
+    rng = np.random.default_rng(0)
+    query = "".join(rng.permutation(list(PROTEIN.letters * 2)))
+    proteins = {str(at): query[at:] + "*" for at in range(5)}
+    for targets in (proteins, "".join(rng.choice(list("ACGT"), 600))):
+        plain = tilewave.align(query, targets, backend="cpu", **scoring)
+        with monkeypatch.context() as patch:
+            patch.setattr(opal, "_LEAST_CELLS", 1)
+            by_opal = tilewave.align(query, targets, backend="cpu", **scoring)
+        assert by_opal.run.adapter == "NumPy and Opal"
+        assert list(by_opal) == list(plain)
+
+
+@needs_opal
+@pytest.mark.parametrize("n_letters", [26, 27])
+def test_letters_that_differ_only_as_targets_stay_apart(n_letters):
+    rng = np.random.default_rng(0)
+    table = rng.integers(-5, 5, (n_letters + 1, n_letters + 1), np.int32)
+    table[1] = table[2]
+    query, *targets = rng.integers(1, n_letters + 1, (5, 200), np.uint8)
+    case = cases.Case([[query]], targets, Costs(7, 2, table))
+    assert run_shrunk(case) == run(case)
 
 
 def test_a_band_too_wide_for_the_budget_gives_way():

@@ -15,6 +15,7 @@ from importlib.util import find_spec
 from string import ascii_uppercase
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.exact.sequences import Sequences
@@ -29,9 +30,8 @@ _LEAST_CELLS, _LEAST_TARGETS = 1 << 23, 4
 _STEPS_PER_CALL, _MAX_STEPS = 1 << 24, 1 << 28
 # It keeps 68 bytes for each letter of the query on the stack.
 _MAX_QUERY, _STACK_BYTES = 1 << 17, 16 << 20
-# It takes only these as letters, so they stand for the codes from 1.
-_LETTERS = ascii_uppercase + "*"
-_SPELLING = (b"\0" + _LETTERS.encode()).ljust(256, b"\0")
+# It takes only these in a sequence. Protein has one more, but some of its letters score alike.
+_LETTERS = ascii_uppercase
 
 
 @cache
@@ -44,9 +44,9 @@ def suits(costs: Costs, n_cells: int, n_targets: int, n_spare_letters: int = 0) 
         n_cells >= _LEAST_CELLS
         and n_targets >= _LEAST_TARGETS
         and costs.table is not None
-        and len(costs.table) - 1 + n_spare_letters <= len(_LETTERS)
         and max(costs.highest, -costs.lowest, costs.gap_open) <= np.iinfo(np.int8).max
         and is_installed()
+        and len(_merge_letters(costs.table)[0]) + n_spare_letters <= len(_LETTERS)
     )
 
 
@@ -69,10 +69,12 @@ async def best_cells(
     from scoring_matrices import ScoringMatrix
 
     assert costs.table is not None
-    matrix = ScoringMatrix(costs.table[1:, 1:].tolist(), _LETTERS[: len(costs.table) - 1])
+    scores, places = _merge_letters(costs.table)
+    spelling = ("\0" + "".join(_LETTERS[place] for place in places)).encode().ljust(256, b"\0")
+    matrix = ScoringMatrix(scores, _LETTERS[: len(scores)])
     aligner = pyopal.Aligner(matrix, gap_open=costs.gap_open, gap_extend=costs.gap_extend)
-    database = pyopal.Database((each.translate(_SPELLING) for each in targets), aligner.alphabet)
-    spelled = [each.translate(_SPELLING) for each in queries]
+    database = pyopal.Database((each.translate(spelling) for each in targets), aligner.alphabet)
+    spelled = [each.translate(spelling) for each in queries]
     ends = np.zeros((len(queries), len(targets)), END)
 
     def score(rows: range, columns: range) -> int:
@@ -99,6 +101,14 @@ async def best_cells(
         threads.shutdown(wait=False, cancel_futures=True)
     ends[ends["score"] == 0] = 0
     return ends
+
+
+def _merge_letters(table: NDArray[np.int32]) -> tuple[list[list[int]], list[int]]:
+    """Return the scores with letters that score alike as one, and each letter's place in them."""
+    scores = table[1:, 1:]
+    both_ways = np.hstack([scores, scores.T])
+    _, firsts, places = np.unique(both_ways, axis=0, return_index=True, return_inverse=True)
+    return scores[np.ix_(firsts, firsts)].tolist(), places.ravel().tolist()
 
 
 def _parts(queries: Sequences, targets: Sequences) -> list[tuple[range, range]]:
