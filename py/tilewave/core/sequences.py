@@ -1,5 +1,6 @@
 """A named sequence, as the readers give it and the Align job takes it."""
 
+import gc
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
@@ -85,7 +86,14 @@ class Record:
 
 def records_of(count: int, **columns: Iterable[object]) -> list[Record]:
     """Return records with these fields. Calling a frozen class for each takes much longer."""
-    records = list(map(object.__new__, repeat(Record, count)))
+    # The collector would go through all the records so far, again and again.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        records = list(map(object.__new__, repeat(Record, count)))
+    finally:
+        if was_collecting:
+            gc.enable()
     for each in fields(Record):
         values = repeat(each.default) if each.name not in columns else columns[each.name]
         deque(map(getattr(Record, each.name).__set__, records, values), maxlen=0)

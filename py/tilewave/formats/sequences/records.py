@@ -3,9 +3,11 @@
 import io
 import re
 import string
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, repeat
 from pathlib import PurePath
+
+import numpy as np
 
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import Record, records_of
@@ -23,9 +25,11 @@ MAX_RECORDS = 2_000_000
 
 _TOO_LARGE = f"This holds more than {MAX_BYTES >> 20} MB of text. Split it into parts."
 _SNIFFED_BYTES = 1 << 16
+# So many stay in the processor's cache while they are searched.
+_SCANNED_BYTES = 1 << 18
 _SPACES = string.whitespace.encode()
 _SPACES_AND_GAPS = _SPACES + b"-"
-_SEMICOLON, _HASH, _NEWLINE = b";#\n"
+_SEMICOLON, _HASH = b";#"
 _TO_UPPER = bytes(range(256)).upper()
 _QUALITY_CHARACTERS = bytes(range(ord("!"), ord("~") + 1))
 # Blank lines and comments may come first.
@@ -157,10 +161,10 @@ def _parse(data: bytes, name: str, alphabet: str | None, source: str) -> list[Re
 def _fasta(data: bytes, name: str, source: str, stated: str | None) -> list[Record]:
     if b" >" in data[:_SNIFFED_BYTES] or b"\t>" in data[:_SNIFFED_BYTES]:
         data = _INDENTED_TITLE.sub(b"\n>", data)
-    _require_count(data.count(b"\n>") + 1)
-    is_pir = _PIR_TITLE.match(data)
+    starts, is_pir = _title_starts(data), _PIR_TITLE.match(data)
     titles, letters, alphabets = [], [], []
-    for title, body in _entries(data):
+    for start, stop in pairwise([*starts, len(data)]):
+        title, _, body = data[start + 1 : stop].partition(b"\n")
         if is_pir and (kind := _PIR_TITLE.match(b">" + title)):
             description, _, body = body.partition(b"\n")
             title, body = title[3:] + b" " + description, body.rstrip().removesuffix(b"*")
@@ -173,17 +177,14 @@ def _fasta(data: bytes, name: str, source: str, stated: str | None) -> list[Reco
     return _records(titles, letters, repeat(None), alphabets, name, source)
 
 
-def _entries(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Yield each title, without its '>', and the lines below it. One byte is quickest to find."""
-    start = 0
-    while start < len(data):
-        stop = data.find(b">", start + 1)
-        while stop > 0 and data[stop - 1] != _NEWLINE:
-            stop = data.find(b"\n>", stop) + 1
-        stop = stop if stop > 0 else len(data)
-        title, _, body = data[start + 1 : stop].partition(b"\n")
-        yield title, body
-        start = stop
+def _title_starts(data: bytes) -> list[int]:
+    """Return the place of each '>' that starts a line. The first byte is one."""
+    codes, starts = np.frombuffer(data, np.uint8), [0]
+    for first in range(1, len(data), _SCANNED_BYTES):
+        marks = first + np.flatnonzero(codes[first : first + _SCANNED_BYTES] == ord(">"))
+        starts += marks[codes[marks - 1] == ord("\n")].tolist()
+        _require_count(len(starts))
+    return starts
 
 
 def _fastq(data: bytes, name: str, source: str) -> list[Record]:
