@@ -43,6 +43,45 @@ def test_a_file_beyond_the_budget_is_read_once_and_leaves_nothing(in_worker, har
     assert harness.evaluate(LIST_SCRATCH) == 0
 
 
+def test_a_wide_unsorted_file_can_be_stopped_at_any_stage_and_run_again(in_worker, harness):
+    async def stopped_stages():
+        import numpy as np
+
+        import tilewave
+        from support import marker_cases as cases
+        from tilewave.core.matrix import SparseMatrix
+
+        rng, shape = np.random.default_rng(0), (60, 70_000)
+        genes = np.concatenate([rng.choice(shape[1], 2000, False) for _ in range(60)])
+        arrays = rng.random(len(genes), np.float32), genes.astype(np.int64), np.arange(61) * 2000
+        matrix, stopped = SparseMatrix(*arrays, shape), []
+        matrix.is_in_file = True
+
+        def stop_at_a_new_stage(progress):
+            if progress.stage not in stopped:
+                stopped.append(progress.stage)
+                raise InterruptedError
+
+        def run(**options):
+            return tilewave.aio.rank_genes_groups(
+                matrix, np.arange(60) % 2, backend="cpu", **options
+            )
+
+        result = None
+        while result is None:
+            try:
+                result = await run(max_memory_mb=2, progress=stop_at_a_new_stage)
+            except InterruptedError:
+                continue
+        cases.assert_same_sums(cases.sums_of(result), cases.sums_of(await run()))
+        return stopped
+
+    assert {"Reading the file into scratch storage", "Ranking genes"} <= {
+        *in_worker(stopped_stages)
+    }
+    assert harness.evaluate(LIST_SCRATCH) == 0
+
+
 def test_parts_that_grew_side_by_side_are_read_back_whole(in_worker):
     async def round_trip():
         import numpy as np

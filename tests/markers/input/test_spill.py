@@ -19,6 +19,7 @@ from tilewave.core.matrix import DenseMatrix, SparseMatrix
 from tilewave.core.run import RunOptions
 from tilewave.host import scratch, threads
 from tilewave.markers.input import reader as source
+from tilewave.markers.input.buckets import Buckets
 from tilewave.markers.input.scale import scale_of
 from tilewave.markers.input.value_sample import sample_lines
 from tilewave.markers.job import find_markers
@@ -172,3 +173,22 @@ def test_cancelling_deletes_the_scratch_file(opened):
     with pytest.raises(asyncio.CancelledError):
         run(cases.in_file(DENSE)[0], progress=lambda _: asyncio.current_task().cancel())
     assert opened
+
+
+def test_nearly_empty_cells_make_no_large_table_of_runs(monkeypatch):
+    slots, runs_in = [], Buckets.runs_in
+
+    def counted(self, indices, pointers):
+        slots.append(len(self.genes) * (len(pointers) - 1))
+        return runs_in(self, indices, pointers)
+
+    monkeypatch.setattr(Buckets, "runs_in", counted)
+    monkeypatch.setattr(source, "_VALUES_PER_STEP", 50_000)
+    dense = np.zeros((8_000, 64), np.float32)
+    dense[:500] = np.random.default_rng(0).random((500, 64))
+    labels = np.arange(len(dense)) % 2
+    small, large = (
+        wait(cases.run_markers(dense, labels, "cpu", "file", budget)) for budget in (0.15, None)
+    )
+    cases.assert_same_sums(cases.sums_of(small), cases.sums_of(large))
+    assert max(slots) <= 50_000 < sum(slots)

@@ -39,6 +39,8 @@ class Buckets:
         self.bits = min(widest.bit_length() - 1, 8 * PLACE.itemsize)
         width = 1 << self.bits
         self.genes = [range(n_genes)[first : first + width] for first in range(0, n_genes, width)]
+        # In values: even an empty cell has a slot for each bucket in the tables of runs.
+        self.cost_per_cell = 2 * len(self.genes)
 
     def runs_in(self, indices: Integers, pointers: Integers) -> Runs | None:
         """Return None if a cell has several runs for one bucket, or an index is in no bucket."""

@@ -33,10 +33,10 @@ Report = Callable[[float], Awaitable[None]]
 
 
 def steps_through(
-    matrix: Matrix, lines: range | None = None, most_values: int | None = None
+    matrix: Matrix, lines: range | None = None, most_values: int | None = None, per_line: int = 1
 ) -> list[range]:
-    """Cut these lines, or all of them, into the reads of a pass."""
-    sizes = np.diff(matrix.line_starts()) + 1
+    """Cut these lines, or all, into the reads of a pass. A line costs `per_line` values more."""
+    sizes = np.diff(matrix.line_starts()) + per_line
     lines = range(matrix.n_lines) if lines is None else lines
     return split(lines, [(sizes, most_values or _VALUES_PER_STEP)])
 
@@ -94,7 +94,7 @@ class MatrixReader:
             async with AsyncExitStack() as scratch:
                 files = await scratch.enter_async_context(open_scratch(*sizes))
                 spill = Spill(n_cells, buckets, files)
-                await self.read_through(report, spill.add)
+                await self.read_through(report, spill.add, buckets.cost_per_cell)
                 await spill.finish()
                 self._cut, self._scratch = spill, scratch.pop_all()
         except NoScratchError as error:
@@ -105,7 +105,8 @@ class MatrixReader:
         if matrix.line_starts()[-1] < _LEAST_MEAN_RUN * matrix.n_cells * len(buckets.genes):
             return
         most_values = min(budget // _BUDGET_PER_VALUE + 1, 2 * _VALUES_PER_STEP)
-        found = BucketsInMemory(matrix, buckets, steps_through(matrix, most_values=most_values))
+        steps = steps_through(matrix, most_values=most_values, per_line=buckets.cost_per_cell)
+        found = BucketsInMemory(matrix, buckets, steps)
         share = 0.5 if self.normalizes else 1
         with closing(map_in_order(found.find_runs, found.steps, MAX_THREADS)) as outcomes:
             for cells, has_runs in zip(found.steps, outcomes, strict=True):
@@ -117,12 +118,15 @@ class MatrixReader:
         self._cut = found
 
     async def read_through(
-        self, report: Report, use: Callable[[Block], Awaitable[None]] | None = None
+        self,
+        report: Report,
+        use: Callable[[Block], Awaitable[None]] | None = None,
+        per_line: int = 1,
     ) -> None:
         """Pass over the matrix once, taking the totals of its cells if they will be needed."""
         matrix = self.expression.matrix
         totals, adds_up = np.zeros(matrix.n_cells), self.normalizes and self._cell_totals is None
-        for lines in steps_through(matrix):
+        for lines in steps_through(matrix, per_line=per_line):
             block = await matrix.read(lines)
             if adds_up:
                 totals[block.cells.start : block.cells.stop] += cell_totals(block)
