@@ -1,6 +1,9 @@
 """The CPU engine's shortcuts, made to work on small pairs, against a naive Gotoh and plain rows."""
 
 import asyncio
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -191,3 +194,22 @@ def test_opal_reports_progress_and_can_be_cancelled():
     with pytest.raises(asyncio.CancelledError):
         search(cases.Case([[query]], targets, DNA), cancel_soon)
     assert 0 == fractions[0] < fractions[1] < fractions[2] < 0.1
+
+
+@needs_opal
+def test_jobs_side_by_side_each_get_large_stacks_and_leave_the_setting_alone(monkeypatch):
+    parts, sizes, usual = opal._parts, [], threading.stack_size()
+
+    def slow_parts(*sides):
+        time.sleep(0.05)
+        # It cannot be read without being set.
+        sizes.append(threading.stack_size(opal._STACK_BYTES))
+        return parts(*sides)
+
+    monkeypatch.setattr(opal, "_parts", slow_parts)
+    monkeypatch.setattr(opal, "_LEAST_CELLS", 1)
+    query, *targets = np.random.default_rng(0).integers(1, 5, (5, 20), np.uint8)
+    with ThreadPoolExecutor(3) as jobs:
+        list(jobs.map(search, [cases.Case([[query]], targets, DNA)] * 3))
+    assert sizes == [opal._STACK_BYTES] * 3
+    assert threading.stack_size() == usual

@@ -8,8 +8,9 @@ a wheel, which is not in the page.
 import asyncio
 import os
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache, partial
 from importlib.util import find_spec
 from string import ascii_uppercase
@@ -30,6 +31,8 @@ _LEAST_CELLS, _LEAST_TARGETS = 1 << 23, 4
 _STEPS_PER_CALL, _MAX_STEPS = 1 << 24, 1 << 28
 # It keeps 68 bytes for each letter of the query on the stack.
 _MAX_QUERY, _STACK_BYTES = 1 << 17, 16 << 20
+# The size of new stacks is one setting for the whole process, and jobs may run side by side.
+_stack_size_lock = threading.Lock()
 # It takes only these in a sequence. Protein has one more, but some of its letters score alike.
 _LETTERS = ascii_uppercase
 
@@ -90,17 +93,24 @@ async def best_cells(
 
     threads = ThreadPoolExecutor(os.cpu_count())
     try:
-        usual_stack = threading.stack_size(_STACK_BYTES)
-        try:
+        with _large_stacks():
             calls = [threads.submit(score, *part) for part in _parts(queries, targets)]
-        finally:
-            threading.stack_size(usual_stack)
         for call in calls:
             await on_cells(await asyncio.wrap_future(call))
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
     ends[ends["score"] == 0] = 0
     return ends
+
+
+@contextmanager
+def _large_stacks() -> Iterator[None]:
+    with _stack_size_lock:
+        usual = threading.stack_size(_STACK_BYTES)
+        try:
+            yield
+        finally:
+            threading.stack_size(usual)
 
 
 def _merge_letters(table: NDArray[np.int32]) -> tuple[list[list[int]], list[int]]:
