@@ -126,6 +126,17 @@ def test_letters_that_differ_only_as_targets_stay_apart(n_letters):
     assert run_shrunk(case) == run(case)
 
 
+@needs_opal
+def test_a_small_stretch_is_traced_through_a_band(monkeypatch):
+    target = np.random.default_rng(0).integers(1, 5, 40_000, np.uint8)
+    case = cases.Case([[np.delete(target[9000:9300], [100, 101])]], [target], DNA)
+    with monkeypatch.context() as patch:
+        patch.setattr(opal, "is_installed", lambda: False)
+        expected = run(case)
+    monkeypatch.setattr(engine, "RowRecurrence", None)
+    assert run(case) == expected
+
+
 def test_a_band_too_wide_for_the_budget_gives_way():
     case = cases.scattered_case(0, 600)
     no_work = (tracer, "_working_bytes", lambda *_: 0), (strips, "_STRIP_ROWS", 1)

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 # A smaller matrix is filled in whole in a moment, and a thinner one is no wider than its band.
 _LEAST_CELLS, _LEAST_SIDE = 1 << 26, 1024
+# But a stretch is likely to be traced, which a band does with one fill. Only a tall one is quicker
+# transposed.
+_TALLEST_STRETCH = 4
 # An alignment is long if it would take perfect matches on this share of the longer sequence.
 _LONG_SHARE = 1 / 4
 # Where a path could start in more of the matrix than this, Opal's tiles repay their time.
@@ -37,14 +40,14 @@ _TILES_PROGRESS = 0.5
 _BYTES_PER_LETTER, _STRIP_BYTES_PER_COLUMN = 100, 520
 
 
-def suits_band(engine: Engine, n_rows: int, n_columns: int) -> bool:
+def suits_band(engine: Engine, n_rows: int, n_columns: int, *, is_stretch: bool = False) -> bool:
     costs, shorter = engine.settings.costs, min(n_rows, n_columns)
+    is_large = n_rows * n_columns >= _LEAST_CELLS and shorter >= _LEAST_SIDE
     return (
         engine.settings.mode == "local"
         and costs.table is not None
         and costs.highest > 0
-        and n_rows * n_columns >= _LEAST_CELLS
-        and shorter >= _LEAST_SIDE
+        and (is_large or (is_stretch and n_rows <= _TALLEST_STRETCH * n_columns))
         # Scores are raised by the cost of a gap along the row, and must still fit 32 bits.
         and shorter * costs.highest + n_columns * costs.gap_extend < 1 << 30
         and _working_bytes(engine, n_rows, n_columns) <= engine.room / 2
@@ -64,14 +67,7 @@ class CpuTracer(Tracer):
     async def best_path(
         self, window: Windows, least_score: int, plotting: Plotting | None
     ) -> Path | None:
-        shorter, longer = sorted(window[["n_rows", "n_columns"]].item())
-        costs = self._engine.settings.costs
-        if (
-            self._mode == "local"
-            and plotting is None
-            and least_score < _LONG_SHARE * longer * costs.highest
-            and seams.suits(costs, shorter, longer)
-        ):
+        if plotting is None and self._suits_seams(window, least_score):
             return await self._best_of_stretches(window, least_score)
         return await self._fill_in(window, least_score, plotting)
 
@@ -87,6 +83,15 @@ class CpuTracer(Tracer):
         rest = [at for at in range(len(windows)) if at not in paths]
         others = iter(await super().trace(windows.take(rest), ends[rest]) if rest else [])
         return [paths.get(at) or next(others) for at in range(len(windows))]
+
+    def _suits_seams(self, window: Windows, least_score: int) -> bool:
+        shorter, longer = sorted(window[["n_rows", "n_columns"]].item())
+        costs = self._engine.settings.costs
+        return (
+            self._mode == "local"
+            and least_score < _LONG_SHARE * longer * costs.highest
+            and seams.suits(costs, shorter, longer)
+        )
 
     async def _best_of_stretches(self, window: Windows, least_score: int) -> Path | None:
         costs, on_cells = self._engine.settings.costs, self._engine.settings.on_cells
@@ -104,8 +109,11 @@ class CpuTracer(Tracer):
             part = copied(window)
             part[start], part[size] = window[start] + span.start, len(span)
             # A stretch shorter than the other sequence is narrowed down along that in turn.
-            align = self.best_path if len(span) < len(whole) else self._fill_in
-            if path := await align(part, least_score, None):
+            if len(span) < len(whole) and self._suits_seams(part, least_score):
+                path = await self._best_of_stretches(part, least_score)
+            else:
+                path = await self._fill_in(part, least_score, None, is_stretch=True)
+            if path:
                 path = path.moved(span.start, 0) if cuts_query else path.moved(0, span.start)
                 # Two stretches share an end in their seam, and only the first has all before it.
                 order = -path.score, path.target_span.stop, path.query_span.stop, span.start
@@ -113,10 +121,10 @@ class CpuTracer(Tracer):
         return found[min(found)] if found else None
 
     async def _fill_in(
-        self, window: Windows, least_score: int, plotting: Plotting | None
+        self, window: Windows, least_score: int, plotting: Plotting | None, is_stretch: bool = False
     ) -> Path | None:
         query, target = self._loaded.tokens(window)
-        if suits_band(self._engine, len(query), len(target)):
+        if suits_band(self._engine, len(query), len(target), is_stretch=is_stretch):
             costs = self._engine.settings.costs
             bounds = GainBounds(costs, query, target)
             if plotting is None or bounds.open_share(least_score) <= _SHARE_FOR_PLOT:
