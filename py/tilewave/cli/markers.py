@@ -28,7 +28,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
     )
     flags = parser.add_argument_group(READING)
     flags.add_argument(
-        "--labels", metavar="TABLE", help="a CSV, TSV or xlsx table of labels, joined by barcode"
+        "--labels",
+        metavar="TABLE",
+        help="a CSV, TSV, xlsx or rds table of labels, with a row for each cell or each sample",
     )
     flags.add_argument(
         "--layer",
