@@ -10,7 +10,7 @@ from tilewave import BackendError
 from tilewave.bench import classroom, markers, sequences, suite
 from tilewave.bench.expression import simulate_expression
 from tilewave.bench.sizing import grow
-from tilewave.bench.timing import Outcome, Workload, measure
+from tilewave.bench.timing import Trial, Workload, measure
 from tilewave.cli.main import main
 from tilewave.core.run import Progress, RunInfo, RunOptions
 from tilewave.runtime.blocking import wait
@@ -81,7 +81,7 @@ def test_a_wrong_answer_has_no_time():
         return False
 
     async def run(_):
-        return Outcome(RunInfo("cpu", "NumPy", "", 1, 0), never)
+        return Trial(RunInfo("cpu", "NumPy", "", 1, 0), never)
 
     with pytest.raises(BackendError, match="wrong answer"):
         wait(measure("test", Workload("tiny", 1, "runs/s", run), RunOptions()))
@@ -139,7 +139,7 @@ def test_a_report_closes_its_stage_and_passes_are_one_stage():
         for number in (1, 2):
             time.sleep(0.02)
             options.progress(Progress(f"Slow, pass {number}", 1))
-        return Outcome(RunInfo("cpu", "NumPy", "", 1, 0), always)
+        return Trial(RunInfo("cpu", "NumPy", "", 1, 0), always)
 
     stages = wait(measure("test", Workload("tiny", 1, "runs/s", run), RunOptions(), 0)).stages
     assert list(stages) == ["Quick", "Slow", "Finishing"]

@@ -8,7 +8,7 @@ from tilewave.alignment.options import AlignOptions
 from tilewave.app.worker import action
 from tilewave.bench.markers import make_every_table
 from tilewave.bench.suite import WORKLOADS
-from tilewave.bench.timing import Outcome, Workload, measure
+from tilewave.bench.timing import Trial, Workload, measure
 from tilewave.core.errors import WrongAnswerError
 from tilewave.core.run import RunOptions
 from tilewave.core.sequences import Record
@@ -45,7 +45,7 @@ async def time_file(call, *, backend, budget, genes, groups):
                 scores.append([z[gene] for gene in genes])
             return True
 
-        return Outcome(result.run, gather_scores)
+        return Trial(result.run, gather_scores)
 
     workload = Workload("", call.files[0].size / 1e6, "MB/s", run)
     measured = await measure("h5ad", workload, RunOptions(backend, budget))

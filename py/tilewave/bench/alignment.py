@@ -10,7 +10,7 @@ from tilewave.alignment.hits.coverage import covered_letters
 from tilewave.alignment.job import align_records
 from tilewave.alignment.options import AlignOptions
 from tilewave.bench.sequences import dna_sets, protein_sets, rearranged_pair, related_pair
-from tilewave.bench.timing import Outcome, Workload
+from tilewave.bench.timing import Trial, Workload
 from tilewave.core.hits import Hit
 from tilewave.core.run import RunOptions
 from tilewave.core.sequences import Record
@@ -51,7 +51,7 @@ def all_blocks(scale: float) -> Workload:
     options = AlignOptions(alphabet="dna", alignments="all")
     n_rows, n_columns = map(len, letters)
 
-    async def run(run_options: RunOptions) -> Outcome:
+    async def run(run_options: RunOptions) -> Trial:
         result = await align_records(queries, targets, options, run_options)
 
         async def is_right() -> bool:
@@ -60,7 +60,7 @@ def all_blocks(scale: float) -> Workload:
             expected = await align_records(queries, targets, options, RunOptions("cpu"))
             return list(map(_outline, result)) == list(map(_outline, expected))
 
-        return Outcome(result.run, is_right)
+        return Trial(result.run, is_right)
 
     size = f"1 x 1 sequences, {n_rows:,} x {n_columns:,} letters"
     return Workload(size, 2 * n_rows * n_columns / 1e9, "GCUPS", run)
@@ -86,7 +86,7 @@ def _workload(
         (expected,) = await align_records(*pair, replace(options, top=None), RunOptions("cpu"))
         return _outline(expected) == _outline(hit)
 
-    async def run(run_options: RunOptions) -> Outcome:
+    async def run(run_options: RunOptions) -> Trial:
         result = await align_records(queries, targets, options, run_options)
 
         async def is_right() -> bool:
@@ -97,7 +97,7 @@ def _workload(
                     return False
             return len(result) == len(queries) * min(options.top or 1, len(targets))
 
-        return Outcome(result.run, is_right)
+        return Trial(result.run, is_right)
 
     n_rows, n_columns = sum(map(len, query_letters)), sum(map(len, target_letters))
     size = f"{len(queries):,} x {len(targets):,} sequences, {n_rows:,} x {n_columns:,} letters"

@@ -4,7 +4,7 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from tilewave.bench.timing import Outcome, Workload
+from tilewave.bench.timing import Trial, Workload
 from tilewave.core.run import RunOptions
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity.job import compare_submissions
@@ -58,7 +58,7 @@ def classroom(scale: float) -> Workload:
         for number, text in enumerate(programs(n_students))
     ]
 
-    async def run(options: RunOptions) -> Outcome:
+    async def run(options: RunOptions) -> Trial:
         result = await compare_submissions(submissions, CompareOptions(), options)
 
         async def is_right() -> bool:
@@ -66,7 +66,7 @@ def classroom(scale: float) -> Workload:
             best = np.sort(np.stack([result.a, result.b], axis=1)[: len(planted)])
             return sorted(map(tuple, best.tolist())) == planted
 
-        return Outcome(result.run, is_right, result.lexing_seconds)
+        return Trial(result.run, is_right, result.lexing_seconds)
 
     n_pairs = count_pairs(n_students, 0)
     return Workload(f"{n_students:,} submissions, {n_pairs:,} pairs", n_pairs, "pairs/s", run)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.bench.expression import Csr, select_genes, simulate_expression
-from tilewave.bench.timing import Outcome, Workload
+from tilewave.bench.timing import Trial, Workload
 from tilewave.core.expression import Expression
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import SparseMatrix
@@ -86,10 +86,10 @@ def _workload(experiment: Experiment) -> Workload:
             for group in check.groups[:: max(len(check.groups) // _CHECKED_GROUPS, 1)]
         )
 
-    async def run(options: RunOptions) -> Outcome:
+    async def run(options: RunOptions) -> Trial:
         data = Expression(SparseMatrix(*csr, (len(groups), n_genes)), names)
         result = await make_every_table(data, Labels.of(groups), experiment.reference, options)
-        return Outcome(result.run, lambda: agrees_with_numpy(result))
+        return Trial(result.run, lambda: agrees_with_numpy(result))
 
     n_values, has_control = len(csr[0]), experiment.reference != REST
     size = (

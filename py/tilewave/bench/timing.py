@@ -19,7 +19,7 @@ _LAST_STAGE = "Finishing"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Trial:
     """One run. `is_right` checks its answer, outside the timing. Lexing is timed apart."""
 
     run: RunInfo
@@ -34,7 +34,7 @@ class Workload:
     size: str
     amount: float
     unit: str
-    run: Callable[[RunOptions], Awaitable[Outcome]]
+    run: Callable[[RunOptions], Awaitable[Trial]]
 
 
 @dataclass(frozen=True)

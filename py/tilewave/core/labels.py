@@ -81,6 +81,15 @@ class Labels:
         """Return the number of cells under each name."""
         return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.names) + 1)[1:]
 
+    def names_in_use(self) -> list[str]:
+        return [name for name, size in zip(self.names, self.sizes(), strict=True) if size]
+
+    def texts(self, missing: str | None = "") -> NDArray[Any]:
+        """Return each cell's label, or `missing`."""
+        # The extra item is where the code of an unlabelled cell, -1, points.
+        texts: NDArray[Any] = np.array([*self.names, missing], object)[self.codes]
+        return texts
+
 
 def _is_missing(value: object) -> bool:
     # pandas' NA answers a comparison with itself, not with a truth value.

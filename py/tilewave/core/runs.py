@@ -20,6 +20,11 @@ def equal_runs(items: Integers) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return edges[:-1], np.diff(edges)
 
 
+def true_spans(is_inside: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Return the start and the stop of each run of true values, a run to a row."""
+    return np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).reshape(-1, 2)
+
+
 def is_in_order(items: Integers, edges: Integers, follows: np.ufunc = np.greater) -> bool:
     """Whether each item `follows` the one before it, within the runs that lie between `edges`."""
     is_right = np.ones(len(items) + 1, bool)

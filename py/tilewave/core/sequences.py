@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 # "translated" is DNA on one side and protein on the other.
 ALPHABETS = ("dna", "protein", "translated", "text")
 
+# A FASTQ character is a Phred quality plus this offset.
+PHRED_OFFSET, MAX_PHRED = 33, 93
 # A set of bases is four bits, for A, C, G and T. This has each set's IUPAC code.
 IUPAC_CODES = "-ACMGRSVTWYHKDBN"
 # For `bytes.translate`: each letter's set of bases. A masker's X is N, and U is T.
@@ -84,7 +86,7 @@ class Record:
     trace: Trace | None = field(default=None, repr=False, compare=False)
 
 
-def records_of(count: int, **columns: Iterable[object]) -> list[Record]:
+def make_records(count: int, **columns: Iterable[object]) -> list[Record]:
     """Return records with these fields. Calling a frozen class for each takes much longer."""
     # The collector would go through all the records so far, again and again.
     was_collecting = gc.isenabled()

@@ -54,7 +54,7 @@ class Adapter:
 
 
 @dataclass(frozen=True)
-class Region:
+class BufferRange:
     """Bytes of a buffer."""
 
     buffer: Handle
@@ -71,13 +71,13 @@ class Dispatch:
 
 @dataclass(frozen=True)
 class Copy:
-    source: Region
-    target: Region
+    source: BufferRange
+    target: BufferRange
 
 
 @dataclass(frozen=True)
 class Clear:
-    region: Region
+    region: BufferRange
 
 
 Command = Dispatch | Copy | Clear
@@ -106,13 +106,13 @@ class Binding(Protocol):
     def write(self, buffer: Handle, offset: int, data: Bytes) -> None:
         """Copy bytes in, after all submitted work. `data` may change as soon as this returns."""
 
-    def fill(self, region: Region, filler: Filler) -> None:
+    def fill(self, region: BufferRange, filler: Filler) -> None:
         """As `write`, for bytes that are made on the way."""
 
     def compile(self, label: str, code: str, entry_point: str) -> Handle:
         """Return a compute pipeline, which may be used at once."""
 
-    def bind(self, pipeline: Handle, regions: Mapping[int, Region]) -> Handle:
+    def bind(self, pipeline: Handle, regions: Mapping[int, BufferRange]) -> Handle:
         """Return a bind group with a region in each of the pipeline's slots."""
 
     def submit(self, commands: Sequence[Command]) -> None:

@@ -12,6 +12,7 @@ from tilewave.core.errors import BackendError, DeviceLostError, GpuMemoryError, 
 from tilewave.gpu import binding
 from tilewave.gpu.binding import (
     Adapter,
+    BufferRange,
     Bytes,
     Clear,
     Command,
@@ -20,7 +21,6 @@ from tilewave.gpu.binding import (
     Fence,
     Filler,
     Handle,
-    Region,
     Usage,
 )
 from tilewave.host.page import import_module
@@ -39,7 +39,7 @@ def _object(**fields: Any) -> Any:
     return to_js(fields, dict_converter=js.Object.fromEntries, create_pyproxies=False)
 
 
-def _fields(region: Region) -> tuple[Handle, int, int]:
+def _fields(region: BufferRange) -> tuple[Handle, int, int]:
     return region.buffer, region.offset, region.size
 
 
@@ -91,7 +91,7 @@ class BrowserBinding:
     def write(self, buffer: Handle, offset: int, data: Bytes) -> None:
         self._bridge.write(buffer, offset, data)
 
-    def fill(self, region: Region, filler: Filler) -> None:
+    def fill(self, region: BufferRange, filler: Filler) -> None:
         piece = np.empty(min(region.size, _FILLED_BYTES), np.uint8)
         for at in range(0, region.size, _FILLED_BYTES):
             part = piece[: region.size - at]
@@ -101,7 +101,7 @@ class BrowserBinding:
     def compile(self, label: str, code: str, entry_point: str) -> Handle:
         return self._bridge.compile(label, code, entry_point)
 
-    def bind(self, pipeline: Handle, regions: Mapping[int, Region]) -> Handle:
+    def bind(self, pipeline: Handle, regions: Mapping[int, BufferRange]) -> Handle:
         flat = (field for slot, region in regions.items() for field in (slot, *_fields(region)))
         return self._bridge.bind(pipeline, *flat)
 

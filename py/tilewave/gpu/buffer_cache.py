@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tilewave.gpu.binding import Binding, Region, Usage
+from tilewave.gpu.binding import Binding, BufferRange, Usage
 from tilewave.host.threads import Timer, call_later
 
 SMALLEST_KEPT_BYTES = 4 << 20
@@ -23,7 +23,7 @@ class BufferCache:
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
         self.bytes_in_use = self._most_in_use = 0
-        self._kept: list[tuple[Region, float]] = []
+        self._kept: list[tuple[BufferRange, float]] = []
         # Natively, the timer runs on another thread.
         self._lock = threading.Lock()
         self._timer: Timer | None = None
@@ -34,7 +34,7 @@ class BufferCache:
     def bytes_kept(self) -> int:
         return sum(buffer.size for buffer, _ in self._kept)
 
-    def take(self, least: int, most: float) -> Region | None:
+    def take(self, least: int, most: float) -> BufferRange | None:
         """Return a kept buffer of a size in this range, with whatever it holds."""
         with self._lock:
             for index, (buffer, _) in enumerate(self._kept):
@@ -44,7 +44,7 @@ class BufferCache:
                     return buffer
         return None
 
-    def allocate(self, size: int) -> Region:
+    def allocate(self, size: int) -> BufferRange:
         """Return a new buffer of zeros, after making room for it."""
         with self._lock:
             in_use = self.bytes_in_use + size
@@ -52,9 +52,9 @@ class BufferCache:
                 self._binding.free(self._kept.pop(0)[0].buffer)
             handle = self._binding.allocate(size, Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST)
             self.bytes_in_use, self._most_in_use = in_use, max(self._most_in_use, in_use)
-        return Region(handle, 0, size)
+        return BufferRange(handle, 0, size)
 
-    def give_back(self, buffer: Region) -> None:
+    def give_back(self, buffer: BufferRange) -> None:
         with self._lock:
             self.bytes_in_use -= buffer.size
             if buffer.size < SMALLEST_KEPT_BYTES:

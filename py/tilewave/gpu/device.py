@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from tilewave.gpu.binding import (
     DEFAULT_LIMITS,
     Binding,
+    BufferRange,
     Bytes,
     Clear,
     Command,
@@ -22,7 +23,6 @@ from tilewave.gpu.binding import (
     Fence,
     Filler,
     Handle,
-    Region,
     Usage,
 )
 from tilewave.gpu.buffer_cache import BufferCache
@@ -47,13 +47,13 @@ _REUSE_TOLERANCE = 1.06
 class Buffer:
     """An array in GPU memory. Items are whole 32-bit words."""
 
-    region: Region
+    region: BufferRange
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
 
-    def part(self, items: range) -> Region:
+    def part(self, items: range) -> BufferRange:
         size = self.dtype.itemsize
-        return Region(
+        return BufferRange(
             self.region.buffer, self.region.offset + items.start * size, len(items) * size
         )
 
@@ -205,12 +205,12 @@ class Device:
         self._cache.close()
         self._binding.close()
 
-    def _allocate(self, size: int, at_most: float | None, *, clear: bool) -> Region:
+    def _allocate(self, size: int, at_most: float | None, *, clear: bool) -> BufferRange:
         """Return a whole buffer of `size` bytes or more."""
         most = size * _REUSE_TOLERANCE if at_most is None else max(at_most, size)
         if whole := self._cache.take(size, most):
             if clear:
-                self._commands.append(Clear(Region(whole.buffer, 0, size)))
+                self._commands.append(Clear(BufferRange(whole.buffer, 0, size)))
         elif at_most is None:
             whole = self._cache.allocate(size)
         else:
@@ -229,7 +229,7 @@ class Device:
         if self.on_compiling is not None:
             self.on_compiling()
 
-    def _bind(self, pipeline: Handle, regions: dict[int, Region]) -> Handle:
+    def _bind(self, pipeline: Handle, regions: dict[int, BufferRange]) -> Handle:
         """A wave of tiles binds the same buffers thousands of times, and binding is slow."""
         key = (id(pipeline), *((slot, id(r.buffer), r.offset) for slot, r in regions.items()))
         if key not in self._bind_groups:
@@ -239,7 +239,9 @@ class Device:
     def _stage(self, source: Handle, offset: int, staging: Handle, target: Bytes) -> Fence:
         """Queue a copy to `staging`, and return what brings it from there to `target`."""
         size = len(target)
-        self._commands.append(Copy(Region(source, offset, size), Region(staging, 0, size)))
+        self._commands.append(
+            Copy(BufferRange(source, offset, size), BufferRange(staging, 0, size))
+        )
         return self._binding.start_reading(staging, target, partial(self._wait_for, self._fence()))
 
     def _fence(self) -> Fence:
@@ -254,10 +256,12 @@ class Device:
         while fence in self._fences:
             await self._fences.popleft()()
 
-    def _stage_params(self, words: list[int]) -> Region:
+    def _stage_params(self, words: list[int]) -> BufferRange:
         self._params[self._n_params, : len(words)] = words
         self._n_params += 1
-        return Region(self._params_buffer, (self._n_params - 1) * _PARAMS_STRIDE, _PARAMS_STRIDE)
+        return BufferRange(
+            self._params_buffer, (self._n_params - 1) * _PARAMS_STRIDE, _PARAMS_STRIDE
+        )
 
     def _submit(self) -> None:
         commands, self._commands = self._commands, []
@@ -289,7 +293,7 @@ class Arena:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self.held: list[Region] = []
+        self.held: list[BufferRange] = []
 
     def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint32) -> Buffer:
         return self._allocate(shape, dtype, None, clear=True)
@@ -314,7 +318,7 @@ class Arena:
         shape, dtype = shape if isinstance(shape, tuple) else (shape,), np.dtype(dtype)
         size = max(int(prod(shape)) * dtype.itemsize, _MIN_BUFFER_BYTES)
         self.held.append(self._device._allocate(size, at_most, clear=clear))
-        return Buffer(Region(self.held[-1].buffer, 0, size), shape, dtype)
+        return Buffer(BufferRange(self.held[-1].buffer, 0, size), shape, dtype)
 
 
 def _as_bytes(array: NDArray[Any]) -> Bytes:

@@ -14,6 +14,7 @@ from tilewave.core.errors import DeviceLostError, GpuMemoryError, GpuValidationE
 from tilewave.gpu import staging
 from tilewave.gpu.binding import (
     Adapter,
+    BufferRange,
     Bytes,
     Clear,
     Command,
@@ -22,7 +23,6 @@ from tilewave.gpu.binding import (
     Fence,
     Filler,
     Handle,
-    Region,
     Usage,
 )
 from tilewave.gpu.native_start import open_device
@@ -82,13 +82,13 @@ class NativeBinding:
     @_outside_event_loop()
     def write(self, buffer: Handle, offset: int, data: Bytes) -> None:
         if len(data) >= staging.WORTHWHILE_BYTES:
-            self._staging.fill(Region(buffer, offset, len(data)), _copier(data))
+            self._staging.fill(BufferRange(buffer, offset, len(data)), _copier(data))
         else:
             self._device.queue.write_buffer(buffer, offset, data)
 
     @_translated()
     @_outside_event_loop()
-    def fill(self, region: Region, filler: Filler) -> None:
+    def fill(self, region: BufferRange, filler: Filler) -> None:
         if region.size >= staging.WORTHWHILE_BYTES:
             self._staging.fill(region, filler)
         else:
@@ -103,7 +103,7 @@ class NativeBinding:
         )
 
     @_translated()
-    def bind(self, pipeline: Handle, regions: Mapping[int, Region]) -> Handle:
+    def bind(self, pipeline: Handle, regions: Mapping[int, BufferRange]) -> Handle:
         layout = pipeline.get_bind_group_layout(0)
         entries = [{"binding": slot, "resource": vars(region)} for slot, region in regions.items()]
         return self._device.create_bind_group(layout=layout, entries=entries)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import wgpu
 
-from tilewave.gpu.binding import Bytes, Command, Copy, Filler, Handle, Region, Usage
+from tilewave.gpu.binding import BufferRange, Bytes, Command, Copy, Filler, Handle, Usage
 
 WORTHWHILE_BYTES = 4 << 20
 # Each buffer costs a round of the threads, but large ones pin memory that few jobs need.
@@ -31,7 +31,7 @@ class Staging:
         self._ring: deque[tuple[Handle, Any]] = deque()
         self._buffer_bytes = _USUAL_BYTES
 
-    def fill(self, region: Region, filler: Filler) -> None:
+    def fill(self, region: BufferRange, filler: Filler) -> None:
         if self._buffer_bytes < min(region.size, _LARGE_BYTES):
             self._buffer_bytes = _LARGE_BYTES
             while self._ring:
@@ -46,8 +46,8 @@ class Staging:
                 self.fill_on_threads(mapped, at, filler)
             finally:
                 staging.unmap()
-            landing = Region(region.buffer, region.offset + at, size)
-            self._submit([Copy(Region(staging, 0, size), landing)])
+            landing = BufferRange(region.buffer, region.offset + at, size)
+            self._submit([Copy(BufferRange(staging, 0, size), landing)])
             self._ring.append((staging, staging.map_async(wgpu.MapMode.WRITE)))
 
     def fill_on_threads(self, target: Bytes, first: int, filler: Filler) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tilewave.alignment.changes.ends import DOUBLE_PEAKS
 from tilewave.alignment.changes.pair import SURE_QUALITY
@@ -26,7 +25,8 @@ from tilewave.alignment.changes.report import ChangeReport
 from tilewave.core.errors import list_names
 from tilewave.core.hits import Hit
 from tilewave.core.plurals import counted
-from tilewave.core.sequences import Record
+from tilewave.core.runs import true_spans
+from tilewave.core.sequences import PHRED_OFFSET, Record
 
 MAX_READS = 2_000
 MAX_TARGET_LETTERS = 500_000
@@ -39,10 +39,10 @@ _NOISE_SHARE, _SURE_SHARE = 0.3, 0.7
 # So many good bases that fit nowhere are no accident of base calling.
 _STRAY_LETTERS = 30
 _MOST_NAMED = 5
-_PHRED_OFFSET, _WORST_QUALITY = 33, 7
+_WORST_QUALITY = 7
 
 
-class Finding(NamedTuple):
+class CloneFinding(NamedTuple):
     """A change that the `reads` show, by their index, of the `depth` that were read there."""
 
     change: Change
@@ -87,7 +87,9 @@ class Clone:
         np.add.at(steps, self._spans[:, 0], 1)
         np.add.at(steps, self._spans[:, 1], -1)
         self.depth = np.cumsum(steps[:-1])
-        self.uncovered = _stretches(self.depth < self.least_depth)
+        self.uncovered: list[Span] = list(
+            map(tuple, true_spans(self.depth < self.least_depth).tolist())
+        )
         self.findings = sorted([*self._differences(), *self._unknowns()], key=lambda f: f.change)
 
     @property
@@ -142,11 +144,11 @@ class Clone:
         return [*lines, coverage]
 
     @property
-    def _agreed(self) -> list[Finding]:
+    def _agreed(self) -> list[CloneFinding]:
         return [each for each in self.findings if each.is_agreed]
 
     @property
-    def _disputed(self) -> list[Finding]:
+    def _disputed(self) -> list[CloneFinding]:
         return [f for f in self.findings if not f.is_agreed and f.change.kind != UNKNOWN]
 
     @property
@@ -155,7 +157,7 @@ class Clone:
         return sorted({read for reads in found for read in reads})
 
     @property
-    def _doubled(self) -> list[Finding]:
+    def _doubled(self) -> list[CloneFinding]:
         return [each for each in self.findings if each.change.effect == DOUBLE_PEAKS]
 
     @property
@@ -173,11 +175,11 @@ class Clone:
             return 1
         qualities = "".join((each.quality or "")[:1000] for each in self._report.queries).encode()
         usual = max(
-            float(np.median(np.frombuffer(qualities, np.uint8))) - _PHRED_OFFSET, _WORST_QUALITY
+            float(np.median(np.frombuffer(qualities, np.uint8))) - PHRED_OFFSET, _WORST_QUALITY
         )
         return max(math.ceil(10 * math.log10(len(self.target)) / usual), 1)
 
-    def _differences(self) -> Iterator[Finding]:
+    def _differences(self) -> Iterator[CloneFinding]:
         carriers: dict[tuple[object, ...], dict[int, Change]] = defaultdict(dict)
         for index, listing in self.reads.items():
             for change in listing.changes:
@@ -204,9 +206,9 @@ class Clone:
             share = _SURE_SHARE if self._is_noisy else 1
             if len(found) >= share * n_voting and change.kind != MIXED:
                 bare = change if change.is_rearrangement else Change(*change[:5])
-                agreed.append(Finding(bare, list(found), depth, True))
+                agreed.append(CloneFinding(bare, list(found), depth, True))
             else:
-                yield Finding(change, list(found), depth, False)
+                yield CloneFinding(change, list(found), depth, False)
         # Two changes in one codon may come from different reads.
         changes = self.annotation.describe([each.change for each in agreed])
         yield from (each._replace(change=new) for each, new in zip(agreed, changes, strict=True))
@@ -225,9 +227,9 @@ class Clone:
             return False
         return ord(record.quality[found[0]]) < SURE_QUALITY
 
-    def _unknowns(self) -> Iterator[Finding]:
+    def _unknowns(self) -> Iterator[CloneFinding]:
         doubts = [
-            Finding(change, [index], 0, False)
+            CloneFinding(change, [index], 0, False)
             for index, listing in self.reads.items()
             for change in listing.changes
             if not self._is_noisy and self._leaves_doubt(change)
@@ -236,7 +238,7 @@ class Clone:
         told = [each.change[:2] for each in doubts if each.change.stop > each.change.start]
         spans = [part for span in self.uncovered for part in outside(told, span)]
         rows = self.annotation.describe([whole_stretch(self.target, s, NOT_COVERED) for s in spans])
-        yield from (Finding(change, [], 0, False) for change in rows)
+        yield from (CloneFinding(change, [], 0, False) for change in rows)
 
     def _leaves_doubt(self, change: Change) -> bool:
         """Whether one read's unknown stretch still matters, beside the other reads."""
@@ -247,16 +249,11 @@ class Clone:
         return change.effect in (LOW_QUALITY, DOUBLE_PEAKS) and not self._reads_across(change)
 
 
-def _stretches(is_in: NDArray[np.bool_]) -> list[Span]:
-    edges = np.flatnonzero(np.diff(is_in, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
-
-
 def _span_words(span: Span) -> str:
     return f"{span[1]:,}" if span[1] - span[0] == 1 else f"{span[0] + 1:,}–{span[1]:,}"
 
 
-def _told(finding: Finding) -> str:
+def _told(finding: CloneFinding) -> str:
     change = finding.change
     protein = f", {change.gene} {change.protein_change or change.effect}" if change.gene else ""
     return f"{change.spelled()} at {change.position:,}{protein} ({finding.support})"

@@ -32,12 +32,12 @@ from tilewave.alignment.changes.records import (
     whole_stretch,
 )
 from tilewave.core.hits import Hit
-from tilewave.core.sequences import reverse_complement
+from tilewave.core.sequences import PHRED_OFFSET, reverse_complement
 
 # A trace's difference counts from this Phred quality, as a FASTQ character.
-SURE_QUALITY = 33 + 20
+SURE_QUALITY = PHRED_OFFSET + 20
 # Under this one, even a base that matches may be a mixed one that noise hides.
-_LEAST_QUALITY = 33 + 15
+_LEAST_QUALITY = PHRED_OFFSET + 15
 # Pieces that stop this near to both ends of a linear target show that it is a circle, opened.
 _NEAR_END = 50
 _FEW_LETTERS = 6

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from tilewave.core.errors import InputError
-from tilewave.core.sequences import Feature, Part, Record
+from tilewave.core.sequences import MAX_PHRED, PHRED_OFFSET, Feature, Part, Record
 from tilewave.formats.sequences.abif import record_of_tags
 from tilewave.formats.sequences.features import make_feature
 from tilewave.formats.sequences.records import (
@@ -23,7 +23,6 @@ _FILE_NAME = re.compile(
     re.IGNORECASE,
 )
 _UNTITLED = "<unknown description>"
-_PHRED_OFFSET, _MAX_PHRED = 33, 93
 
 
 def as_records(sequences: Any, role: str, alphabet: str | None) -> list[Record]:
@@ -72,7 +71,7 @@ def _record(sequence: Any, name: str, alphabet: str | None) -> Record:
         features=list(map(_feature, sequence.features)),
     )
     if scores := sequence.letter_annotations.get("phred_quality"):
-        quality = bytes(min(int(score), _MAX_PHRED) + _PHRED_OFFSET for score in scores)
+        quality = bytes(min(int(score), MAX_PHRED) + PHRED_OFFSET for score in scores)
         return replace(record, quality=quality.decode())
     return record
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import count, groupby
+from itertools import count
 from typing import Any
 
 from tilewave.alignment.changes.pair import PairChanges
@@ -29,6 +29,7 @@ from tilewave.app.align.example import example_pair
 from tilewave.app.align.how_many import (
     AS_NEEDED,
     are_genomes,
+    best_of_each_query,
     leaves_nothing_over,
     usual_alignments,
 )
@@ -170,7 +171,7 @@ async def run(
         verdict = {"state": clone.state, "verdict": clone.verdict(), "note": trimming_note(queries)}
         found["clone"] = {**verdict, **_changes(number, None).describe()}
     # Between rearranged genomes or distant relatives, the alignment says more than its changes.
-    best = [next(own).whole for _, own in groupby(result, lambda hit: hit.query_index)]
+    best = best_of_each_query(result)
     is_in_pieces = any(h.length < _CLOSE * max(h.query_length, h.target_length) for h in best)
     found["plot_first"] = bool(best) and (
         best[0].identity < _CLOSE or (has_blocks and is_in_pieces)

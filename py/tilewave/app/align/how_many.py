@@ -45,9 +45,13 @@ def usual_alignments(
     return AS_NEEDED if is_small else "all"
 
 
+def best_of_each_query(hits: Sequence[Hit]) -> list[Hit]:
+    return [next(own).whole for _, own in groupby(hits, attrgetter("query_index"))]
+
+
 def leaves_nothing_over(hits: Sequence[Hit], n_queries: int) -> bool:
     """Whether each query's best hit follows both sequences closely from end to end."""
-    best = [next(own).whole for _, own in groupby(hits, attrgetter("query_index"))]
+    best = best_of_each_query(hits)
     return len(best) == n_queries and all(map(_is_whole, best))
 
 

@@ -10,7 +10,7 @@ from tilewave.alignment.changes.clone import Clone
 from tilewave.alignment.changes.pair import SURE_QUALITY, PairChanges
 from tilewave.alignment.changes.pieces import Piece
 from tilewave.core.plurals import counted
-from tilewave.core.sequences import Trace, reverse_complement
+from tilewave.core.sequences import PHRED_OFFSET, Trace, reverse_complement
 
 # This many of the target's bases show on each side of the chosen one.
 _REACH = 14
@@ -19,7 +19,6 @@ _POINTS_PER_BASE = 12
 _MOST_READS = 6
 # More letters than this of one insertion would cover each other.
 _MOST_INSERTED = 2
-_PHRED_OFFSET = 33
 
 
 def describe_base(clone: Clone, place: int) -> dict[str, Any]:
@@ -52,7 +51,7 @@ def _describe_read(pair: PairChanges, at: int, piece: Piece, place: int) -> dict
     trace, quality = record.trace, record.quality or ""
     calls, trimmed = (trace.calls, trace.kept.start) if trace else (pair.query.letters, 0)
     about = [f"base {at + trimmed + 1:,}"] + ["reversed"] * (strand < 0)
-    about += [f"quality {ord(quality[at]) - _PHRED_OFFSET}"] if quality else []
+    about += [f"quality {ord(quality[at]) - PHRED_OFFSET}"] if quality else []
     # Along each run of matches, the read keeps step with the target. Between them it is stretched.
     on_target, on_read = (_knots(starts, piece.lengths) for starts in (piece.target, piece.query))
     offsets = np.linspace(-_REACH - 0.5, _REACH + 0.5, _WIDTH * _POINTS_PER_BASE + 1)

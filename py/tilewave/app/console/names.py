@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.app.align import actions as align
@@ -69,8 +68,7 @@ class _Columns(Mapping[str, NDArray[Any]]):
             raise KeyError(f"{column} is not among {list_names(self)}")
         if column in (data := state.opened()).number_columns():
             return data.numbers(column)
-        labels = data.labels(column)
-        return np.array([*labels.names, None], object)[labels.codes]
+        return data.labels(column).texts(None)
 
     def __iter__(self) -> Iterator[str]:
         data = state.opened()

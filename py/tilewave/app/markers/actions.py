@@ -138,8 +138,7 @@ async def describe_matrix(
 
 @action
 async def list_values(call: Call, *, column: str) -> list[str]:
-    labels = state.labels(column)
-    return [name for name, size in zip(labels.names, labels.sizes(), strict=True) if size]
+    return state.labels(column).names_in_use()
 
 
 @action

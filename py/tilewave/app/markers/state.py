@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import zip_longest
 
 from tilewave.app.markers.choosing.edits import EditedFile
 from tilewave.app.markers.choosing.picks import Picker
@@ -18,7 +17,6 @@ from tilewave.markers.selection import LabelledFile
 
 # The page lists every group, and a column with more is one of identifiers.
 MOST_GROUPS = 10_000
-_TOP_GENES_KEPT = 400
 _NO_FILE = "No file is open. Choose an expression file, or load the example."
 
 
@@ -47,8 +45,7 @@ class MarkersState:
         """Yield the best genes of the results on this matrix, from each group in turn."""
         for finding in list(self.findings.values()):
             if finding.expression.matrix is matrix:
-                tops = Shown(finding, finding.result.groups[0]).top_genes(_TOP_GENES_KEPT)
-                yield from (g for rank in zip_longest(*tops) for g in rank if g is not None)
+                yield from Shown(finding, finding.result.groups[0]).likely_genes()
 
     def keep_only(self, result: int | None) -> None:
         self.findings = {key: kept for key, kept in self.findings.items() if key == result}

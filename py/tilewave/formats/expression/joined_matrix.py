@@ -13,7 +13,7 @@ ABSENT = -1
 
 
 @dataclass(frozen=True)
-class Part:
+class MatrixPart:
     """`matrix` is stored by cell. `genes` has the rising places of its genes in the whole."""
 
     matrix: Matrix
@@ -25,7 +25,7 @@ class JoinedMatrix(Matrix):
 
     by_gene = False
 
-    def __init__(self, parts: Sequence[Part], lines: NDArray[np.intp], n_genes: int) -> None:
+    def __init__(self, parts: Sequence[MatrixPart], lines: NDArray[np.intp], n_genes: int) -> None:
         self.n_cells, self.n_genes = len(lines), n_genes
         self.is_in_file = any(part.matrix.is_in_file for part in parts)
         firsts = np.cumsum([0, *(part.matrix.n_cells for part in parts)])

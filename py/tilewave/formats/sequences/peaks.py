@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from tilewave.core.plurals import counted
-from tilewave.core.sequences import BASE_SETS, IUPAC_CODES, Record, Trace
+from tilewave.core.sequences import BASE_SETS, IUPAC_CODES, MAX_PHRED, PHRED_OFFSET, Record, Trace
 
 Floats = NDArray[np.float64]
 
@@ -23,7 +23,6 @@ _SHORTEST_READ = 20
 # Two templates that fall out of step double three peaks in four, where those before were single.
 _DOUBLE_SHARE = 0.2
 _SINGLES_BEFORE, _DOUBLES_AFTER, _DOUBLES_CALLED = 25, 40, 100
-_PHRED_OFFSET, _MAX_PHRED = 33, 93
 _BITS = np.array([1, 2, 4, 8], np.uint8)
 
 
@@ -64,7 +63,7 @@ def clean_read(
         after = slice(kept.stop, kept.stop + n_double)
         sets[after] = np.where(is_double, both, _BITS[order[:, 0]])[after]
     letters = "".join(IUPAC_CODES[each] for each in sets.tolist())
-    phred = np.clip(scores[kept.start : kept.stop], 0, _MAX_PHRED).astype(np.uint8) + _PHRED_OFFSET
+    phred = np.clip(scores[kept.start : kept.stop], 0, MAX_PHRED).astype(np.uint8) + PHRED_OFFSET
     return Trace(signal, peaks, letters, kept, n_double), phred.tobytes().decode()
 
 

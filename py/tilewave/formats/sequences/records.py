@@ -10,7 +10,7 @@ from pathlib import PurePath
 import numpy as np
 
 from tilewave.core.errors import InputError
-from tilewave.core.sequences import Record, records_of
+from tilewave.core.sequences import Record, make_records
 from tilewave.formats.sequences.abif import is_abif, read_abif
 from tilewave.formats.sequences.bare_lines import NARROWEST_WRAP, split_entries
 from tilewave.formats.sequences.flat_files import EMBL_START, LOCUS, read_embl, read_genbank
@@ -259,7 +259,7 @@ def _records(
         names.append(words[0])
         descriptions.append(words[1] if len(words) > 1 else "")
     is_protein = map(_PROTEIN_NAME.match, names)
-    return records_of(
+    return make_records(
         len(names),
         name=names,
         letters=letters,

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import WALL
+from tilewave.core.runs import true_spans
 from tilewave.core.submissions import SourceFile, Submission
 from tilewave.similarity import limits
 from tilewave.similarity.measure.names import with_members, without_unused
@@ -47,7 +48,7 @@ class TokenSequence:
 
     def pieces(self) -> NDArray[np.intp]:
         """Return the start and stop of each stretch between walls."""
-        return _runs(self.codes != WALL)
+        return true_spans(self.codes != WALL)
 
 
 class Corpus:
@@ -124,7 +125,7 @@ def _file_tokens(
     number: int, text: str, tokens: Tokens, codes: NDArray[np.int64], starter: Starter
 ) -> TokenSequence:
     files, is_own = np.full(len(codes), number, np.int32), ~starter.lines(text, tokens)
-    kept = (slice(*run) for run in _runs(~starter.stretches(tokens)))
+    kept = (slice(*run) for run in true_spans(~starter.stretches(tokens)))
     return _joined([TokenSequence(codes[k], files[k], tokens.spans[k], is_own[k]) for k in kept])
 
 
@@ -139,7 +140,3 @@ def _joined(sequences: Sequence[TokenSequence]) -> TokenSequence:
     parts = [walls, *(part for each in sequences if each.is_own.any() for part in (each, walls))]
     columns = zip(*(vars(part).values() for part in parts), strict=True)
     return TokenSequence(*(np.concatenate(column)[_WALLS:-_WALLS] for column in columns))
-
-
-def _runs(is_inside: NDArray[np.bool_]) -> NDArray[np.intp]:
-    return np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).reshape(-1, 2)

@@ -6,7 +6,6 @@ a wheel, which is not in the page.
 """
 
 import asyncio
-import os
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +20,7 @@ from numpy.typing import NDArray
 from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.windows import END, Ends
+from tilewave.host.threads import N_CORES
 from tilewave.runtime.batches import split
 
 NAME = "Opal"
@@ -91,7 +91,7 @@ async def best_cells(
                 ends[row, own] = [(x.score, x.query_end + 1, x.target_end + 1) for x in found]
         return int(queries.lengths[rows].sum()) * int(targets.lengths[own].sum())
 
-    threads = ThreadPoolExecutor(os.cpu_count())
+    threads = ThreadPoolExecutor(N_CORES)
     try:
         with _large_stacks():
             calls = [threads.submit(score, *part) for part in _parts(queries, targets)]

@@ -22,7 +22,7 @@ from tilewave.alignment.exact.known_answer import aligns_letters, ranks_letters,
 from tilewave.alignment.exact.loaded import Plotting
 from tilewave.alignment.exact.records import ALL, PairPath, SearchOptions, TilePlot
 from tilewave.alignment.exact.search.inputs import MAX_HITS, SearchInput
-from tilewave.alignment.exact.search.pairs import Matrix, align_alone, trace_best
+from tilewave.alignment.exact.search.pairs import PairMatrix, align_alone, trace_best
 from tilewave.alignment.exact.search.scan import Candidates, PairScan
 from tilewave.alignment.exact.sequences import EncodedSequences
 from tilewave.alignment.exact.several.boxes import choose_square
@@ -162,14 +162,14 @@ class _SearchJob:
         meter.begin("Aligning", 0, 1, inputs.cells() * (1 + _RETRACING / inputs.n_variants))
         sizes = len(inputs.query_lengths), len(inputs.targets), inputs.n_variants
         for query, target, variant in list(product(*map(range, sizes)))[self._n_done :]:
-            matrix = Matrix(query, variant, target)
+            matrix = PairMatrix(query, variant, target)
             has_rival = bool(found) and (found[-1].query, found[-1].target) == (query, target)
             least = found[-1].path.score + 1 if has_rival else self._sure_score(engine, matrix)
             if best := await align_alone(engine, inputs, matrix, least, self._plotting(matrix)):
                 found[len(found) - has_rival :] = [best]
             self._n_done += 1
 
-    def _sure_score(self, engine: Engine, matrix: Matrix) -> int:
+    def _sure_score(self, engine: Engine, matrix: PairMatrix) -> int:
         """Return a score below which no alignment can be the best of this pair's variants."""
         inputs, target = self._inputs, self._inputs.targets[matrix.target]
         scores = [engine.quick_score(each[matrix.query], target) for each in inputs.queries]
@@ -189,7 +189,7 @@ class _SearchJob:
         for batch, cells, shares in self._batches(engine, pairs["query"], pairs["target"], midway):
             meter.begin("Tracing alignments", *shares, cells / 2)
             matrices = list(
-                map(Matrix._make, pairs[batch][["query", "variant", "target"]].tolist())
+                map(PairMatrix._make, pairs[batch][["query", "variant", "target"]].tolist())
             )
             self._found += await trace_best(engine, self._inputs, matrices, pairs["end"][batch])
             self._n_done = batch.stop
@@ -236,7 +236,7 @@ class _SearchJob:
                 stop += len(split(range(len(cells[ahead])), own)[0])
             yield slice(first, stop), cells[first:stop].sum(), (fractions[first], fractions[stop])
 
-    def _plotting(self, matrix: Matrix) -> Plotting | None:
+    def _plotting(self, matrix: PairMatrix) -> Plotting | None:
         if (on_plot := self._on_plot) is None:
             return None
         row_step, column_step = (

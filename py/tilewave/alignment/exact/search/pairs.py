@@ -11,7 +11,7 @@ from tilewave.alignment.exact.traceback.rescore import require_rescoring
 from tilewave.alignment.exact.windows import Ends, Packed, Windows, whole_windows
 
 
-class Matrix(NamedTuple):
+class PairMatrix(NamedTuple):
     """One variant of a query against one target."""
 
     query: int
@@ -20,7 +20,7 @@ class Matrix(NamedTuple):
 
 
 async def trace_best(
-    engine: Engine, inputs: SearchInput, matrices: Sequence[Matrix], ends: Ends
+    engine: Engine, inputs: SearchInput, matrices: Sequence[PairMatrix], ends: Ends
 ) -> list[PairPath]:
     """Trace many matrices, whose scores are known, to a dispatch. Their best cells may not be."""
     rows, columns, windows = packed(inputs, matrices)
@@ -35,7 +35,11 @@ async def trace_best(
 
 
 async def align_alone(
-    engine: Engine, inputs: SearchInput, matrix: Matrix, least_score: int, plotting: Plotting | None
+    engine: Engine,
+    inputs: SearchInput,
+    matrix: PairMatrix,
+    least_score: int,
+    plotting: Plotting | None,
 ) -> PairPath | None:
     """Trace a matrix from the checkpoints of its scoring, so that it is filled in once."""
     rows, columns, window = packed(inputs, [matrix])
@@ -47,7 +51,7 @@ async def align_alone(
     return PairPath(*matrix, path)
 
 
-def packed(inputs: SearchInput, matrices: Sequence[Matrix]) -> tuple[Packed, Packed, Windows]:
+def packed(inputs: SearchInput, matrices: Sequence[PairMatrix]) -> tuple[Packed, Packed, Windows]:
     """Return the matrices' rows and columns, with each sequence once, and their whole windows."""
     queries, row_ix = _numbered([(matrix.variant, matrix.query) for matrix in matrices])
     targets, column_ix = _numbered([matrix.target for matrix in matrices])
@@ -56,7 +60,7 @@ def packed(inputs: SearchInput, matrices: Sequence[Matrix]) -> tuple[Packed, Pac
     return rows, columns, whole_windows(rows, columns, row_ix, column_ix)
 
 
-def check(inputs: SearchInput, matrices: Sequence[Matrix], paths: Sequence[Path]) -> None:
+def check(inputs: SearchInput, matrices: Sequence[PairMatrix], paths: Sequence[Path]) -> None:
     """Rescore the paths. A sequence's tokens may be made on demand, so each is asked for once."""
     queries = {key: inputs.queries[key[1]][key[0]] for key in {each[:2] for each in matrices}}
     targets = {key: inputs.targets[key] for key in {each.target for each in matrices}}

@@ -10,7 +10,7 @@ from tilewave.alignment.exact.engine import NO_BLOCKS, Engine
 from tilewave.alignment.exact.loaded import LoadedSequences, Peaks, Plotting
 from tilewave.alignment.exact.records import Path, SearchOptions
 from tilewave.alignment.exact.search.inputs import SearchInput
-from tilewave.alignment.exact.search.pairs import Matrix, check, packed
+from tilewave.alignment.exact.search.pairs import PairMatrix, check, packed
 from tilewave.alignment.exact.several.boxes import Box
 from tilewave.alignment.exact.several.regions import Fill, PairRegions, Region, reaches_cut
 from tilewave.alignment.exact.windows import Windows, areas
@@ -48,7 +48,7 @@ class Refiller:
         engine: Engine,
         inputs: SearchInput,
         options: SearchOptions,
-        plotting: Callable[[Matrix], Plotting | None],
+        plotting: Callable[[PairMatrix], Plotting | None],
     ) -> None:
         assert options.square is not None
         self._engine, self._inputs, self._square = engine, inputs, options.square

@@ -25,7 +25,7 @@ from numpy.typing import NDArray
 
 from tilewave.alignment.exact.records import ALL, MAX_SCORE, PairPath, Path, SearchOptions
 from tilewave.alignment.exact.search.inputs import SearchInput
-from tilewave.alignment.exact.search.pairs import Matrix
+from tilewave.alignment.exact.search.pairs import PairMatrix
 from tilewave.alignment.exact.several import cells
 from tilewave.alignment.exact.several.boxes import Box, boxes_around
 from tilewave.alignment.exact.windows import padded
@@ -59,7 +59,7 @@ class Taken:
 class Region:
     """No alignment in `box` comes before `rank`. It has `children` once it has been filled in."""
 
-    matrix: Matrix
+    matrix: PairMatrix
     box: Box
     parent: "Region | None"
     rank: Rank
@@ -119,7 +119,7 @@ class PairRegions:
         self._roots = []
         for variant, size in enumerate(self._sizes):
             whole = Box(0, 0, ceil(size[0] / self._square[0]), ceil(size[1] / self._square[1]))
-            self._roots.append(Region(Matrix(query, variant, target), whole, None, (-ALL,)))
+            self._roots.append(Region(PairMatrix(query, variant, target), whole, None, (-ALL,)))
         self._pending = list(self._roots)
         self._threshold = self._least_score = inputs.thresholds.item(query)
         if options.alignments != ALL:

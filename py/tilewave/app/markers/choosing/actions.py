@@ -7,7 +7,7 @@ import numpy as np
 
 from tilewave.app.markers import views
 from tilewave.app.markers.choosing import colouring
-from tilewave.app.markers.choosing.edits import label_texts, successors
+from tilewave.app.markers.choosing.edits import successors
 from tilewave.app.markers.choosing.layout import embedding_label
 from tilewave.app.markers.choosing.packing import packed, unpacked
 from tilewave.app.markers.choosing.picks import Pick, describe
@@ -70,7 +70,7 @@ async def download_map(call: Call, *, variable: Pick | None, embedding: str) -> 
     x, y = picker.layout(embedding).stored.T
     name, table = "", {"barcode": np.array(picker.data.file.cell_names, object), "x": x, "y": y}
     if variable is not None and "labels" in variable:
-        name, table["group"] = variable["labels"], label_texts(state.labels(variable["labels"]))
+        name, table["group"] = variable["labels"], state.labels(variable["labels"]).texts()
     elif variable is not None:
         name, table["value"], _ = await picker.levels(variable, _reporter(call))
     stem = name, embedding_label(embedding)

@@ -99,7 +99,7 @@ class EditedFile(LabelledFile):
 
     def table(self) -> dict[str, NDArray[Any]]:
         """Return a row for each cell, with its barcode and its edited labels."""
-        columns = {name: label_texts(labels) for name, labels in self.edited.items()}
+        columns = {name: labels.texts() for name, labels in self.edited.items()}
         return {"barcode": np.array(self.file.cell_names, object), **columns}
 
     def _free_name(self, wanted: str) -> str:
@@ -108,15 +108,9 @@ class EditedFile(LabelledFile):
         return next(name for name in names if name not in taken)
 
 
-def label_texts(labels: Labels) -> NDArray[Any]:
-    # The extra name is where the code of an unlabelled cell, -1, points.
-    texts: NDArray[Any] = np.array([*labels.names, ""], object)[labels.codes]
-    return texts
-
-
 def successors(before: Labels, after: Labels) -> dict[str, list[str]]:
     """Return the groups that now hold the cells of each group that is gone."""
-    left = {after.names[code] for code in np.flatnonzero(after.sizes())}
+    left = set(after.names_in_use())
     gone = (code for code in np.flatnonzero(before.sizes()) if before.names[code] not in left)
     now = {before.names[code]: np.unique(after.codes[before.codes == code]) for code in gone}
     return {name: [after.names[c] for c in codes if c != UNLABELLED] for name, codes in now.items()}

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,6 @@ from tilewave.host.files import naming_file
 from tilewave.markers.input.reader import Report
 
 _MOST_SPLIT_VALUES = 50
-_TOP_GENES_KEPT = 400
 # The dot plot, the heatmap and their CSV share one pass over the file.
 _last_sums: dict[tuple[object, ...], Floats] = {}
 
@@ -113,6 +111,5 @@ async def _make(call: Call, request: Request) -> Figure:
 async def _read(shown: Shown, gene: int, report: Report) -> NDArray[np.float32]:
     """Where that takes a pass over the file, it keeps the top genes too, this group's first."""
     own = next(iter(shown.own_parts.values())).of_group(shown.group)[0][:10].tolist()
-    in_turn = chain.from_iterable(zip_longest(*shown.top_genes(_TOP_GENES_KEPT), fillvalue=gene))
     with naming_file(shown.finding.source.name):
-        return await shown.finding.read(gene, [*own, *in_turn], report)
+        return await shown.finding.read(gene, [*own, *shown.likely_genes()], report)

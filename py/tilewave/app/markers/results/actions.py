@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tilewave.app.markers.results.shown import Shown
-from tilewave.app.markers.results.table import Listing, listing
+from tilewave.app.markers.results.table import GeneListing, listing
 from tilewave.app.markers.state import state
 from tilewave.app.table import Query
 from tilewave.app.worker import Call, Download, action
@@ -81,5 +81,5 @@ async def download_sums(call: Call, *, result: int) -> Download:
 
 
 @lru_cache(maxsize=1)
-def _listing(result: int, group: str, within: str | None) -> Listing:
+def _listing(result: int, group: str, within: str | None) -> GeneListing:
     return listing(Shown(state.findings[result], group, within))

@@ -1,7 +1,9 @@
 """The piece of a result that the page shows: one group, in one value of `within` or in all."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,7 @@ from tilewave.markers.table.overview import padj_limit
 
 # More groups than this would not fit a journal's page.
 GROUPS_PER_FIGURE = 50
+_LIKELY_PER_GROUP = 400
 
 Ranking = tuple[NDArray[np.intp], dict[str, Floats]]
 
@@ -53,8 +56,7 @@ class Shown:
         """What the group was compared with, in words."""
         if self.result.reference != REST:
             return self.result.reference
-        labels = self.finding.labels
-        present = [name for name, size in zip(labels.names, labels.sizes(), strict=True) if size]
+        present = self.finding.labels.names_in_use()
         if len(present) == 2 and not self.finding.options.conventions.keep_unlabelled:
             return next(name for name in present if name != self.group)
         return "all other cells"
@@ -89,6 +91,11 @@ class Shown:
             for group in self.compared
             if group in part.sums.contrast.groups
         ]
+
+    def likely_genes(self) -> Iterator[int]:
+        """Yield those worth keeping from a pass over the file: each group's best, in turn."""
+        ranks = zip_longest(*self.top_genes(_LIKELY_PER_GROUP))
+        return (gene for rank in ranks for gene in rank if gene is not None)
 
     def _top(self, genes: NDArray[np.intp], found: dict[str, Floats], count: int) -> list[int]:
         """Markers are higher, or lower if that was asked. A condition moves genes both ways."""

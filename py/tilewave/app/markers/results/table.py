@@ -20,7 +20,7 @@ _TESTS = {
 
 
 @dataclass(frozen=True)
-class Listing:
+class GeneListing:
     """A table, and the number and name of the gene in each of its rows."""
 
     table: Table
@@ -28,7 +28,7 @@ class Listing:
     names: NDArray[Any]
 
 
-def listing(shown: Shown) -> Listing:
+def listing(shown: Shown) -> GeneListing:
     """All values of `within` make one table, which is in the order of the scores too."""
     result, options = shown.result, shown.finding.options
     genes_by_part, tables = zip(
@@ -46,7 +46,7 @@ def listing(shown: Shown) -> Listing:
         found = {key: column[order] for key, column in found.items()}
     names = result.gene_names[genes]
     table = gene_table({"names": names, **found}, result.gene_names, result.test, options.within)
-    return Listing(table, genes, names)
+    return GeneListing(table, genes, names)
 
 
 def gene_table(

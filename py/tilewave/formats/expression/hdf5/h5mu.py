@@ -17,7 +17,7 @@ from tilewave.formats.expression.file import (
     numbers_in_rows,
 )
 from tilewave.formats.expression.hdf5.h5ad import H5adFile, H5adTables
-from tilewave.formats.expression.joined_matrix import ABSENT, JoinedMatrix, Part, places_among
+from tilewave.formats.expression.joined_matrix import ABSENT, JoinedMatrix, MatrixPart, places_among
 from tilewave.host.hdf5 import Hdf5File
 
 _RNA = re.compile(
@@ -119,7 +119,7 @@ class MuDataFile(ExpressionFile):
         expression = modality.expression(own, gene_names)
         if np.array_equal(rows, np.arange(modality.n_cells)):
             return expression
-        part = Part(expression.matrix, np.arange(own.n_genes, dtype=np.int32))
+        part = MatrixPart(expression.matrix, np.arange(own.n_genes, dtype=np.int32))
         matrix = JoinedMatrix([part], rows, own.n_genes)
         return replace(expression, matrix=matrix, cell_names=self.cell_names)
 

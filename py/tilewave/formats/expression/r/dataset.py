@@ -13,7 +13,7 @@ from tilewave.core.labels import UNLABELLED, Labels
 from tilewave.core.matrix import DenseMatrix, Matrix, as_float32
 from tilewave.formats.expression.file import ExpressionFile, MatrixInfo, Storage
 from tilewave.formats.expression.gene_list import GeneList
-from tilewave.formats.expression.joined_matrix import ABSENT, JoinedMatrix, Part, places_among
+from tilewave.formats.expression.joined_matrix import ABSENT, JoinedMatrix, MatrixPart, places_among
 from tilewave.formats.expression.r.matrices import as_matrix, matrix_shape
 from tilewave.formats.expression.r.stream import damaged
 from tilewave.formats.expression.r.tables import as_labels, holds_numbers
@@ -100,7 +100,7 @@ class RFile(ExpressionFile):
             return found
         return super().matrix_info(layer, use_raw)
 
-    def _add_layer(self, layer: Layer, parts: list[Part], is_own: bool) -> bool:
+    def _add_layer(self, layer: Layer, parts: list[MatrixPart], is_own: bool) -> bool:
         lines = places_among(self.cell_names, layer.cells)
         if (lines == ABSENT).any():
             return False
@@ -158,12 +158,12 @@ def _in_rows(column: RValue, rows: NDArray[np.intp]) -> NDArray[Any]:
     return column.numbers[:][rows]
 
 
-def _open_layers(layers: Sequence[Layer]) -> tuple[dict[str, list[Part]], dict[str, str]]:
+def _open_layers(layers: Sequence[Layer]) -> tuple[dict[str, list[MatrixPart]], dict[str, str]]:
     """Return the parts of each layer that can be read, and what is wrong with each other one."""
     opened, problems = {}, {}
     for layer in layers:
         try:
-            parts = [Part(as_matrix(value), rows) for value, rows in layer.parts]
+            parts = [MatrixPart(as_matrix(value), rows) for value, rows in layer.parts]
             if sum(part.matrix.n_cells for part in parts) != len(layer.cells) or any(
                 part.matrix.n_genes != len(part.genes) for part in parts
             ):

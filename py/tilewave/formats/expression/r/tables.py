@@ -57,7 +57,7 @@ def spelled(column: RValue, n_rows: int) -> list[str]:
     if holds_numbers(column, n_rows) or (column.kind == "character" and column.length == n_rows):
         return column.texts()
     labels = as_labels(column, n_rows)
-    return np.array([*labels.names, ""], object)[labels.codes].tolist() if labels else []
+    return labels.texts().tolist() if labels else []
 
 
 def holds_numbers(column: RValue, n_rows: int) -> bool:

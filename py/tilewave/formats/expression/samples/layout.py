@@ -25,7 +25,7 @@ MAX_SAMPLES = 1000
 
 
 @dataclass
-class Sample:
+class SampleFiles:
     """`parts` are there if the matrix is Matrix Market. `tables` are about this sample alone."""
 
     key: SampleKey
@@ -35,10 +35,10 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Layout:
+class FolderLayout:
     """`tables` may be about any sample. `notes` say what was chosen and what was passed over."""
 
-    samples: list[Sample]
+    samples: list[SampleFiles]
     tables: list[ReadableFile]
     notes: list[str]
 
@@ -48,7 +48,7 @@ def without_by_products(files: Sequence[ReadableFile]) -> list[ReadableFile]:
     return [file for file in files if not names.is_by_product(file.name.removeprefix(folder))]
 
 
-def sort_into_samples(given: Sequence[ReadableFile], origin: str) -> Layout:
+def sort_into_samples(given: Sequence[ReadableFile], origin: str) -> FolderLayout:
     """`origin` is what a message calls all the files."""
     files = sorted(without_by_products(given), key=lambda file: natural_order(file.name))
     finder = ListFinder(files)
@@ -65,7 +65,7 @@ def sort_into_samples(given: Sequence[ReadableFile], origin: str) -> Layout:
         )
     chosen = _without_aggregated(_one_for_each_sample(matrices), files)
     samples = [
-        Sample(key, file, finder.parts_of(file) if file.name in in_market else None)
+        SampleFiles(key, file, finder.parts_of(file) if file.name in in_market else None)
         for key, file in sorted(chosen.items(), key=lambda item: natural_order("/".join(item[0])))
     ]
     if len(samples) > MAX_SAMPLES:
@@ -91,7 +91,7 @@ def sort_into_samples(given: Sequence[ReadableFile], origin: str) -> Layout:
         elif file.name not in used and _could_be_missed(file, samples):
             unread.append(file)
     shared = [table for table in tables if not _hand_over(table, samples)]
-    return Layout(samples, shared, _notes(samples, len(matrices), unread, files))
+    return FolderLayout(samples, shared, _notes(samples, len(matrices), unread, files))
 
 
 def _find_matrices(files: Sequence[ReadableFile], in_market: set[str]) -> list[ReadableFile]:
@@ -168,8 +168,8 @@ def _without_aggregated(
     return chosen
 
 
-def _require_own_cells(samples: Sequence[Sample]) -> None:
-    owners: dict[str, Sample] = {}
+def _require_own_cells(samples: Sequence[SampleFiles]) -> None:
+    owners: dict[str, SampleFiles] = {}
     for sample in samples:
         if sample.parts and not _accessions(sample.matrix):
             owner = owners.setdefault(sample.parts.cells.name, sample)
@@ -180,7 +180,7 @@ def _require_own_cells(samples: Sequence[Sample]) -> None:
                 )
 
 
-def _could_be_missed(file: ReadableFile, samples: Sequence[Sample]) -> bool:
+def _could_be_missed(file: ReadableFile, samples: Sequence[SampleFiles]) -> bool:
     """Whether it may hold data, and is not just a pipeline's other copy of a sample."""
     if MATRIX.search(file.name) or names.TENX_H5.search(file.name):
         key = sample_key(file.name)
@@ -189,7 +189,7 @@ def _could_be_missed(file: ReadableFile, samples: Sequence[Sample]) -> bool:
     return bool(is_table or names.OBJECT.search(file.name) or is_foreign_object(file.name))
 
 
-def _hand_over(table: ReadableFile, samples: Sequence[Sample]) -> bool:
+def _hand_over(table: ReadableFile, samples: Sequence[SampleFiles]) -> bool:
     """Give a table to the sample whose folder it lies in, or whose name it starts with."""
     path = "/".join([*names.folder_key(table.name), basename(table.name)])
     owners = [
@@ -205,7 +205,7 @@ def _hand_over(table: ReadableFile, samples: Sequence[Sample]) -> bool:
 
 
 def _notes(
-    samples: Sequence[Sample],
+    samples: Sequence[SampleFiles],
     n_matrices: int,
     unread: Sequence[ReadableFile],
     files: Sequence[ReadableFile],

@@ -15,7 +15,7 @@ from tilewave.formats.expression.r.reader import open_r_file
 from tilewave.formats.expression.samples import names
 from tilewave.formats.expression.samples.held import Holder, require_room_to_join
 from tilewave.formats.expression.samples.joining import join_samples
-from tilewave.formats.expression.samples.layout import Sample, sort_into_samples
+from tilewave.formats.expression.samples.layout import SampleFiles, sort_into_samples
 from tilewave.formats.expression.samples.listing import Unpacker
 from tilewave.formats.expression.samples.tables import add_tables, readable_tables
 from tilewave.formats.expression.text.matrix import open_text_matrix
@@ -67,7 +67,9 @@ def _part_of(report: ReportShare, at: int, count: int, start: float, stop: float
     return lambda share: report((at + start + share * (stop - start)) / count)
 
 
-async def _open_sample(sample: Sample, hints: TextHints, report: ReportShare) -> ExpressionFile:
+async def _open_sample(
+    sample: SampleFiles, hints: TextHints, report: ReportShare
+) -> ExpressionFile:
     source = sample.matrix
     with ExitStack() as closing:
         if sample.parts:
