@@ -98,6 +98,16 @@ def assert_same(spread, local):
     assert spread.run.workers and not local.run.workers
 
 
+def assert_workers_are_emptied(client):
+    def held(dask_worker):
+        return [task.state for task in dask_worker.state.tasks.values()]
+
+    deadline = time.monotonic() + 20
+    while any((left := client.run(held)).values()):
+        assert time.monotonic() < deadline, left
+        time.sleep(0.05)
+
+
 def write_h5ad(path, layout):
     obs = pd.DataFrame({"kind": LABELS}, [f"cell{n}" for n in range(len(LABELS))])
     anndata.AnnData(LAYOUTS[layout](COUNTS), obs).write_h5ad(path)
@@ -236,10 +246,35 @@ def test_cancelling_stops_the_workers(client):
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(cancel_once_begun())
     # Left alone, each part would take over a minute.
-    deadline = time.monotonic() + 5
-    while any(client.run(lambda dask_worker: len(dask_worker.state.tasks)).values()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    assert_workers_are_emptied(client)
+
+
+def test_cancelling_while_a_part_is_on_its_way_leaves_nothing_on_the_workers(client):
+    def slow_down(dask_worker):
+        receive = dask_worker.handlers["update_data"]
+
+        async def receive_slowly(**arguments):
+            await asyncio.sleep(1)
+            return receive(**arguments)
+
+        dask_worker.handlers["update_data"] = receive_slowly
+
+    def restore(dask_worker):
+        dask_worker.handlers["update_data"] = dask_worker.update_data
+
+    async def cancel_at_first_report():
+        options = {"backend": "cpu", "progress": lambda _: task.cancel(), "client": client}
+        task = asyncio.create_task(tilewave.aio.align(QUERIES, TARGETS, **options))
+        await task
+
+    client.run(slow_down)
+    try:
+        with pytest.raises(asyncio.CancelledError):
+            asyncio.run(cancel_at_first_report())
+        time.sleep(1.5)
+    finally:
+        client.run(restore)
+    assert_workers_are_emptied(client)
 
 
 def test_an_adaptive_cluster_starts_from_nothing_grows_and_shrinks_again(monkeypatch):

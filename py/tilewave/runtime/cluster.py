@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import CancelledError
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from itertools import count
 from math import ceil
@@ -29,6 +29,7 @@ PARTS_PER_WORKER = 4
 _MAX_LOSSES = 3
 _POLL_SECONDS = 0.1
 _PATIENCE_SECONDS = 60
+_LANDING_SECONDS = 10
 
 
 def cut(costs: NDArray[Any], n_parts: int) -> list[range]:
@@ -61,12 +62,12 @@ async def open_cluster(run: RunOptions) -> AsyncIterator["Cluster"]:
         raise BackendError(
             f"No dask scheduler answers at {address!r}. Check the address, and that it is running."
         ) from error
+    cluster = Cluster(client, run)
     try:
-        cluster = Cluster(client, run)
         await cluster.find_workers()
         yield cluster
     finally:
-        await client.close()
+        await cluster.close()
 
 
 class Cluster:
@@ -84,6 +85,7 @@ class Cluster:
         self._shares: dict[str, float] = {}
         self._fraction = 0.0
         self._sending = asyncio.Lock()
+        self._in_flight: set[asyncio.Future[Any]] = set()
         self._demand = Demand(client)
         client.subscribe_topic(TOPIC, self._hear)
 
@@ -200,6 +202,15 @@ class Cluster:
             tuple(self._lost),
         )
 
+    async def close(self) -> None:
+        """Disconnect once what is on its way has landed: dask never frees what lands later."""
+        landed = asyncio.gather(*self._in_flight, return_exceptions=True)
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(landed, _LANDING_SECONDS)
+        finally:
+            await self._client.close()
+
     def _seat_workers(self) -> None:
         """Give each new worker the first free place on its machine, by which it picks a GPU."""
         from distributed.comm import get_address_host
@@ -211,8 +222,11 @@ class Cluster:
         self._seats = seats
 
     async def _send(self, data: bytes, worker: str) -> Any:
+        sending = asyncio.ensure_future(self._client.scatter(data, workers=[worker], hash=False))
+        self._in_flight.add(sending)
+        sending.add_done_callback(self._in_flight.discard)
         try:
-            return await self._client.scatter(data, workers=[worker], hash=False)
+            return await asyncio.shield(sending)
         except (OSError, KeyError) as error:
             raise _WorkerLostError from error
 
