@@ -41,6 +41,15 @@ def test_equal_proportions_are_ties(backend, layout):
     assert not run(multiples, backend, layout, normalize=None).to_pandas()["scores"].any()
 
 
+@pytest.mark.parametrize("layout", cases.LAYOUTS[:5])
+@pytest.mark.parametrize("decimals", [1, 2, 3])
+def test_equal_proportions_of_estimated_counts_are_ties(layout, decimals):
+    whole = np.random.default_rng(decimals).integers(1, 40 * 10**decimals, 40)
+    multiples = whole * (1 + np.arange(900)[:, None] % 9)
+    estimated = (multiples / 10**decimals).astype(np.float32)
+    assert not run(estimated, "cpu", layout, normalize=True).to_pandas()["scores"].any()
+
+
 def test_counts_per_million_keep_their_ties():
     cpm = (COUNTS / COUNTS.sum(axis=1, keepdims=True, dtype=float).clip(1) * 1e6).astype(np.float32)
     found, expected = (cases.sums_of(run(each, normalize=None)) for each in (cpm, COUNTS))
