@@ -102,7 +102,7 @@ def assert_workers_are_emptied(client):
     def held(dask_worker):
         return [task.state for task in dask_worker.state.tasks.values()]
 
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 5
     while any((left := client.run(held)).values()):
         assert time.monotonic() < deadline, left
         time.sleep(0.05)

@@ -15,12 +15,16 @@ _PER_COUNT = 1000
 
 def cell_totals(block: Block) -> NDArray[np.float64]:
     """Return the sum of each of the block's cells over the block's genes, in thousandths."""
+    return _totals(block, _thousandths(block.values))
+
+
+def _totals(block: Block, values: NDArray[np.float64]) -> NDArray[np.float64]:
     if block.values.min(initial=0) < 0:
         raise InputError(
             "The matrix has negative values, so it does not hold counts and cannot be normalised. "
             "Choose the layer of counts, or run without normalising."
         )
-    values, totals = _thousandths(block.values), np.zeros(len(block.cells))
+    totals = np.zeros(len(block.cells))
     if block.indices is None or block.pointers is None:
         lines = values.reshape(block.n_lines, block.width)
         totals += lines.sum(axis=0 if block.by_gene else 1)
@@ -33,8 +37,11 @@ def cell_totals(block: Block) -> NDArray[np.float64]:
     return totals
 
 
-def normalized(block: Block, totals: NDArray[np.float64]) -> Block:
-    """Return the block on log scale, given its cells' `cell_totals` over all genes."""
+def normalized(block: Block, totals: NDArray[np.float64] | None = None) -> Block:
+    """Return the block on log scale. Unless it has all genes, give its cells' `cell_totals`."""
+    values = _thousandths(block.values)
+    if totals is None:
+        totals = _totals(block, values)
     # Fractional values were rounded to float32, so a total that close to a whole number is that
     # number: the cells of a CPM matrix must all be divided by the same million.
     factors = np.rint(totals / _PER_COUNT) * _PER_COUNT
@@ -50,7 +57,7 @@ def normalized(block: Block, totals: NDArray[np.float64]) -> Block:
     # What is not finite stays so, and is refused by name later.
     with np.errstate(invalid="ignore"):
         # Division rounds correctly, so it must come first: equal fractions then give equal bits.
-        shares = np.divide(_thousandths(block.values), divisors, out=divisors)
+        shares = np.divide(values, divisors, out=divisors)
         shares *= COUNTS_PER_CELL
         return replace(block, values=np.log1p(shares, out=shares).astype(np.float32))
 

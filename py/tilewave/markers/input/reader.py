@@ -151,7 +151,7 @@ class MatrixReader:
         if not self.normalizes:
             return block
         if self._cell_totals is None:
-            return normalized(block, cell_totals(block))
+            return normalized(block)
         return normalized(block, self._cell_totals[block.cells.start : block.cells.stop])
 
     async def aclose(self) -> None:
