@@ -1,6 +1,7 @@
 """A cells x genes matrix that is read a block at a time, wherever and however it is stored."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -152,6 +153,9 @@ class Matrix(ABC):
         """Return how many values are stored before each line, and then the total."""
         return np.arange(self.n_lines + 1, dtype=np.int64) * self.width
 
+    def expect(self, blocks: Sequence[range]) -> None:  # noqa: B027
+        """Hear which lines will be read, after any that are expected already. Few matrices care."""
+
     @abstractmethod
     async def read(self, lines: range) -> Block:
         """Return these lines."""
@@ -201,6 +205,12 @@ class SparseMatrix(Matrix):
 
     def line_starts(self) -> NDArray[np.int64]:
         return self._pointers
+
+    def stored(self, lines: range) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.int64]]:
+        """As `Block.sparse`, but with the values as they are: of arrays in memory, only views."""
+        pointers = self._pointers[lines.start : lines.stop + 1]
+        span = slice(int(pointers[0]), int(pointers[-1]))
+        return self._values[span], self._indices[span], pointers - pointers[0]
 
     async def read(self, lines: range) -> Block:
         pointers = self._pointers[lines.start : lines.stop + 1]

@@ -4,7 +4,6 @@
 upload is most of the run. A staging buffer is one that the host can write and the GPU copy from.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -14,12 +13,13 @@ import numpy as np
 import wgpu
 
 from tilewave.gpu.binding import BufferRange, Bytes, Command, Copy, Filler, Handle, Usage
+from tilewave.host.threads import N_CORES
 
 WORTHWHILE_BYTES = 4 << 20
 # Each buffer costs a round of the threads, but large ones pin memory that few jobs need.
 _USUAL_BYTES, _LARGE_BYTES = 32 << 20, 64 << 20
 _N_BUFFERS = 3
-_N_THREADS = min(os.cpu_count() or 1, 8)
+_N_THREADS = min(N_CORES, 8)
 _CACHE_LINE_BYTES = 64
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-import threading
+import time
 import warnings
 import weakref
 from collections import namedtuple
@@ -14,12 +14,14 @@ import tilewave
 from support import marker_cases as cases
 from tilewave import InputError, TilewaveWarning
 from tilewave.core.expression import Expression
+from tilewave.core.gene_subset import GeneSubset
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import DenseMatrix, SparseMatrix
 from tilewave.core.run import RunOptions
-from tilewave.host import scratch, threads
+from tilewave.host import scratch
 from tilewave.markers.input import reader as source
 from tilewave.markers.input.buckets import Buckets
+from tilewave.markers.input.buckets_in_memory import BucketsInMemory
 from tilewave.markers.input.scale import scale_of
 from tilewave.markers.input.value_sample import sample_lines
 from tilewave.markers.job import find_markers
@@ -98,15 +100,51 @@ def test_a_matrix_in_memory_is_loaded_once_if_its_genes_are_in_order(order, open
     expected = cases.sums_of(wait(cases.run_markers(dense, LABELS, "cpu", normalize=True)))
     monkeypatch.setattr(CpuEngine, "load", lambda *a: loaded.append(len(a[1].values)) or load(*a))
     options = {"backend": "cpu", "max_memory_mb": 1.5, "normalize": True}
-    # A pool of threads that was left open would be closed by a collection, which can deadlock.
-    monkeypatch.setattr(threads, "N_CORES", 4)
-    before = set(threading.enumerate())
     with warnings.catch_warnings(action="ignore"):
         result = tilewave.rank_genes_groups(matrix_of(*arrays, "memory"), LABELS, **options)
     cases.assert_same_sums(cases.sums_of(result), expected)
     assert (sum(loaded) == len(arrays[0])) == (order != "any")
     assert not opened
-    assert set(threading.enumerate()) <= before
+
+
+@pytest.fixture
+def gathered(monkeypatch):
+    """The bucket and the cells of each block that is copied out of a matrix in memory."""
+    places, gather = [], BucketsInMemory._gather
+    monkeypatch.setattr(BucketsInMemory, "_gather", lambda *a: places.append(a[1]) or gather(*a))
+    monkeypatch.setattr(source, "_LEAST_MEAN_RUN", 0)
+    return places
+
+
+@pytest.mark.parametrize("types", ["f8 i4", "i2 u1", "f2 i8", "subset"])
+def test_buckets_in_memory_take_any_types_and_copy_each_block_once(backend, gathered, types):
+    counts = np.pad(np.ceil(DENSE * 9), [(0, 0), (0, 150)])
+    expected = cases.sums_of(wait(cases.run_markers(counts, LABELS, "cpu", normalize=False)))
+    values, genes, pointers = csr("down", counts)
+    if types == "subset":
+        whole = SparseMatrix(values, 2 * genes, pointers, (1500, 600))
+        matrix = GeneSubset(whole, np.arange(600) % 2 == 0)
+    else:
+        arrays = map(np.ndarray.astype, (values, genes), types.split())
+        matrix = SparseMatrix(*arrays, pointers, counts.shape)
+    options = {"backend": backend, "max_memory_mb": 0.15, "normalize": False}
+    with warnings.catch_warnings(action="ignore"):
+        result = tilewave.rank_genes_groups(matrix, LABELS, **options)
+    cases.assert_same_sums(cases.sums_of(result), expected)
+    assert len({bucket for bucket, _ in gathered}) > 2
+    assert sum(len(cells) for bucket, cells in gathered if bucket == 0) == 1500
+
+
+def test_a_run_that_fails_leaves_no_thread_reading(gathered):
+    def fail(progress):
+        if gathered:
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        run(matrix_of(*csr("up"), "memory"), progress=fail)
+    n_gathered = len(gathered)
+    time.sleep(0.05)
+    assert len(gathered) == n_gathered <= 7
 
 
 @pytest.mark.parametrize("place", ["file", "memory"])

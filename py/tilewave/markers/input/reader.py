@@ -12,7 +12,8 @@ from tilewave.core.expression import Expression
 from tilewave.core.matrix import Block, Floats, Matrix
 from tilewave.host.scratch import NoScratchError, open_scratch
 from tilewave.host.threads import map_in_order
-from tilewave.markers.input.buckets import MAX_THREADS, Buckets, BucketsInMemory
+from tilewave.markers.input.buckets import Buckets
+from tilewave.markers.input.buckets_in_memory import BucketsInMemory
 from tilewave.markers.input.normalize import cell_totals, normalized
 from tilewave.markers.input.spill import Spill
 from tilewave.runtime.batches import split
@@ -26,8 +27,9 @@ _VALUES_PER_STEP = 4 << 20
 _DENSE_SHARE = 0.25
 # With shorter runs, the table of them would be too large a share of the matrix's own size.
 _LEAST_MEAN_RUN = 4
-# Each thread's read of a matrix in memory may have to convert its values.
+# Each thread's read of a matrix in memory may copy its values.
 _BUDGET_PER_VALUE = 256
+_MAX_THREADS = 16
 
 Report = Callable[[float], Awaitable[None]]
 
@@ -102,13 +104,14 @@ class MatrixReader:
 
     async def _find_runs(self, buckets: Buckets, budget: int, report: Report) -> None:
         matrix = self.expression.matrix
-        if matrix.line_starts()[-1] < _LEAST_MEAN_RUN * matrix.n_cells * len(buckets.genes):
+        n_values, n_runs = matrix.line_starts()[-1], matrix.n_cells * len(buckets.genes)
+        if n_values < _LEAST_MEAN_RUN * n_runs or (await matrix.read(range(1))).indices is None:
             return
         most_values = min(budget // _BUDGET_PER_VALUE + 1, 2 * _VALUES_PER_STEP)
         steps = steps_through(matrix, most_values=most_values, per_line=buckets.cost_per_cell)
         found = BucketsInMemory(matrix, buckets, steps)
         share = 0.5 if self.normalizes else 1
-        with closing(map_in_order(found.find_runs, found.steps, MAX_THREADS)) as outcomes:
+        with closing(map_in_order(found.find_runs, found.steps, _MAX_THREADS)) as outcomes:
             for cells, has_runs in zip(found.steps, outcomes, strict=True):
                 if not has_runs:
                     return
@@ -153,6 +156,11 @@ class MatrixReader:
         if self._cell_totals is None:
             return normalized(block)
         return normalized(block, self._cell_totals[block.cells.start : block.cells.stop])
+
+    def expect_nothing(self) -> None:
+        """Drop the blocks that parts were told to expect."""
+        if isinstance(self._cut, BucketsInMemory):
+            self._cut.blocks.close()
 
     async def aclose(self) -> None:
         await self._scratch.aclose()

@@ -1,5 +1,6 @@
 """All that a run keeps of the matrix, and the view of it that a test is given."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -126,4 +127,5 @@ class GroupSums:
             sides = self.compare(rows, tuple(suspects)).sides()
             return any((side.total < 0).any() for side in sides)
 
-        return any(map_in_order(has_any, self.row_blocks(_RECORDS_PER_SCAN), max_threads=8))
+        with closing(map_in_order(has_any, self.row_blocks(_RECORDS_PER_SCAN), 8)) as found:
+            return any(found)

@@ -65,6 +65,8 @@ class SummingJob:
                 self.kept.clear()
             self.kept = None
             raise
+        finally:
+            self.reader.expect_nothing()
 
     async def _sum_the_rest(self, session: Session) -> None:
         with open_engine(session, self._contrast, self.options.sort) as engine:
@@ -93,12 +95,19 @@ class SummingJob:
                 await self._prepare(planner, session)
             if whole is not None:
                 await take(self._matrix, whole, planner)
+            # A part is planned one ahead, so that it can be read while the last one is ranked.
+            planned: list[tuple[Matrix, GeneSpan, Planner]] = []
             for number, genes in enumerate(self.reader.part_genes):
                 if genes.stop > self._next_gene:
                     part = await self.reader.open_part(number)
                     planner = planner_of(part)
-                    for span in planner.spans(self._next_gene):
-                        await take(part, span, planner)
+                    spans = planner.spans(self._next_gene)
+                    part.expect([lines for span in spans for lines in span.blocks])
+                    for work in planned:
+                        await take(*work)
+                    planned = [(part, span, planner) for span in spans]
+            for work in planned:
+                await take(*work)
 
     def _span_to_keep(self, planner: Planner, session: Session) -> GeneSpan | None:
         """Return the whole matrix as one span, if it is to be kept and fits."""

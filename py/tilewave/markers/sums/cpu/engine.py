@@ -20,8 +20,8 @@ from tilewave.markers.sums.engine import Chunk, Counts, Footprint, NonZeros
 from tilewave.markers.sums.record import Sums
 from tilewave.runtime.batches import split
 
-_PIECE_VALUES = 1 << 18
-_PIECE_ENTRIES = 1 << 17
+_PIECE_VALUES = 1 << 19
+_PIECE_ENTRIES = 1 << 18
 
 
 class CpuEngine:
