@@ -5,14 +5,14 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-from tilewave.cli import align, bench, build, compare, doctor, markers, serve
 from tilewave.cli.stopping import SIGNALLED, Stopped, stopping_on_signals
 from tilewave.core.errors import InputError, TilewaveError
 from tilewave.core.version import __version__
 from tilewave.gpu.pool import wake_drivers
 
-COMMANDS = (serve, build, markers, align, compare, doctor, bench)
+COMMANDS = ("serve", "build", "markers", "align", "compare", "doctor", "bench")
 
 FAILED = 1
 BAD_INPUT = 2
@@ -22,7 +22,9 @@ PIPE_CLOSED = SIGNALLED + 13
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
-    arguments = _parser().parse_args(_with_command(sys.argv[1:] if argv is None else argv))
+    argv = _with_command(sys.argv[1:] if argv is None else argv)
+    # One command need not wait for the others' imports.
+    arguments = _parser(argv[:1] if argv[0] in COMMANDS else COMMANDS).parse_args(argv)
     try:
         with stopping_on_signals():
             if getattr(arguments, "backend", "cpu") != "cpu" and not arguments.scheduler:
@@ -41,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tilewave",
         description="GPU analyses on files that never leave your machine. "
@@ -49,8 +51,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"tilewave {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in COMMANDS:
-        command.add_parser(subparsers)
+    for command in commands:
+        import_module(f"tilewave.cli.{command}").add_parser(subparsers)
     return parser
 
 
