@@ -2,7 +2,10 @@
 
 import pytest
 
+from tilewave.cli import align as command
 from tilewave.cli.main import main
+from tilewave.core.errors import WrongAnswerError
+from tilewave.runtime import known_answer
 
 
 @pytest.fixture
@@ -31,6 +34,23 @@ def test_flags_reach_the_job(align, tmp_path):
     )
     _, row = (tmp_path / "hits").read_text().splitlines()
     assert (status, out, row.split("\t")[:4]) == (0, "", ["q", "t", "+", "12"])
+
+
+def test_the_gpu_is_checked_while_a_large_file_is_read(align, monkeypatch):
+    given = ">q\nMKWVLE", ">t\nAAMKWILEAA\n>u\nMKW", "--backend=webgpu", "--top=1"
+    _, expected, _ = align(*given)
+    monkeypatch.setattr(command, "_SLOW_TO_READ_BYTES", 1)
+    assert align(*given)[:2] == (0, expected)
+    assert align(given[0], "\0\0\0\0", *given[2:])[0] == 2
+
+    tried = []
+
+    async def fail(backend, _):
+        tried.append(backend.name)
+        raise WrongAnswerError("early")
+
+    monkeypatch.setattr(known_answer, "require_known_answer", fail)
+    assert (align(*given)[:2], tried) == ((0, expected), ["webgpu"])
 
 
 def test_nothing_in_common_gives_no_row_and_says_so(align):

@@ -1,7 +1,6 @@
 """The Align job: letters to tokens, the search, and its paths to hits."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +11,8 @@ from tilewave.alignment.exact.records import TilePlot
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.hits.crowding import crowding_warnings
 from tilewave.alignment.hits.from_paths import HitMaker
-from tilewave.alignment.input.encoding import EncodedRecords, encode
+from tilewave.alignment.input.doubts import Doubts
+from tilewave.alignment.input.encoding import encode
 from tilewave.alignment.leftovers import LeftoverSearch, has_long_leftovers
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult
@@ -22,9 +22,10 @@ from tilewave.alignment.series import SearchSeries
 from tilewave.alignment.translated.frames import ReadingFrames
 from tilewave.alignment.translated.search import best_of_frames, search_frames
 from tilewave.alignment.variants import QueryVariants
-from tilewave.core.errors import InputError, list_names
+from tilewave.core.errors import InputError
 from tilewave.core.hits import Hit
-from tilewave.core.run import RunOptions
+from tilewave.core.records import Records
+from tilewave.core.run import Progress, RunOptions
 from tilewave.core.sequences import Record
 
 NOTHING_IN_COMMON = "No alignment was found: the sequences have nothing in common."
@@ -41,25 +42,24 @@ async def align_records(
     on_plot: Callable[[TilePlot], None] | None = None,
 ) -> AlignResult:
     """Align each query with each target. The classic scheme and translated DNA have no plots."""
+    queries, targets = Records.of(queries), Records.of(targets)
     scoring = choose_scoring(queries, targets, options)
     sides, frames = {"query": queries, "target": targets}, None
     if scoring.translated:
         frames = ReadingFrames(queries, targets, scoring, options)
-        sides[scoring.translated] = frames.proteins
+        sides[scoring.translated] = Records(frames.proteins)
     elif scoring.classic and run.client is not None:
         raise InputError(
             "The classic scheme does not align on a cluster. Run it on this machine, or "
             "choose 'exact'."
         )
     maker = _prepare(sides["query"], sides["target"], scoring, options, frames)
-    warnings = [
-        *_doubts("query", queries, maker.queries),
-        *_doubts("target", targets, maker.targets),
-    ]
     # Reading frames have run across their origins already.
     topology = "linear" if frames else options.topology
-    circles = Circles.of(maker.queries.kept, maker.targets.kept, topology)
-    asked, series = options.for_search(), SearchSeries(run)
+    circles = Circles.of(sides["query"], sides["target"], topology)
+    circles = circles.take(maker.queries.places, maker.targets.places)
+    doubts = Doubts("query", queries), Doubts("target", targets)
+    asked, series = options.for_search(), SearchSeries(_keeping_up(doubts, run))
     if scoring.classic:
         found, info = await search_classic(maker.inputs, scoring.classic, asked, run)
     elif frames:
@@ -83,6 +83,7 @@ async def align_records(
         nothing_note = "No alignment is significant: chance could explain any that there are."
         if options.evalue is not None:
             nothing_note = f"No alignment has an E-value of {options.evalue:g} or less."
+    warnings = [warning for side in doubts for warning in side.warnings()]
     warnings += [*info.recoveries, *crowding_warnings(crowded)]
     if scoring.classic and circles:
         warnings.append("The classic scheme takes circular sequences as linear. Choose 'exact'.")
@@ -102,8 +103,8 @@ def leaves_pieces(scoring: Scoring, options: AlignOptions) -> bool:
 
 
 def _prepare(
-    queries: Sequence[Record],
-    targets: Sequence[Record],
+    queries: Records,
+    targets: Records,
     scoring: Scoring,
     options: AlignOptions,
     frames: ReadingFrames | None,
@@ -119,8 +120,20 @@ def _prepare(
     sizes = len(inputs.targets), int(inputs.target_lengths.sum())
     significance = Significance(scoring, options, *sizes, frames.count("query") if frames else 1)
     if options.alignments == "all":
-        inputs.thresholds[:] = [significance.threshold(each.letters) for each in query_side.kept]
+        inputs.thresholds[:] = [significance.threshold(q.letters) for q in queries if q.letters]
     return HitMaker(inputs, query_side, target_side, variants, scoring, significance)
+
+
+def _keeping_up(doubts: Sequence[Doubts], run: RunOptions) -> RunOptions:
+    """Progress is reported when a GPU has been given its next batch, and the host would wait."""
+
+    def tell(progress: Progress) -> None:
+        if run.progress:
+            run.progress(progress)
+        for side in doubts:
+            side.keep_up(progress.fraction)
+
+    return replace(run, progress=tell)
 
 
 def _leftovers_matter(alphabet: str, options: AlignOptions) -> bool:
@@ -128,13 +141,3 @@ def _leftovers_matter(alphabet: str, options: AlignOptions) -> bool:
     is_lenient = options.evalue is not None and options.evalue > _LENIENT_EVALUE
     leaves_some = options.mode == "local" and options.alignments != "all"
     return leaves_some and alphabet != "text" and not is_lenient
-
-
-def _doubts(role: str, records: Sequence[Record], encoded: EncodedRecords) -> Iterator[str]:
-    suspects = () if encoded.kept is records else records
-    if empty := [record.name for record in suspects if not record.letters]:
-        yield f"Skipped {role} records with no letters: {list_names(empty)}."
-    if len({record.name for record in records}) < len(records):
-        counts = Counter(record.name for record in records)
-        repeated = [name for name, count in counts.items() if count > 1]
-        yield f"Several {role} records share a name: {list_names(repeated)}. All were aligned."

@@ -1,6 +1,7 @@
 """`tilewave align`: the best alignments of each query with each target."""
 
 import argparse
+from contextlib import ExitStack
 from dataclasses import asdict, fields, replace
 from typing import Any
 
@@ -17,6 +18,8 @@ from tilewave.cli.options import add_job_flags, describe_run, run_options
 from tilewave.cli.output import Output, report
 from tilewave.core.errors import InputError
 from tilewave.core.sequences import ALPHABETS
+
+_SLOW_TO_READ_BYTES = 32 << 20
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
@@ -122,6 +125,7 @@ def _add_search_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from tilewave.alignment.exact.known_answer import ranks_letters, searches_letters
     from tilewave.alignment.hits.coverage import coverage_note
     from tilewave.alignment.job import align_records, leaves_pieces
     from tilewave.alignment.leftovers import MAX_QUERY_LETTERS
@@ -129,11 +133,13 @@ def run(arguments: argparse.Namespace) -> None:
     from tilewave.alignment.scoring.matrices import name_or_file
     from tilewave.alignment.scoring.scores import choose_scoring
     from tilewave.alignment.translated.frames import describe_translation
+    from tilewave.core.records import Records
     from tilewave.formats.alignments.wording import summary
     from tilewave.formats.sequences.peaks import trimming_note
     from tilewave.formats.sequences.records import read_files
     from tilewave.host.files import from_path
     from tilewave.runtime.blocking import wait
+    from tilewave.runtime.known_answer import checking_meanwhile
 
     chosen = {field.name: getattr(arguments, field.name) for field in fields(AlignOptions)}
     chosen["matrix"] = name_or_file(arguments.matrix)
@@ -142,14 +148,20 @@ def run(arguments: argparse.Namespace) -> None:
     output = Output(arguments.output, inputs=filter(None, [*paths, arguments.matrix]))
     format = _format(arguments.format, output.suffix)
     files = list(map(from_path, paths))
-    queries, targets = (read_files(side, options.alphabet) for side in (files[:-1], files[-1:]))
+    with ExitStack() as meanwhile:
+        if files[-1].size >= _SLOW_TO_READ_BYTES and not arguments.scheduler:
+            known_answer = ranks_letters if options.top else searches_letters
+            meanwhile.enter_context(checking_meanwhile(arguments.backend, known_answer))
+        queries, targets = (
+            Records.of(read_files(side, options.alphabet)) for side in (files[:-1], files[-1:])
+        )
     scoring = choose_scoring(queries, targets, options)
     require_writable(format, scoring)
     lists_changes = format in CHANGE_FORMATS
-    is_long = any(len(query.letters) > MAX_QUERY_LETTERS for query in queries)
+    is_long = queries.lengths.max() > MAX_QUERY_LETTERS
     if lists_changes and is_long and leaves_pieces(scoring, options):
         options = replace(options, alignments="all")
-    if trimmed := trimming_note([*queries, *targets]):
+    if trimmed := trimming_note(queries, targets):
         report(trimmed)
     kind = scoring.alphabet
     if scoring.translated:
@@ -161,7 +173,7 @@ def run(arguments: argparse.Namespace) -> None:
         report(f"Warning: {warning}")
     report(result.nothing_note or summary(result, len(queries)))
     if result and options.alignments == "all":
-        sizes = (sum(len(record.letters) for record in side) for side in (queries, targets))
+        sizes = (int(side.lengths.sum()) for side in (queries, targets))
         report(coverage_note(result, *sizes))
     if result.verdict:
         report(result.verdict)

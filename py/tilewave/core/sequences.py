@@ -1,10 +1,7 @@
 """A named sequence, as the readers give it and the Align job takes it."""
 
-import gc
-from collections import deque
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields
-from itertools import repeat
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -84,22 +81,6 @@ class Record:
     stated_alphabet: str | None = field(default=None, compare=False)
     features: Sequence[Feature] = field(default=(), repr=False, compare=False)
     trace: Trace | None = field(default=None, repr=False, compare=False)
-
-
-def make_records(count: int, **columns: Iterable[object]) -> list[Record]:
-    """Return records with these fields. Calling a frozen class for each takes much longer."""
-    # The collector would go through all the records so far, again and again.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        records = list(map(object.__new__, repeat(Record, count)))
-    finally:
-        if was_collecting:
-            gc.enable()
-    for each in fields(Record):
-        values = repeat(each.default) if each.name not in columns else columns[each.name]
-        deque(map(getattr(Record, each.name).__set__, records, values), maxlen=0)
-    return records
 
 
 def reverse_complement(letters: str) -> str:

@@ -66,14 +66,19 @@ def read_start(file: ReadableFile) -> bytes:
         return stream.read(_START_BYTES)
 
 
-def read_whole(stream: IO[bytes], max_bytes: int, too_large: str) -> bytes:
-    """Return the rest of a stream, or refuse it with this message as soon as it is too large."""
-    whole = io.BytesIO()
-    while piece := stream.read(CHUNK_BYTES):
-        whole.write(piece)
-        if whole.tell() > max_bytes:
+def read_whole(file: ReadableFile, max_bytes: int, too_large: str) -> bytes:
+    """Return the unpacked bytes, or refuse them with this message as soon as they are too many."""
+    with open_source(file) as stream:
+        if file.size > max_bytes:
             raise InputError(too_large)
-    return whole.getvalue()
+        if not isinstance(stream, gzip.GzipFile):
+            return file.read(0, file.size)
+        whole = io.BytesIO()
+        while piece := stream.read(CHUNK_BYTES):
+            whole.write(piece)
+            if whole.tell() > max_bytes:
+                raise InputError(too_large)
+        return whole.getvalue()
 
 
 def whole_lines(stream: IO[bytes]) -> Iterator[bytes]:

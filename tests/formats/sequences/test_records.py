@@ -12,13 +12,9 @@ from Bio.SeqRecord import SeqRecord
 from support.expression_samples import damaged
 from tilewave import InputError
 from tilewave.core.sequences import Record, reverse_complement
-from tilewave.formats.sequences.records import (
-    MAX_BYTES,
-    MAX_RECORDS,
-    parse_sequences,
-    read_sequences,
-)
+from tilewave.formats.sequences.records import MAX_BYTES, parse_sequences, read_sequences
 from tilewave.formats.sequences.score_matrix import read_score_matrix
+from tilewave.formats.sequences.titles import MAX_RECORDS
 from tilewave.host.files import from_path
 
 HABITS = {

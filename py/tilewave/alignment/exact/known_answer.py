@@ -32,7 +32,7 @@ async def searches_letters(session: Session) -> bool:
 
 async def ranks_letters(session: Session) -> bool:
     """Where few of them are traced, yet another kernel may give their scores alone."""
-    return await searches_letters(session) and await _scans_alike(session, _LARGE_COSTS, True)
+    return await _scans_alike(session, _LARGE_COSTS, True) and await searches_letters(session)
 
 
 async def aligns_tokens(session: Session) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +10,8 @@ from tilewave.core.errors import InputError
 from tilewave.core.sequences import MAX_PHRED, PHRED_OFFSET, Feature, Part, Record
 from tilewave.formats.sequences.abif import record_of_tags
 from tilewave.formats.sequences.features import make_feature
-from tilewave.formats.sequences.records import (
-    make_record,
-    parse_sequences,
-    read_files,
-    says_circular,
-)
+from tilewave.formats.sequences.records import make_record, parse_sequences, read_files
+from tilewave.formats.sequences.titles import says_circular
 from tilewave.host.files import from_path
 
 _FILE_NAME = re.compile(
@@ -25,7 +21,7 @@ _FILE_NAME = re.compile(
 _UNTITLED = "<unknown description>"
 
 
-def as_records(sequences: Any, role: str, alphabet: str | None) -> list[Record]:
+def as_records(sequences: Any, role: str, alphabet: str | None) -> Sequence[Record]:
     """Return the records. Those without a name are called after their `role`."""
     if isinstance(sequences, os.PathLike):
         sequences = [sequences]

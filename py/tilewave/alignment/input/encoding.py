@@ -1,8 +1,7 @@
 """Turns records' letters into tokens, and refuses letters that have no score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from tilewave.alignment.input.alphabets import DNA, LETTERED, PROTEIN, Alphabet
 from tilewave.alignment.scoring.scores import Scoring
 from tilewave.core.errors import InputError
 from tilewave.core.hits import code_points
+from tilewave.core.records import Records
 from tilewave.core.sequences import Record
 from tilewave.runtime.batches import split
 
@@ -19,33 +19,25 @@ from tilewave.runtime.batches import split
 _LETTERS_AT_ONCE = 1 << 24
 # Letters are joined and encoded so many at a time, which stay in the cache meanwhile.
 _LETTERS_IN_CACHE = 1 << 17
-_letters = attrgetter("letters")
 
 
 @dataclass(frozen=True)
 class EncodedRecords:
     """The queries or the targets. `tokens[i]` are of `records[places[i]]`; empty ones have none."""
 
-    records: Sequence[Record]
+    records: Records
     places: NDArray[np.intp]
     tokens: Sequences
 
-    @property
-    def kept(self) -> Sequence[Record]:
-        """The records that are searched."""
-        if len(self.places) == len(self.records):
-            return self.records
-        return [self.records[index] for index in self.places.tolist()]
 
-
-def encode(role: str, records: Sequence[Record], scoring: Scoring) -> EncodedRecords:
-    lengths = np.fromiter(map(len, map(_letters, records)), np.int64, len(records))
+def encode(role: str, records: Records, scoring: Scoring) -> EncodedRecords:
+    lengths = records.lengths
     places = np.flatnonzero(lengths)
     if not len(places):
         source = f"{records[0].source}: " if records and records[0].source else ""
         raise InputError(f"{source}The {role} has no letters. Give at least one sequence.")
     if scoring.alphabet == "text":
-        tokens = [code_points(text).tobytes() for text in map(_letters, records) if text]
+        tokens = [code_points(each.letters).tobytes() for each in records if each.letters]
         return EncodedRecords(records, places, EncodedSequences(tokens, scoring.costs))
     codebook = _Codebook(records, LETTERED[scoring.alphabet], scoring.letters)
     if lengths.sum() > _LETTERS_AT_ONCE:
@@ -54,22 +46,22 @@ def encode(role: str, records: Sequence[Record], scoring: Scoring) -> EncodedRec
     return EncodedRecords(records, places, EncodedSequences(tokens, scoring.costs))
 
 
-def require_sequence_letters(records: Sequence[Record]) -> None:
+def require_sequence_letters(records: Records) -> None:
     """Refuse a file's records if they are all empty, or start with letters of neither alphabet."""
-    if not any(map(_letters, records)):
+    if not records.lengths.any():
         raise InputError(f"{records[0].source}: There are titles but no letters. Give a sequence.")
     either = replace(PROTEIN, title="DNA or protein")
     _Codebook(records, either, either.letters).check_more()
 
 
 def require_dna_letters(records: Sequence[Record]) -> None:
-    _Codebook(records, DNA, DNA.letters).refuse()
+    _Codebook(Records.of(records), DNA, DNA.letters).refuse()
 
 
 class _Codebook:
     """Encodes the records of one input. A letter that is not `scored` has the code 0."""
 
-    def __init__(self, records: Sequence[Record], alphabet: Alphabet, scored: str) -> None:
+    def __init__(self, records: Records, alphabet: Alphabet, scored: str) -> None:
         self.records, self._alphabet = records, alphabet
         codes = bytearray(256)
         for letter in scored:
@@ -79,33 +71,48 @@ class _Codebook:
             codes[ord("U")], codes[ord("X")] = codes[ord("T")], codes[ord("N")]
         self._codes = bytes(codes)
         self._encoded: dict[int, bytes] = {}
-        self._unchecked = iter(records)
-
-    def translate(self, letters: str) -> bytes:
-        return letters.encode("ascii", "replace").translate(self._codes)
+        self._n_checked = 0
 
     def tokens(self, place: int) -> bytes:
         if (tokens := self._encoded.get(place)) is None:
-            tokens = self.translate(self.records[place].letters)
+            tokens = self._translate(self.records[place].letters)
             if 0 in tokens:
                 self.refuse()
             self._encoded[place] = tokens
         return tokens
 
+    def joined(self, places: NDArray[np.intp], gap: int) -> bytes:
+        """As `Sequences.joined`."""
+        tokens = bytes(gap).join([*(piece for _, piece in self._pieces(places, gap)), bytes(gap)])
+        if np.count_nonzero(np.frombuffer(tokens, np.uint8)) < self.records.lengths[places].sum():
+            self.refuse()
+        return tokens
+
     def check_more(self) -> None:
-        n_letters = 0
-        while n_letters < _LETTERS_AT_ONCE and (record := next(self._unchecked, None)):
-            self._check(record)
-            n_letters += len(record.letters)
+        if len(left := self.records.lengths[self._n_checked :]):
+            n_records = len(split(range(len(left)), [(left, _LETTERS_AT_ONCE)])[0])
+            self._check(self._n_checked + np.arange(n_records))
+            self._n_checked += n_records
 
     def refuse(self) -> None:
         """Name the input's first stray letter, whichever one was come upon."""
-        for record in self.records:
-            self._check(record)
+        self._check(np.arange(len(self.records)))
 
-    def _check(self, record: Record) -> None:
-        if (index := self.translate(record.letters).find(0)) >= 0:
-            raise _stray_letter(record, index, self._alphabet)
+    def _check(self, places: NDArray[np.intp]) -> None:
+        for own, piece in self._pieces(places, 0):
+            for record in map(self.records.__getitem__, own.tolist() if 0 in piece else []):
+                if (index := self._translate(record.letters).find(0)) >= 0:
+                    raise _stray_letter(record, index, self._alphabet)
+
+    def _pieces(
+        self, places: NDArray[np.intp], gap: int
+    ) -> Iterator[tuple[NDArray[np.intp], bytes]]:
+        for span in split(range(len(places)), [(self.records.lengths[places], _LETTERS_IN_CACHE)]):
+            own = places[span.start : span.stop]
+            yield own, self.records.joined_letters(own, gap).translate(self._codes)
+
+    def _translate(self, letters: str) -> bytes:
+        return letters.encode("ascii", "replace").translate(self._codes)
 
 
 class _LazilyEncoded(Sequences):
@@ -119,6 +126,11 @@ class _LazilyEncoded(Sequences):
     def __getitem__(self, index: int) -> bytes:
         return self._codebook.tokens(self._places.item(index))
 
+    def __iter__(self) -> Iterator[bytes]:
+        for span in split(range(len(self)), [(self.lengths, _LETTERS_AT_ONCE)]):
+            joined = self._codebook.joined(self._places[span.start : span.stop], 1)
+            yield from joined.split(b"\0")[: len(span)]
+
     def take(self, indices: NDArray[np.intp]) -> "_LazilyEncoded":
         return _LazilyEncoded(self._codebook, self._places[indices], self.lengths[indices])
 
@@ -126,16 +138,7 @@ class _LazilyEncoded(Sequences):
         self._codebook.check_more()
 
     def joined(self, gap: int) -> bytes:
-        records, zeros = self._codebook.records, "\0" * gap
-        pieces = []
-        for span in split(range(len(self)), [(self.lengths, _LETTERS_IN_CACHE)]):
-            places = self._places[span.start : span.stop].tolist()
-            letters = [records[place].letters for place in places]
-            pieces.append(self._codebook.translate(zeros.join(letters)))
-        tokens = bytes(gap).join([*pieces, bytes(gap)])
-        if np.count_nonzero(np.frombuffer(tokens, np.uint8)) < self.lengths.sum():
-            self._codebook.refuse()
-        return tokens
+        return self._codebook.joined(self._places, gap)
 
 
 def _stray_letter(record: Record, index: int, alphabet: Alphabet) -> InputError:

@@ -90,7 +90,7 @@ _results: dict[int, _FinishedRun] = {}
 _result_numbers = count(1)
 
 
-def loaded() -> tuple[list[list[Record]], AlignResult | None]:
+def loaded() -> tuple[list[Sequence[Record]], AlignResult | None]:
     """Return each side's records and the last result, for the Console."""
     return _setup.described, _results[max(_results)].result if _results else None
 

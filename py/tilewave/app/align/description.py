@@ -6,6 +6,7 @@ from pathlib import PurePath
 from tilewave.alignment.options import AlignOptions
 from tilewave.alignment.result import AlignResult
 from tilewave.alignment.translated.frames import describe_translation
+from tilewave.core.records import Records
 from tilewave.core.sequences import Record
 
 ALPHABET_TITLES = {
@@ -30,7 +31,7 @@ def describe_run(
 
 def source_names(records: Sequence[Record]) -> str:
     """Name the files that the records came from."""
-    sources = list(dict.fromkeys(record.source for record in records))
+    sources = Records.of(records).sources
     if len(sources) <= _MOST_SOURCES_NAMED:
         return " and ".join(sources)
     return f"{sources[0]} and {len(sources) - 1:,} more files"

@@ -9,6 +9,7 @@ import numpy as np
 from tilewave.alignment.leftovers import MAX_QUERY_LETTERS
 from tilewave.app.align.example import EXAMPLE_ALIGNMENTS, EXAMPLE_NAME
 from tilewave.core.hits import DIFFERENT, INSERTED, Hit, HitColumns
+from tilewave.core.records import Records
 from tilewave.core.sequences import Record
 
 # The best alignment alone if it leaves nothing over, and otherwise all of them. Without a GPU,
@@ -25,8 +26,8 @@ _STRETCH, _MOST_CHANGED = 100, 35
 def are_genomes(queries: Sequence[Record], targets: Sequence[Record]) -> bool:
     """Whether both sides have a long sequence that is no read."""
     return all(
-        any(len(each.letters) >= _GENOME_LETTERS and each.quality is None for each in side)
-        for side in (queries, targets)
+        any(side[int(at)].quality is None for at in np.flatnonzero(side.lengths >= _GENOME_LETTERS))
+        for side in map(Records.of, (queries, targets))
     )
 
 

@@ -17,6 +17,7 @@ from tilewave.app.align.views import describe_records
 from tilewave.app.wording import labelled_choices
 from tilewave.core.errors import InputError
 from tilewave.core.genetic_codes import GENETIC_CODES
+from tilewave.core.records import Records
 from tilewave.core.sequences import Record
 from tilewave.formats.sequences.records import parse_sequences, read_files
 from tilewave.formats.sequences.score_matrix import read_score_matrix
@@ -38,7 +39,7 @@ _CODE_CHOICES = labelled_choices(
 class OpenedSequences:
     """Records, their files, and whether those were read as plain text. The example has no file."""
 
-    records: list[Record]
+    records: Sequence[Record]
     files: Sequence[UserFile] = ()
     as_text: bool = False
 
@@ -62,22 +63,23 @@ class AlignForm:
 class AlignSetup:
     def __init__(self) -> None:
         self.opened: dict[str, OpenedSequences] = {}
-        self.described: list[list[Record]] = []
+        self.described: list[Sequence[Record]] = []
         self._matrix: UserFile | None = None
 
     def open(self, side: str, files: Sequence[UserFile], alphabet: str | None) -> None:
-        records = read_files(files, alphabet)
-        # One failed trace among several is named in the result.
-        checked = [each for each in records if alphabet != "text" and not each.trace]
-        for _, found in groupby(checked, attrgetter("source")):
-            require_sequence_letters(list(found))
+        records = Records.of(read_files(files, alphabet))
+        by_file = (Records(list(own)) for _, own in groupby(records, attrgetter("source")))
+        for found in by_file if len(files) > 1 else [records]:
+            # One failed trace among several is named in the result.
+            if alphabet != "text" and not found.traces:
+                require_sequence_letters(found)
         self.opened[side] = OpenedSequences(records, tuple(files), alphabet == "text")
 
     def open_matrix(self, file: UserFile) -> None:
         read_score_matrix(file)
         self._matrix = file
 
-    def records(self, side: str, form: AlignForm) -> list[Record]:
+    def records(self, side: str, form: AlignForm) -> Sequence[Record]:
         """Return one side's records, or none if it is still empty."""
         if (text := form.pasted[side]) is not None:
             source = f"Pasted {side}"
@@ -92,7 +94,7 @@ class AlignSetup:
         return self.opened[side].records
 
     def options(
-        self, form: AlignForm, queries: list[Record], targets: list[Record]
+        self, form: AlignForm, queries: Sequence[Record], targets: Sequence[Record]
     ) -> AlignOptions:
         """Return the scoring that the form shows: hidden fields do not count."""
         if form.scheme == "classic":
@@ -119,7 +121,7 @@ class AlignSetup:
     def describe(self, form: AlignForm) -> dict[str, Any]:
         """Say what was read and how it would be scored, or what stands in the way."""
         sides: dict[str, Any] = {}
-        records: list[list[Record]] = []
+        records: list[Sequence[Record]] = []
         for side in SIDES:
             try:
                 records.append(self.records(side, form))
@@ -131,7 +133,7 @@ class AlignSetup:
         return {**sides, "scoring": self._describe_scoring(form, *records)}
 
     def _describe_scoring(
-        self, form: AlignForm, queries: list[Record], targets: list[Record]
+        self, form: AlignForm, queries: Sequence[Record], targets: Sequence[Record]
     ) -> dict[str, Any]:
         matrices = {"": "Automatic", NO_MATRIX: "None: match and mismatch"}
         if self._matrix:

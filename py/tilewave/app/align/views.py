@@ -16,6 +16,7 @@ from tilewave.app.wording import percent, ran_on
 from tilewave.core.errors import InputError
 from tilewave.core.hits import Hit, records_of, translated_side
 from tilewave.core.plurals import counted
+from tilewave.core.records import Records
 from tilewave.core.sequences import Record
 from tilewave.formats.alignments.wording import caveats
 
@@ -38,14 +39,15 @@ _SMALLEST_EVALUE = 1e-300
 
 
 def describe_records(records: Sequence[Record]) -> dict[str, str]:
-    letters = counted(sum(len(record.letters) for record in records), "letter")
+    records = Records.of(records)
+    letters = counted(int(records.lengths.sum()), "letter")
     if len(records) == 1:
         about = f"{records[0].name}, {letters}"
     else:
         about = f"{len(records):,} sequences, {letters} in all"
-    if any(record.trace for record in records):
+    if records.traces:
         about += " after trimming"
-    if n_circular := sum(record.is_circular for record in records):
+    if n_circular := int(records.is_circular.sum()):
         about += ", circular" if len(records) == 1 else f", {n_circular:,} circular"
     return {"name": source_names(records), "about": about}
 

@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from tilewave.core.plurals import counted
+from tilewave.core.records import Records
 from tilewave.core.sequences import BASE_SETS, IUPAC_CODES, MAX_PHRED, PHRED_OFFSET, Record, Trace
 
 Floats = NDArray[np.float64]
@@ -67,9 +68,9 @@ def clean_read(
     return Trace(signal, peaks, letters, kept, n_double), phred.tobytes().decode()
 
 
-def trimming_note(records: Sequence[Record]) -> str:
+def trimming_note(*sides: Sequence[Record]) -> str:
     """Say what was done to the traces among the records, if there are any."""
-    traces = [record.trace for record in records if record.trace]
+    traces = [trace for side in sides for trace in Records.of(side).traces]
     if not traces:
         return ""
     n_kept, n_called = (sum(len(getattr(t, part)) for t in traces) for part in ("kept", "calls"))

@@ -1,43 +1,33 @@
-"""Tells a sequence file's format by its content, and reads FASTA, FASTQ, PIR and bare letters."""
+"""Tells a sequence file's format by its content, and reads FASTQ and bare letters."""
 
 import io
 import re
 import string
-from collections.abc import Iterable, Sequence
-from itertools import pairwise, repeat
+from collections.abc import Sequence
 from pathlib import PurePath
 
-import numpy as np
-
 from tilewave.core.errors import InputError
-from tilewave.core.sequences import Record, make_records
+from tilewave.core.sequences import Record
 from tilewave.formats.sequences.abif import is_abif, read_abif
 from tilewave.formats.sequences.bare_lines import NARROWEST_WRAP, split_entries
+from tilewave.formats.sequences.fasta import read_fasta
 from tilewave.formats.sequences.flat_files import EMBL_START, LOCUS, read_embl, read_genbank
 from tilewave.formats.sequences.snapgene import is_snapgene, read_snapgene
 from tilewave.formats.sequences.table import NOT_SEQUENCES
-from tilewave.formats.streams import CHUNK_BYTES, open_source, read_whole
+from tilewave.formats.sequences.titles import require_count, says_circular, split_title, text_of
+from tilewave.formats.streams import CHUNK_BYTES, read_whole
 from tilewave.formats.text import decode
-from tilewave.host.files import UserFile
+from tilewave.host.files import UserFile, naming_file
 
 MAX_BYTES = 512 << 20
-MAX_RECORDS = 2_000_000
 
 _TOO_LARGE = f"This holds more than {MAX_BYTES >> 20} MB of text. Split it into parts."
 _SNIFFED_BYTES = 1 << 16
-# So many stay in the processor's cache while they are searched.
-_SCANNED_BYTES = 1 << 18
 _SPACES = string.whitespace.encode()
-_SPACES_AND_GAPS = _SPACES + b"-"
-_SEMICOLON, _HASH = b";#"
 _TO_UPPER = bytes(range(256)).upper()
 _QUALITY_CHARACTERS = bytes(range(ord("!"), ord("~") + 1))
 # Blank lines and comments may come first.
 _PREAMBLE = re.compile(rb"(?:\s+|[;#][^\n]*)*+")
-_COMMENT = re.compile(rb"^[ \t]*[;#].*", re.MULTILINE)
-_INDENTED_TITLE = re.compile(rb"\n[ \t]+>")
-_PIR_TITLE = re.compile(rb">([PF]1|[DR][LC]|N[13]|XX);")
-_CIRCULAR_TITLE = re.compile(r"\b(?:circular ?= ?(?:true|yes|y)|topology ?= ?circular)\b", re.I)
 _OTHER_FORMATS = {
     # Two counts, unless they are a ruler above blocks of ten letters.
     "PHYLIP": rb"(?!10 {6,}20)\d+[ \t]+\d+[ \tA-Z]{0,6}\n\s*\S+[ \t]*[A-Za-z?-]{2}",
@@ -54,27 +44,24 @@ _ALPHABET_OF_SUFFIX = {
     **dict.fromkeys([".faa", ".pep", ".aa", ".mpfa", ".prot"], "protein"),
     **dict.fromkeys([".fna", ".ffn", ".frn", ".cds", ".nt"], "dna"),
 }
-# The names that UniProt and RefSeq give to proteins.
-_PROTEIN_NAME = re.compile(r"(?:sp|tr)\|[\w-]+\||[NXYW]P_\d{6}")
 
 
-def read_sequences(file: UserFile, alphabet: str | None = None) -> list[Record]:
+def read_sequences(file: UserFile, alphabet: str | None = None) -> Sequence[Record]:
     """Return a file's records. With the alphabet "text", the whole file is one."""
-    with open_source(file) as stream:
-        if file.size > MAX_BYTES:
-            raise InputError(_TOO_LARGE)
-        data, name = read_whole(stream, MAX_BYTES, _TOO_LARGE), _unpacked_name(file.name).stem
+    data, name = read_whole(file, MAX_BYTES, _TOO_LARGE), _unpacked_name(file.name).stem
+    with naming_file(file.name):
         for is_in_format, read in ((is_abif, read_abif), (is_snapgene, read_snapgene)):
             if alphabet != "text" and is_in_format(data):
                 return [read(data, "_".join(name.split()), file.name)]
         return _parse(_as_utf8(data), name, alphabet, file.name)
 
 
-def read_files(files: Sequence[UserFile], alphabet: str | None = None) -> list[Record]:
+def read_files(files: Sequence[UserFile], alphabet: str | None = None) -> Sequence[Record]:
     """Return the records of files that are one input."""
     if len(files) > 1 and sum(file.size for file in files) > MAX_BYTES:
         raise InputError(f"These files hold more than {MAX_BYTES >> 20} MB. Give fewer.")
-    records = [record for file in files for record in read_sequences(file, alphabet)]
+    each = [read_sequences(file, alphabet) for file in files]
+    records = each[0] if len(each) == 1 else [record for own in each for record in own]
     if records and all(record.trace and not record.letters for record in records):
         raise InputError(
             f"{records[0].source}: No stretch of the trace is clear enough to use. The reaction "
@@ -83,7 +70,7 @@ def read_files(files: Sequence[UserFile], alphabet: str | None = None) -> list[R
     return records
 
 
-def parse_sequences(text: str, default_name: str, alphabet: str | None = None) -> list[Record]:
+def parse_sequences(text: str, default_name: str, alphabet: str | None = None) -> Sequence[Record]:
     """Return the records in pasted text. Bare letters may have spaces and line numbers."""
     if len(text) > MAX_BYTES:
         raise InputError(_TOO_LARGE)
@@ -95,16 +82,6 @@ def make_record(name: str, letters: str, alphabet: str | None = None) -> Record:
     return Record(
         name, letters if alphabet == "text" else _letters(letters.encode(errors="replace"))
     )
-
-
-def says_circular(title: str) -> bool:
-    """Whether a FASTA title marks a circular molecule, as assemblers and NCBI do."""
-    return "=" in title and bool(_CIRCULAR_TITLE.search(title))
-
-
-def _require_count(n_records: int) -> None:
-    if n_records > MAX_RECORDS:
-        raise InputError(f"This holds more than {MAX_RECORDS:,} records. Split it into parts.")
 
 
 def _unpacked_name(source: str) -> PurePath:
@@ -128,11 +105,11 @@ def _as_utf8(data: bytes) -> bytes:
     return converted.getvalue()
 
 
-def _parse(data: bytes, name: str, alphabet: str | None, source: str) -> list[Record]:
+def _parse(data: bytes, name: str, alphabet: str | None, source: str) -> Sequence[Record]:
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if alphabet == "text":
-        return [Record(name, _text(data.rstrip(b"\n")), source=source)]
+        return [Record(name, text_of(data.rstrip(b"\n")), source=source)]
     if not data.isascii():
         # Web pages hold no-break spaces, and joined files a byte-order mark each.
         data = data.replace("\xa0".encode(), b" ").replace("\ufeff".encode(), b"")
@@ -146,52 +123,23 @@ def _parse(data: bytes, name: str, alphabet: str | None, source: str) -> list[Re
         raise InputError(f"There is no sequence in the {'file' if source else name}. Give one.")
     stated = _ALPHABET_OF_SUFFIX.get(_unpacked_name(source).suffix.lower())
     if data.startswith(b">"):
-        return _fasta(data, name, source, stated)
+        return read_fasta(data, name, source, stated)
     if data.startswith(b"@"):
         return _fastq(data, name, source)
     if EMBL_START.match(data):
-        _require_count(data.count(b"\nID   "))
+        require_count(data.count(b"\nID   "))
         return list(read_embl(data, source))
     if LOCUS.search(data, 0, _SNIFFED_BYTES):
-        _require_count(data.count(b"\nLOCUS"))
+        require_count(data.count(b"\nLOCUS"))
         return list(read_genbank(data, source))
     return _untitled(data, name, source, stated)
 
 
-def _fasta(data: bytes, name: str, source: str, stated: str | None) -> list[Record]:
-    if b" >" in data[:_SNIFFED_BYTES] or b"\t>" in data[:_SNIFFED_BYTES]:
-        data = _INDENTED_TITLE.sub(b"\n>", data)
-    starts, is_pir = _title_starts(data), _PIR_TITLE.match(data)
-    titles, letters, alphabets = [], [], []
-    for start, stop in pairwise([*starts, len(data)]):
-        title, _, body = data[start + 1 : stop].partition(b"\n")
-        if is_pir and (kind := _PIR_TITLE.match(b">" + title)):
-            description, _, body = body.partition(b"\n")
-            title, body = title[3:] + b" " + description, body.rstrip().removesuffix(b"*")
-            stated = "protein" if kind[1] in (b"P1", b"F1") else None
-        if _SEMICOLON in body or _HASH in body:
-            body = _COMMENT.sub(b"", body)
-        titles.append(title)
-        letters.append(body.translate(_TO_UPPER, _SPACES_AND_GAPS).decode("utf-8", "replace"))
-        alphabets.append(stated)
-    return _records(titles, letters, repeat(None), alphabets, name, source)
-
-
-def _title_starts(data: bytes) -> list[int]:
-    """Return the place of each '>' that starts a line. The first byte is one."""
-    codes, starts = np.frombuffer(data, np.uint8), [0]
-    for first in range(1, len(data), _SCANNED_BYTES):
-        marks = first + np.flatnonzero(codes[first : first + _SCANNED_BYTES] == ord(">"))
-        starts += marks[codes[marks - 1] == ord("\n")].tolist()
-        _require_count(len(starts))
-    return starts
-
-
 def _fastq(data: bytes, name: str, source: str) -> list[Record]:
     lines = filter(None, map(bytes.strip, io.BytesIO(data)))
-    titles, reads, qualities = [], [], []
+    reads: list[Record] = []
     for number, title in enumerate(lines, 1):
-        _require_count(number)
+        require_count(number)
         if not title.startswith(b"@"):
             raise _bad_read(number, title, "does not start with '@'")
         pieces = []
@@ -208,16 +156,19 @@ def _fastq(data: bytes, name: str, source: str) -> list[Record]:
             quality += line
         if len(quality) != len(letters) or quality.translate(None, _QUALITY_CHARACTERS):
             raise _bad_read(number, title, f"lacks a quality for each of {len(letters):,} letters")
-        titles.append(title[1:])
-        reads.append(letters)
-        qualities.append(quality.decode())
-    return _records(titles, reads, qualities, repeat("dna"), name, source)
+        own_name, description = split_title(text := text_of(title[1:]), name, len(reads))
+        reads.append(
+            Record(
+                own_name, letters, description, quality.decode(), source, says_circular(text), "dna"
+            )
+        )
+    return reads
 
 
 def _bad_read(number: int, title: bytes, fault: str) -> InputError:
     return InputError(
-        f"FASTQ record {number:,} ({_text(title[:40])!r}) {fault}. The file is cut short, damaged "
-        "or not FASTQ. Fetch it again, or remove that record."
+        f"FASTQ record {number:,} ({text_of(title[:40])!r}) {fault}. The file is cut short, "
+        "damaged or not FASTQ. Fetch it again, or remove that record."
     )
 
 
@@ -226,9 +177,9 @@ def _untitled(data: bytes, name: str, source: str, stated: str | None) -> list[R
         raise InputError("There is text before the first '>' line. Remove it, or give it a name.")
     # Lines too narrow to be wrapped are a record each, and too many are refused unread.
     if (n_lines := data.count(b"\n")) * NARROWEST_WRAP > len(data):
-        _require_count(n_lines)
-    entries = split_entries(_text(data.rstrip().removesuffix(b"//")))
-    _require_count(len(entries))
+        require_count(n_lines)
+    entries = split_entries(text_of(data.rstrip().removesuffix(b"//")))
+    require_count(len(entries))
     records = [
         Record(
             own_name or (f"{name}_{number}" if len(entries) > 1 else name),
@@ -243,40 +194,5 @@ def _untitled(data: bytes, name: str, source: str, stated: str | None) -> list[R
     return records
 
 
-def _records(
-    titles: list[bytes],
-    letters: list[str],
-    qualities: Iterable[str | None],
-    stated: Iterable[str | None],
-    unnamed: str,
-    source: str,
-) -> list[Record]:
-    """A database has so many records that they are made a field at a time."""
-    text = _text(b"\n".join(titles))
-    lines, names, descriptions = text.split("\n"), [], []
-    for number, line in enumerate(lines, 1):
-        words = line.strip().split(None, 1) or [f"{unnamed}_{number}"]
-        names.append(words[0])
-        descriptions.append(words[1] if len(words) > 1 else "")
-    is_protein = map(_PROTEIN_NAME.match, names)
-    return make_records(
-        len(names),
-        name=names,
-        letters=letters,
-        description=descriptions,
-        quality=qualities,
-        source=repeat(source),
-        is_circular=map(says_circular, lines) if "circular" in text.lower() else repeat(False),
-        stated_alphabet=(
-            own or (named and "protein") for own, named in zip(stated, is_protein, strict=False)
-        ),
-    )
-
-
 def _letters(body: bytes) -> str:
-    return _text(body.translate(_TO_UPPER, _SPACES))
-
-
-def _text(data: bytes) -> str:
-    """Spell bytes that are UTF-8 by now. A message may cut them within a character."""
-    return data.decode("utf-8", "replace")
+    return text_of(body.translate(_TO_UPPER, _SPACES))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from tilewave.core.errors import InputError
-from tilewave.formats.streams import ReadableFile, open_source, read_whole
+from tilewave.formats.streams import ReadableFile, read_whole
 from tilewave.formats.tables.missing_values import mark_quoted_words
 from tilewave.formats.tables.xlsx import read_xlsx
 from tilewave.formats.text import decode
@@ -38,8 +38,7 @@ def read_sheets(file: ReadableFile) -> dict[str, list[Row]]:
 
 
 def read_table_bytes(source: ReadableFile) -> bytes:
-    with open_source(source) as stream:
-        return read_whole(stream, MAX_TABLE_BYTES, _TOO_LARGE)
+    return read_whole(source, MAX_TABLE_BYTES, _TOO_LARGE)
 
 
 def table_text(data: bytes) -> str:

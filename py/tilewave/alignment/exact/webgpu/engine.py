@@ -62,6 +62,8 @@ class WebGpuEngine(Engine):
         # A software adapter only imitates half floats. None means that a sample will tell.
         may_gain = settings.traces_few and device.adapter.has_f16 and not device.adapter.is_software
         self._gains_by_half_floats = None if may_gain else False
+        if may_gain and self._can_stream:
+            device.compile(INTEGERS.shader, HALF_FLOATS.shader)
 
     @property
     def room(self) -> int:
@@ -174,10 +176,12 @@ class WebGpuEngine(Engine):
             for queries, targets in map(PairBlock.sequences, blocks):
                 if is_streamed := self.streams(queries.lengths, targets.lengths):
                     unread.append((queries, targets, await self._stream(queries, targets)))
+                else:
+                    ends = await self._score_windows(queries, targets)
                 if len(unread) > is_streamed:
                     yield await self._take(*unread.popleft())
                 if not is_streamed:
-                    yield await self._score_windows(queries, targets)
+                    yield ends
             if unread:
                 yield await self._take(*unread.popleft())
         finally:
