@@ -14,6 +14,7 @@ from tilewave.core.run import RunOptions
 from tilewave.core.sequences import Record
 from tilewave.formats.expression.opening import open_expression
 from tilewave.markers.options import REST
+from tilewave.runtime.backends import open_backend
 
 # Long enough for a warm run to follow a first one that misses its target.
 PATIENCE_SECONDS = 16
@@ -24,9 +25,13 @@ async def time_workload(call, *, name, scale, backend):
     """Return the measurement, or None for a wrong answer."""
     workload = WORKLOADS[name].prepare(scale)
     try:
-        return asdict(await measure(name, workload, RunOptions(backend), PATIENCE_SECONDS))
+        measured = asdict(await measure(name, workload, RunOptions(backend), PATIENCE_SECONDS))
     except WrongAnswerError:
         return None
+    async with open_backend(backend) as opened:
+        if opened.device and opened.device.adapter.has_f16:
+            measured["adapter"] += " with half floats"
+    return measured
 
 
 @action
