@@ -4,12 +4,22 @@
 function for each item. A running sum does neither.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Integers = NDArray[np.integer[Any]]
+
+# So many items stay in the processor's cache from one operation to the next.
+_ITEMS_PER_SCAN = 1 << 20
+
+
+class Runs(NamedTuple):
+    """Where each line's items for each part lie. Both tables are parts x lines."""
+
+    starts: Integers
+    lengths: Integers
 
 
 def equal_runs(items: Integers) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -48,3 +58,29 @@ def repeated(firsts: Integers, lengths: Integers, step: int = 0) -> Integers:
 def places_in_runs(starts: Integers, lengths: Integers) -> Integers:
     """Return the place of each item of these runs."""
     return repeated(starts.astype(np.intp).ravel(), lengths.astype(np.intp).ravel(), 1)
+
+
+def runs_by_high_bits(items: Integers, edges: Integers, bits: int, n_parts: int) -> Runs | None:
+    """Lines lie between `edges`, and an item's part is what is left without its lowest `bits`.
+
+    Return None if a line has several runs for one part, or an item is in no part.
+    """
+    starts_run = np.ones(len(items) + 1, bool)
+    low_bits = min((1 << bits) - 1, np.iinfo(items.dtype).max)
+    for at in range(1, len(items), _ITEMS_PER_SCAN):
+        part = items[at - 1 : at + _ITEMS_PER_SCAN] | low_bits
+        np.not_equal(part[1:], part[:-1], out=starts_run[at : at + len(part) - 1])
+    starts_run[edges] = True
+    bounds, n_lines = np.flatnonzero(starts_run), len(edges) - 1
+    starts, n_slots = bounds[:-1], n_parts * n_lines
+    if len(starts) > n_slots:
+        return None
+    part = items[starts] >> bits
+    if part.min(initial=0) < 0 or part.max(initial=0) >= n_parts:
+        return None
+    slot = repeated(np.arange(n_lines), np.diff(bounds.searchsorted(edges)))
+    slot += part.astype(np.intp) * n_lines
+    # Summing into empty slots is several times as fast in the page as assigning to them.
+    tables = (np.bincount(slot, each, n_slots) for each in (starts, np.diff(bounds)))
+    runs = Runs(*(table.astype(np.uint32).reshape(n_parts, n_lines) for table in tables))
+    return runs if np.count_nonzero(runs.lengths) == len(starts) else None

@@ -1,4 +1,4 @@
-"""A nameless file for what does not fit in memory. It never outlasts a run."""
+"""A nameless file for what does not fit in memory. It is deleted as its run ends."""
 
 import asyncio
 import shutil
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.errors import TilewaveError
-from tilewave.core.runs import Integers, places_in_runs
+from tilewave.core.runs import Integers, Runs, places_in_runs, runs_by_high_bits
 
 # So many arrays may be on their way to the page's helper, while Python makes the next.
 _WRITES_IN_FLIGHT = 3
@@ -29,6 +29,10 @@ class ScratchFile(ABC):
 
     def __init__(self) -> None:
         self._sizes: list[NDArray[np.int64]] = []
+
+    def find_runs(self, items: Integers, edges: Integers, bits: int, n_parts: int) -> Runs | None:
+        """As `runs_by_high_bits`, in the way that is quickest on this host."""
+        return runs_by_high_bits(items, edges, bits, n_parts)
 
     async def append(
         self, array: NDArray[Any], starts: Integers, lengths: Integers, low_bits: int | None = None
@@ -137,13 +141,20 @@ class _BrowserScratch(ScratchFile):
         self._bridge = bridge
         self._writes: deque[Any] = deque()
 
+    def find_runs(self, items: Integers, edges: Integers, bits: int, n_parts: int) -> Runs | None:
+        if items.dtype != np.int32 or not items.flags.c_contiguous:
+            return super().find_runs(items, edges, bits, n_parts)
+        tables = np.zeros((2, n_parts, len(edges) - 1), np.uint32)
+        has_runs = self._bridge.findRuns(items, edges.astype(np.int32), bits, tables)
+        return Runs(*tables) if has_runs else None
+
     async def finish(self) -> None:
         await super().finish()
         await self._await_writes(0)
         self._bridge.arrange(self._places.astype(float), self._bounds.astype(float))
 
     async def aclose(self) -> None:
-        await asyncio.shield(self._bridge.remove())
+        self._bridge.remove()
 
     async def _write(self, array: NDArray[Any], starts: Integers, lengths: Integers) -> None:
         await self._await_writes(_WRITES_IN_FLIGHT - 1)

@@ -12,6 +12,15 @@ LEAVE_A_FILE = """async () => {
 }"""
 
 
+def n_left(page):
+    """A run's files are deleted just after it."""
+    for _ in range(100):
+        if not (count := page.evaluate(LIST_SCRATCH)):
+            break
+        page.wait_for_timeout(50)
+    return count
+
+
 def test_a_file_beyond_the_budget_is_read_once_and_leaves_nothing(in_worker, harness):
     async def spilled():
         import numpy as np
@@ -40,7 +49,7 @@ def test_a_file_beyond_the_budget_is_read_once_and_leaves_nothing(in_worker, har
         return n_reads
 
     assert in_worker(spilled) == 1
-    assert harness.evaluate(LIST_SCRATCH) == 0
+    assert n_left(harness) == 0
 
 
 def test_a_wide_unsorted_file_can_be_stopped_at_any_stage_and_run_again(in_worker, harness):
@@ -79,7 +88,7 @@ def test_a_wide_unsorted_file_can_be_stopped_at_any_stage_and_run_again(in_worke
     assert {"Reading the file into scratch storage", "Ranking genes"} <= {
         *in_worker(stopped_stages)
     }
-    assert harness.evaluate(LIST_SCRATCH) == 0
+    assert n_left(harness) == 0
 
 
 def test_parts_that_grew_side_by_side_are_read_back_whole(in_worker):
@@ -108,6 +117,32 @@ def test_parts_that_grew_side_by_side_are_read_back_whole(in_worker):
         return True
 
     assert in_worker(round_trip)
+
+
+def test_the_page_finds_the_runs_that_numpy_finds(in_worker):
+    async def compare():
+        import numpy as np
+
+        from tilewave.core.runs import runs_by_high_bits
+        from tilewave.host.scratch import open_scratch
+
+        rng, n_with_runs = np.random.default_rng(0), 0
+        async with open_scratch(0) as [file]:
+            for _ in range(300):
+                sizes = rng.integers(0, 9, rng.integers(1, 6))
+                lines = [np.sort(rng.integers(0, 40, n))[:: rng.choice([1, -1])] for n in sizes]
+                items = np.concatenate(lines).astype(np.int32)
+                if len(items) and rng.random() < 0.5:
+                    items[rng.integers(len(items))] = rng.choice(
+                        [-1, 0, 39, 40, -(2**31), 2**31 - 1]
+                    )
+                given = items, np.append(0, sizes.cumsum()), 3, 5
+                found, expected = file.find_runs(*given), runs_by_high_bits(*given)
+                assert np.array_equal(found, expected)
+                n_with_runs += found is not None
+        return n_with_runs
+
+    assert 150 < in_worker(compare) < 250
 
 
 def test_the_next_start_deletes_what_a_closed_tab_left(new_page, app_url):

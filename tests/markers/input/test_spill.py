@@ -18,9 +18,9 @@ from tilewave.core.gene_subset import GeneSubset
 from tilewave.core.labels import Labels
 from tilewave.core.matrix import DenseMatrix, SparseMatrix
 from tilewave.core.run import RunOptions
+from tilewave.core.runs import runs_by_high_bits
 from tilewave.host import scratch
 from tilewave.markers.input import reader as source
-from tilewave.markers.input.buckets import Buckets
 from tilewave.markers.input.buckets_in_memory import BucketsInMemory
 from tilewave.markers.input.scale import scale_of
 from tilewave.markers.input.value_sample import sample_lines
@@ -214,13 +214,13 @@ def test_cancelling_deletes_the_scratch_file(opened):
 
 
 def test_nearly_empty_cells_make_no_large_table_of_runs(monkeypatch):
-    slots, runs_in = [], Buckets.runs_in
+    slots = []
 
-    def counted(self, indices, pointers):
-        slots.append(len(self.genes) * (len(pointers) - 1))
-        return runs_in(self, indices, pointers)
+    def counted(indices, pointers, bits, n_buckets):
+        slots.append(n_buckets * (len(pointers) - 1))
+        return runs_by_high_bits(indices, pointers, bits, n_buckets)
 
-    monkeypatch.setattr(Buckets, "runs_in", counted)
+    monkeypatch.setattr(scratch, "runs_by_high_bits", counted)
     monkeypatch.setattr(source, "_VALUES_PER_STEP", 50_000)
     dense = np.zeros((8_000, 64), np.float32)
     dense[:500] = np.random.default_rng(0).random((500, 64))

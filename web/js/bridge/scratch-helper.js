@@ -48,6 +48,8 @@ const requests = {
   },
 
   async remove() {
+    // This first step frees the data, even if the tab is closed before the last.
+    handle?.truncate(0);
     handle?.close();
     await (await scratchFolder()).removeEntry(name);
   },

@@ -2,6 +2,7 @@
 
 import { HelperPool } from "./helper-pool.js";
 import { ReadAhead } from "./read-ahead.js";
+import { findRuns } from "./runs.js";
 import { scratchFolder } from "./scratch-folder.js";
 import { withView } from "./view.js";
 
@@ -17,6 +18,8 @@ export async function sweepScratch() {
   }
 }
 
+let removals = Promise.resolve(); // Until they end, their files count against the quota.
+
 const copyOf = (array) => withView(array, (items) => items.slice());
 
 /** One file, held by a helper. A method that can fail resolves to false if it does. */
@@ -30,8 +33,18 @@ export class Scratch {
     return this.#ask({ kind: "open" });
   }
 
-  reserve(byteCount) {
-    return this.#ask({ kind: "reserve", byteCount });
+  async reserve(byteCount) {
+    const ask = () => this.#ask({ kind: "reserve", byteCount });
+    return (await ask()) || removals.then(ask);
+  }
+
+  /** As in runs.js, with NumPy arrays. `tables` holds the starts, and then the lengths. */
+  findRuns(items, edges, bits, tables) {
+    const [ownEdges, found] = [edges, tables].map(copyOf);
+    const halves = [found.subarray(0, found.length / 2), found.subarray(found.length / 2)];
+    const hasRuns = withView(items, (view) => findRuns(view, ownEdges, bits, ...halves));
+    withView(tables, (view) => view.set(found));
+    return hasRuns;
   }
 
   /**
@@ -75,10 +88,11 @@ export class Scratch {
     return this.#ahead.fetch("", this.#layout, start, stop).catch(() => false);
   }
 
-  async remove() {
+  /** Deleting a large file takes seconds, which a result need not wait for. */
+  remove() {
     // This fails if another tab's sweep gets there first.
-    await this.#ask({ kind: "remove" });
-    this.#ahead.close();
+    const removal = this.#ask({ kind: "remove" }).then(() => this.#ahead.close());
+    removals = removals.then(() => removal);
   }
 
   async #ask(request) {

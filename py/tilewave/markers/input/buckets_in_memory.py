@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewave.core.matrix import Block, Matrix, SparseMatrix, as_float32, read_at_once
-from tilewave.core.runs import Integers
+from tilewave.core.runs import Integers, Runs, runs_by_high_bits
 from tilewave.host.gathering import gather_runs
 from tilewave.host.threads import WorkAhead
-from tilewave.markers.input.buckets import Buckets, Runs
+from tilewave.markers.input.buckets import Buckets
 
 # Each takes a thread, and up to a sixteenth of the budget.
 _BLOCKS_AHEAD = 6
@@ -29,7 +29,8 @@ class BucketsInMemory:
     def find_runs(self, cells: range) -> bool:
         """Return whether these cells' values lie in runs. Several threads may call this."""
         _, indices, pointers = self._stored(cells)
-        if (runs := self.buckets.runs_in(indices, pointers)) is None:
+        runs = runs_by_high_bits(indices, pointers, self.buckets.bits, len(self.buckets.genes))
+        if runs is None:
             return False
         own = slice(cells.start, cells.stop)
         self.runs.starts[:, own] = np.where(runs.lengths, runs.starts - pointers[:-1], 0)

@@ -28,7 +28,8 @@ class Spill:
     async def add(self, block: Block) -> None:
         """Take the next cells."""
         values, indices, pointers = block.sparse()
-        if (runs := self.buckets.runs_in(indices, pointers)) is None:
+        runs = self._places.find_runs(indices, pointers, self.buckets.bits, len(self.buckets.genes))
+        if runs is None:
             block.require_indices_inside()
             order, runs = self.buckets.sort_into_runs(indices, pointers)
             values, indices = values[order], indices[order]
