@@ -58,7 +58,7 @@
       const device = await adapter.requestDevice();
       const source = new Uint8Array(Math.min(nBytes, BUFFER_BYTES)).fill(1);
       const buffer = device.createBuffer({ size: source.length, usage: GPUBufferUsage.COPY_DST });
-      const upload = async (nBytes) => {
+      const upload = async () => {
         const started = now();
         for (let done = 0; done < nBytes; done += WRITE_BYTES) {
           const at = done % BUFFER_BYTES;
@@ -68,8 +68,8 @@
         return now() - started;
       };
       // Tilewave is timed on a warm device, so its floor is too.
-      await upload(source.length);
-      const seconds = await upload(nBytes);
+      await upload();
+      const seconds = await upload();
       device.destroy();
       return seconds;
     },
