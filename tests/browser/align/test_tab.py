@@ -138,6 +138,23 @@ def test_a_database_search_is_sorted_searched_and_chosen_from(tab, tmp_path):
     expect(tab.panel.get_by_role("button", name="SAM", include_hidden=True)).to_be_disabled()
 
 
+def test_a_database_of_many_records_is_searched_as_its_text(tab, tmp_path):
+    query = invented(20, 2, "DEFHIKLMPQRSVWY")
+    entries = [f">p{n}\nmk\n{query[n % 7]}L-E\n" for n in range(10_000)]
+    entries[9_000] = f">p7 circular=true\n{query[:9]}\n{query[9:]}\n"
+    (tmp_path / "one.fa").write_text(f">bait\n{query}\n")
+    (tmp_path / "db.fa").write_text("".join(entries))
+    tab.choose(tmp_path / "one.fa", tmp_path / "db.fa")
+    expect(tab.side("Target")).to_contain_text(
+        "10,000 sequences, 50,015 letters in all, 1 circular"
+    )
+    tab.field("Top targets").fill("1")
+    tab.run()
+    [hit] = tab.hits()
+    assert (hit["Target"], number(hit["Score"])) == ("p7", best_score(query, query, PROTEIN))
+    expect(tab.panel).to_contain_text("Several target records share a name: 'p7'")
+
+
 def test_options_reach_the_run(tab, tmp_path):
     query, target = invented(40, 3), invented(50, 4)
     tab.paste(query, target)

@@ -40,10 +40,10 @@ def encode(role: str, records: Records, scoring: Scoring) -> EncodedRecords:
         tokens = [code_points(each.letters).tobytes() for each in records if each.letters]
         return EncodedRecords(records, places, EncodedSequences(tokens, scoring.costs))
     codebook = _Codebook(records, LETTERED[scoring.alphabet], scoring.letters)
+    lazy = _LazilyEncoded(codebook, places, lengths[places])
     if lengths.sum() > _LETTERS_AT_ONCE:
-        return EncodedRecords(records, places, _LazilyEncoded(codebook, places, lengths[places]))
-    tokens = list(map(codebook.tokens, places.tolist()))
-    return EncodedRecords(records, places, EncodedSequences(tokens, scoring.costs))
+        return EncodedRecords(records, places, lazy)
+    return EncodedRecords(records, places, EncodedSequences(list(lazy), scoring.costs))
 
 
 def require_sequence_letters(records: Records) -> None:

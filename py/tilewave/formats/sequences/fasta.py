@@ -40,13 +40,15 @@ def read_fasta(data: bytes, unnamed: str, source: str, stated: str | None) -> Se
     if b" >" in data[:_SNIFFED_BYTES] or b"\t>" in data[:_SNIFFED_BYTES]:
         data = _INDENTED_TITLE.sub(b"\n>", data)
     if _PIR_TITLE.match(data):
-        plain = _PIR_END.sub(b"", _PIR_TITLE.sub(rb">\2 \3", data))
-        found = zip(
-            _Entries(plain, unnamed, source, None), _PIR_PROTEIN.findall(data), strict=False
-        )
-        return [replace(each, stated_alphabet="protein") if kind else each for each, kind in found]
+        return _read_pir(data, unnamed, source)
     entries = _Entries(data, unnamed, source, stated)
     return list(entries) if len(entries) < _DATABASE_RECORDS else _Database(entries)
+
+
+def _read_pir(data: bytes, unnamed: str, source: str) -> list[Record]:
+    as_fasta = _PIR_END.sub(b"", _PIR_TITLE.sub(rb">\2 \3", data))
+    found = zip(_Entries(as_fasta, unnamed, source, None), _PIR_PROTEIN.findall(data), strict=False)
+    return [replace(each, stated_alphabet="protein") if kind else each for each, kind in found]
 
 
 class _Entries(Sequence[Record]):
@@ -139,10 +141,8 @@ class _Database(Records):
         codes = np.frombuffer(self._data, np.uint8)[first : stops[-1]]
         marks = np.flatnonzero(codes <= max(_DROPPED))
         kinds, marks = codes[marks], marks.astype(np.int64) + first
-        line_ends, dropped = (
-            np.append(marks[kinds == ord("\n")], stops[-1]),
-            marks[_IS_DROPPED[kinds]],
-        )
+        line_ends = np.append(marks[kinds == ord("\n")], stops[-1])
+        dropped = marks[_IS_DROPPED[kinds]]
         ends = line_ends[line_ends.searchsorted(self._starts[span.start : span.stop])]
         return ends, stops - ends - (dropped.searchsorted(stops) - dropped.searchsorted(ends))
 

@@ -63,6 +63,7 @@ class WebGpuEngine(Engine):
         may_gain = settings.traces_few and device.adapter.has_f16 and not device.adapter.is_software
         self._gains_by_half_floats = None if may_gain else False
         if may_gain and self._can_stream:
+            # Both are slow to compile, and such a search starts by checking each.
             device.compile(INTEGERS.shader, HALF_FLOATS.shader)
 
     @property
