@@ -18,6 +18,7 @@ from tilewave.alignment.exact.records import Costs
 from tilewave.alignment.exact.sequences import Sequences
 from tilewave.alignment.exact.webgpu.tiling import BUSY_THREADS
 from tilewave.alignment.exact.windows import ALIGN, CELL, END, Packed, padded, padded_table
+from tilewave.core.runs import equal_runs
 from tilewave.gpu.device import Buffer, Device, Reading
 from tilewave.gpu.shader import Shader, load_shader
 from tilewave.runtime.pacing import Pacer
@@ -167,7 +168,8 @@ class StreamBatch:
         ends = (lengths + _GAP).cumsum()
         size = max(ends[-1] * self._lanes // _WANTED_THREADS, _LEAST_LANE_LETTERS * self._lanes)
         cuts = ends.searchsorted(np.arange(size, ends[-1], size)) + 1
-        firsts = np.unique(np.concatenate([[0], cuts, [len(ends)]]))
+        firsts = np.concatenate([[0], cuts, [len(ends)]])
+        firsts = firsts[equal_runs(firsts)[0]]
         first_words = np.append(0, ends)[firsts] // _COLUMNS
         streams = np.stack([first_words[:-1], np.diff(first_words), firsts[:-1]], axis=1)
         streams = streams[np.argsort(-streams[:, 1], kind="stable")]
