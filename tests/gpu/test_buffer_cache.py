@@ -4,8 +4,10 @@ import time
 
 import numpy as np
 import pytest
+from scipy import sparse
 
-from tilewave.gpu import buffer_cache, native
+import tilewave
+from tilewave.gpu import buffer_cache, native, pool
 from tilewave.gpu.device import Device
 from tilewave.runtime.blocking import wait
 
@@ -73,3 +75,20 @@ def test_buffers_stay_while_more_work_is_expected(device, monkeypatch):
     while kept_bytes(device) and time.monotonic() < deadline:
         time.sleep(0.01)
     assert not kept_bytes(device)
+
+
+def test_a_repeated_run_of_even_genes_allocates_no_large_buffer(monkeypatch):
+    monkeypatch.setattr(buffer_cache, "SMALLEST_KEPT_BYTES", 20_000)
+    monkeypatch.setattr(buffer_cache, "KEPT_SECONDS", 60)
+    monkeypatch.setattr(pool, "_idle", [])
+    sizes, allocate = [], buffer_cache.BufferCache.allocate
+    monkeypatch.setattr(
+        buffer_cache.BufferCache, "allocate", lambda *a: sizes.append(a[1]) or allocate(*a)
+    )
+    matrix = np.log1p(sparse.random(12_000, 150, 0.2, "csr", np.float32, 0) * 9)
+    options = {"backend": "webgpu", "max_memory_mb": 8, "sort": "bitonic"}
+    for _ in range(3):
+        sizes.clear()
+        tilewave.rank_genes_groups(matrix, np.arange(12_000) % 2, **options)
+    pool._idle.pop().close()
+    assert max(sizes) < 20_000

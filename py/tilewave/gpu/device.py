@@ -295,8 +295,13 @@ class Arena:
         self._device = device
         self.held: list[BufferRange] = []
 
-    def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint32) -> Buffer:
-        return self._allocate(shape, dtype, None, clear=True)
+    def zeros(
+        self,
+        shape: int | tuple[int, ...],
+        dtype: DTypeLike = np.uint32,
+        at_most: float | None = None,
+    ) -> Buffer:
+        return self._allocate(shape, dtype, at_most, clear=True)
 
     def empty(
         self, shape: int | tuple[int, ...], dtype: DTypeLike, at_most: float | None = None

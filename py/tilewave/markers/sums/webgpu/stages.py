@@ -27,11 +27,6 @@ def segment_starts(chunk: Chunk) -> NDArray[np.uint32]:
     return np.concatenate([[0], chunk.counts.cumsum()]).astype(np.uint32)
 
 
-def allocate_entries(arena: Arena, count: int) -> Buffer:
-    """Full chunks are all but equal in size, so a little slack lets one buffer serve each."""
-    return arena.empty(count, ENTRY, at_most=count * ENTRY.itemsize * 1.02)
-
-
 class ChunkStages:
     """One chunk's `entries` on their way through the stages, which `run` takes in order."""
 
