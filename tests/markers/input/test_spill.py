@@ -1,6 +1,7 @@
 """A matrix beyond the budget is cut into buckets: a file through scratch storage."""
 
 import asyncio
+import gc
 import shutil
 import time
 import warnings
@@ -20,8 +21,8 @@ from tilewave.core.matrix import DenseMatrix, SparseMatrix
 from tilewave.core.run import RunOptions
 from tilewave.core.runs import runs_by_high_bits
 from tilewave.host import scratch
+from tilewave.markers.input import buckets_in_memory
 from tilewave.markers.input import reader as source
-from tilewave.markers.input.buckets_in_memory import BucketsInMemory
 from tilewave.markers.input.scale import scale_of
 from tilewave.markers.input.value_sample import sample_lines
 from tilewave.markers.job import find_markers
@@ -110,8 +111,8 @@ def test_a_matrix_in_memory_is_loaded_once_if_its_genes_are_in_order(order, open
 @pytest.fixture
 def gathered(monkeypatch):
     """The bucket and the cells of each block that is copied out of a matrix in memory."""
-    places, gather = [], BucketsInMemory._gather
-    monkeypatch.setattr(BucketsInMemory, "_gather", lambda *a: places.append(a[1]) or gather(*a))
+    places, gather = [], buckets_in_memory._gather
+    monkeypatch.setattr(buckets_in_memory, "_gather", lambda *a: places.append(a[-1]) or gather(*a))
     monkeypatch.setattr(source, "_LEAST_MEAN_RUN", 0)
     return places
 
@@ -133,6 +134,17 @@ def test_buckets_in_memory_take_any_types_and_copy_each_block_once(backend, gath
     cases.assert_same_sums(cases.sums_of(result), expected)
     assert len({bucket for bucket, _ in gathered}) > 2
     assert sum(len(cells) for bucket, cells in gathered if bucket == 0) == 1500
+
+
+def test_a_matrix_in_buckets_is_let_go_without_a_collection(gathered, request):
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    matrix = matrix_of(*csr("up"), "memory")
+    alive = weakref.ref(matrix)
+    run(matrix)
+    del matrix
+    assert gathered
+    assert alive() is None
 
 
 def test_a_run_that_fails_leaves_no_thread_reading(gathered):
