@@ -1,6 +1,5 @@
 """Align's search under the classic scheme: every query against every target, chains as paths."""
 
-from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -12,15 +11,15 @@ from tilewave.alignment.exact.records import ALL, Costs, PairPath, Path, SearchO
 from tilewave.alignment.exact.search.inputs import SearchInput
 from tilewave.alignment.exact.search.job import best_first, by_pair
 from tilewave.core.errors import InputError
+from tilewave.core.records import Records
 from tilewave.core.run import RunInfo, RunOptions
-from tilewave.core.sequences import Record
 
 
 def require_records_fit(
-    queries: Sequence[Record], targets: Sequence[Record], n_variants: int, tile: int | None
+    queries: Records, targets: Records, n_variants: int, tile: int | None
 ) -> None:
     """Refuse input past the classic scheme's limits, naming the files that it came from."""
-    rows, columns = ([len(each.letters) for each in side] for side in (queries, targets))
+    rows, columns = queries.lengths.tolist(), targets.lengths.tolist()
     try:
         require_pair_fits(max(rows, default=0), max(columns, default=0), tile)
         require_run_fits(

@@ -1,6 +1,6 @@
 """Turns records' letters into tokens, and refuses letters that have no score."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,8 +54,8 @@ def require_sequence_letters(records: Records) -> None:
     _Codebook(records, either, either.letters).check_more()
 
 
-def require_dna_letters(records: Sequence[Record]) -> None:
-    _Codebook(Records.of(records), DNA, DNA.letters).refuse()
+def require_dna_letters(records: Records) -> None:
+    _Codebook(records, DNA, DNA.letters).refuse()
 
 
 class _Codebook:

@@ -18,6 +18,7 @@ from tilewave.core.genetic_codes import (
     genetic_code,
 )
 from tilewave.core.hits import CODON, Hit, Translation, records_of
+from tilewave.core.records import Records
 from tilewave.core.sequences import Record, reverse_complement
 
 # As in BLAST, frame -1 begins at the last base. The earlier frame wins a tie.
@@ -31,8 +32,8 @@ class ReadingFrames:
 
     def __init__(
         self,
-        queries: Sequence[Record],
-        targets: Sequence[Record],
+        queries: Records,
+        targets: Records,
         scoring: Scoring,
         options: AlignOptions,
     ) -> None:
@@ -47,7 +48,7 @@ class ReadingFrames:
             queries, targets, "linear" if options.mode == "global" else options.topology
         )
         self.is_circular = circles.queries if is_query else circles.targets
-        self._reach = _BASES_PER_RESIDUE * max((len(each.letters) for each in others), default=0)
+        self._reach = _BASES_PER_RESIDUE * int(others.lengths.max(initial=0))
         self.proteins = [
             Record(record.name, letters, source=record.source)
             for index, record in enumerate(self._records)
