@@ -208,20 +208,23 @@ class SparseMatrix(Matrix):
 
     def stored(self, lines: range) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.int64]]:
         """As `Block.sparse`, but with the values as they are: of arrays in memory, only views."""
-        pointers = self._pointers[lines.start : lines.stop + 1]
-        span = slice(int(pointers[0]), int(pointers[-1]))
-        return self._values[span], self._indices[span], pointers - pointers[0]
+        span, pointers = self._locate(lines)
+        return self._values[span], self._indices[span], pointers
 
     async def read(self, lines: range) -> Block:
-        pointers = self._pointers[lines.start : lines.stop + 1]
-        span = slice(int(pointers[0]), int(pointers[-1]))
+        span, pointers = self._locate(lines)
         return Block(
             *self._extent(lines),
             self.by_gene,
             as_float32(await _take(self._values, span)),
             await _take(self._indices, span),
-            pointers - pointers[0],
+            pointers,
         )
+
+    def _locate(self, lines: range) -> tuple[slice, NDArray[np.int64]]:
+        """Return where these lines' values lie, and their pointers from 0."""
+        pointers = self._pointers[lines.start : lines.stop + 1]
+        return slice(int(pointers[0]), int(pointers[-1])), pointers - pointers[0]
 
 
 async def _take(array: Sliceable, span: slice) -> NDArray[Any]:

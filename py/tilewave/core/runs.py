@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 Integers = NDArray[np.integer[Any]]
 
-# So many items stay in the processor's cache from one operation to the next.
+# Fewer items stay in the cache better, but then threads wait for Python's lock more often.
 _ITEMS_PER_SCAN = 1 << 20
 
 

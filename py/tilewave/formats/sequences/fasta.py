@@ -16,7 +16,7 @@ from tilewave.formats.sequences.titles import require_count, says_circular, spli
 from tilewave.host.threads import map_in_order
 from tilewave.runtime.batches import split
 
-_SNIFFED_BYTES = 1 << 16
+SNIFFED_BYTES = 1 << 16
 # So many stay in the processor's cache while they are searched.
 _SCANNED_BYTES = 1 << 20
 _SCANNING_THREADS = 4
@@ -24,7 +24,7 @@ _SCANNING_THREADS = 4
 _DATABASE_RECORDS = 10_000
 _DROPPED = string.whitespace.encode() + b"-"
 _IS_DROPPED = np.isin(np.arange(256), list(_DROPPED))
-_TO_UPPER = bytes(range(256)).upper()
+TO_UPPER = bytes(range(256)).upper()
 _COMMENT = re.compile(rb"\n[ \t]*[;#].*")
 _INDENTED_TITLE = re.compile(rb"\n[ \t]+>")
 _FIRST_WORD = re.compile(r"^[^\S\n]*(\S*).*", re.MULTILINE)
@@ -37,7 +37,7 @@ _PROTEIN_NAME = re.compile(r"(?:sp|tr)\|[\w-]+\||[NXYW]P_\d{6}")
 
 def read_fasta(data: bytes, unnamed: str, source: str, stated: str | None) -> Sequence[Record]:
     """`data` starts with a title. `stated` is the alphabet that the file's name gives."""
-    if b" >" in data[:_SNIFFED_BYTES] or b"\t>" in data[:_SNIFFED_BYTES]:
+    if b" >" in data[:SNIFFED_BYTES] or b"\t>" in data[:SNIFFED_BYTES]:
         data = _INDENTED_TITLE.sub(b"\n>", data)
     if _PIR_TITLE.match(data):
         return _read_pir(data, unnamed, source)
@@ -81,7 +81,7 @@ class _Entries(Sequence[Record]):
             name, description = split_title(title := text_of(line), self.unnamed, place)
             self._made[place] = Record(
                 name,
-                text_of(body.translate(_TO_UPPER, _DROPPED)),
+                text_of(body.translate(TO_UPPER, _DROPPED)),
                 description,
                 source=self.source,
                 is_circular=says_circular(title),
@@ -123,7 +123,7 @@ class _Database(Records):
 
     def joined_letters(self, places: NDArray[np.intp], gap: int) -> bytes:
         bodies = self._slices(self._title_ends[places], self._starts[places + 1])
-        return bytes(gap).join(bodies).translate(_TO_UPPER, _DROPPED)
+        return bytes(gap).join(bodies).translate(TO_UPPER, _DROPPED)
 
     def _titles(self, span: slice) -> Iterator[bytes]:
         return self._slices(self._starts[:-1][span] + 1, self._title_ends[span])

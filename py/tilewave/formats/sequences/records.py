@@ -10,7 +10,7 @@ from tilewave.core.errors import InputError
 from tilewave.core.sequences import Record
 from tilewave.formats.sequences.abif import is_abif, read_abif
 from tilewave.formats.sequences.bare_lines import NARROWEST_WRAP, split_entries
-from tilewave.formats.sequences.fasta import read_fasta
+from tilewave.formats.sequences.fasta import SNIFFED_BYTES, TO_UPPER, read_fasta
 from tilewave.formats.sequences.flat_files import EMBL_START, LOCUS, read_embl, read_genbank
 from tilewave.formats.sequences.snapgene import is_snapgene, read_snapgene
 from tilewave.formats.sequences.table import NOT_SEQUENCES
@@ -22,9 +22,7 @@ from tilewave.host.files import UserFile, naming_file
 MAX_BYTES = 512 << 20
 
 _TOO_LARGE = f"This holds more than {MAX_BYTES >> 20} MB of text. Split it into parts."
-_SNIFFED_BYTES = 1 << 16
 _SPACES = string.whitespace.encode()
-_TO_UPPER = bytes(range(256)).upper()
 _QUALITY_CHARACTERS = bytes(range(ord("!"), ord("~") + 1))
 # Blank lines and comments may come first.
 _PREAMBLE = re.compile(rb"(?:\s+|[;#][^\n]*)*+")
@@ -89,8 +87,8 @@ def _unpacked_name(source: str) -> PurePath:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    if b"\0" in data[:_SNIFFED_BYTES]:
-        if "\0" in decode(data[:_SNIFFED_BYTES]):
+    if b"\0" in data[:SNIFFED_BYTES]:
+        if "\0" in decode(data[:SNIFFED_BYTES]):
             raise InputError(
                 "This is not text, an .ab1 trace or a SnapGene file. Give one of those, or FASTA, "
                 "FASTQ, GenBank or EMBL."
@@ -113,7 +111,7 @@ def _parse(data: bytes, name: str, alphabet: str | None, source: str) -> Sequenc
     if not data.isascii():
         # Web pages hold no-break spaces, and joined files a byte-order mark each.
         data = data.replace("\xa0".encode(), b" ").replace("\ufeff".encode(), b"")
-    head = data[:_SNIFFED_BYTES].lstrip()
+    head = data[:SNIFFED_BYTES].lstrip()
     for title, start in _OTHER_FORMATS.items():
         if re.match(start, head):
             raise InputError(f"This is {title}, which Tilewave does not read. Save it as FASTA.")
@@ -129,7 +127,7 @@ def _parse(data: bytes, name: str, alphabet: str | None, source: str) -> Sequenc
     if EMBL_START.match(data):
         require_count(data.count(b"\nID   "))
         return list(read_embl(data, source))
-    if LOCUS.search(data, 0, _SNIFFED_BYTES):
+    if LOCUS.search(data, 0, SNIFFED_BYTES):
         require_count(data.count(b"\nLOCUS"))
         return list(read_genbank(data, source))
     return _untitled(data, name, source, stated)
@@ -189,10 +187,10 @@ def _untitled(data: bytes, name: str, source: str, stated: str | None) -> list[R
         )
         for number, (own_name, letters) in enumerate(entries, 1)
     ]
-    if source and not records[0].letters[:_SNIFFED_BYTES].replace("*", "").isalpha():
+    if source and not records[0].letters[:SNIFFED_BYTES].replace("*", "").isalpha():
         raise InputError(NOT_SEQUENCES)
     return records
 
 
 def _letters(body: bytes) -> str:
-    return text_of(body.translate(_TO_UPPER, _SPACES))
+    return text_of(body.translate(TO_UPPER, _SPACES))

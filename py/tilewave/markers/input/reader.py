@@ -105,7 +105,8 @@ class MatrixReader:
     async def _find_runs(self, buckets: Buckets, budget: int, report: Report) -> None:
         matrix = self.expression.matrix
         n_values, n_runs = matrix.line_starts()[-1], matrix.n_cells * len(buckets.genes)
-        if n_values < _LEAST_MEAN_RUN * n_runs or (await matrix.read(range(1))).indices is None:
+        is_dense = (await matrix.read(range(1))).indices is None
+        if is_dense or n_values < _LEAST_MEAN_RUN * n_runs:
             return
         most_values = min(budget // _BUDGET_PER_VALUE + 1, 2 * _VALUES_PER_STEP)
         steps = steps_through(matrix, most_values=most_values, per_line=buckets.cost_per_cell)
