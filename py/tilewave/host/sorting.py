@@ -18,5 +18,5 @@ def sorted_by_bits(numbers: NDArray[np.int64], bits: range) -> NDArray[np.int64]
         return numbers
     # The page's NumPy has no vector instructions. Its radix sort, which it keeps for keys of
     # 16 bits, is then three times as fast as its usual one.
-    digits = [(numbers >> shift).astype(np.uint16) for shift in bits[::_DIGIT_BITS]]
-    return numbers[np.lexsort(digits)] if digits else numbers
+    digits = (numbers >> bits.start).view(np.uint16).reshape(-1, 64 // _DIGIT_BITS).T
+    return numbers[np.lexsort(digits[: len(bits[::_DIGIT_BITS])].copy())] if bits else numbers

@@ -12,7 +12,7 @@ import numpy as np
 
 from tilewave.core.matrix import Block
 from tilewave.host.sorting import sorted_by_bits
-from tilewave.host.threads import N_CORES, map_in_order
+from tilewave.host.threads import HAS_THREADS, N_CORES, map_in_order
 from tilewave.markers.sums.contrast import Contrast
 from tilewave.markers.sums.cpu.entries import Entries, entries_of, segment_bits
 from tilewave.markers.sums.cpu.ranking import SortedGenes
@@ -20,7 +20,8 @@ from tilewave.markers.sums.engine import Chunk, Counts, Footprint, NonZeros
 from tilewave.markers.sums.record import Sums
 from tilewave.runtime.batches import split
 
-_PIECE_VALUES = 1 << 19
+# Smaller pieces suit the cache better, but threads then wait for Python's lock more often.
+_PIECE_VALUES = 1 << (19 if HAS_THREADS else 18)
 _PIECE_ENTRIES = 1 << 18
 
 
