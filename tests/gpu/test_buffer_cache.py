@@ -9,6 +9,7 @@ from scipy import sparse
 import tilewave
 from tilewave.gpu import buffer_cache, native, pool
 from tilewave.gpu.device import Device
+from tilewave.markers.sums.webgpu.stages import allocate_entries
 from tilewave.runtime.blocking import wait
 
 N_WORDS = buffer_cache.SMALLEST_KEPT_BYTES // 4 + 1000
@@ -77,18 +78,39 @@ def test_buffers_stay_while_more_work_is_expected(device, monkeypatch):
     assert not kept_bytes(device)
 
 
-def test_a_repeated_run_of_even_genes_allocates_no_large_buffer(monkeypatch):
+@pytest.fixture
+def large_sizes(monkeypatch):
+    """The sizes of the buffers worth keeping that a new device allocates."""
     monkeypatch.setattr(buffer_cache, "SMALLEST_KEPT_BYTES", 20_000)
     monkeypatch.setattr(buffer_cache, "KEPT_SECONDS", 60)
     monkeypatch.setattr(pool, "_idle", [])
     sizes, allocate = [], buffer_cache.BufferCache.allocate
-    monkeypatch.setattr(
-        buffer_cache.BufferCache, "allocate", lambda *a: sizes.append(a[1]) or allocate(*a)
-    )
+
+    def record(cache, size):
+        if size >= 20_000:
+            sizes.append(size)
+        return allocate(cache, size)
+
+    monkeypatch.setattr(buffer_cache.BufferCache, "allocate", record)
+    yield sizes
+    pool._idle.pop().close()
+
+
+def test_a_repeated_run_of_even_genes_allocates_no_large_buffer(large_sizes):
     matrix = np.log1p(sparse.random(12_000, 150, 0.2, "csr", np.float32, 0) * 9)
     options = {"backend": "webgpu", "max_memory_mb": 8, "sort": "bitonic"}
     for _ in range(3):
-        sizes.clear()
+        large_sizes.clear()
         tilewave.rank_genes_groups(matrix, np.arange(12_000) % 2, **options)
-    pool._idle.pop().close()
-    assert max(sizes) < 20_000
+    assert not large_sizes
+
+
+def test_one_buffer_serves_chunks_of_nearly_one_size(large_sizes):
+    async def allocate_in_turn():
+        async with pool.borrow_device() as device:
+            for count in 100_000, 100_200, 100_600, 96_000:
+                with device.arena() as arena:
+                    allocate_entries(arena, count)
+
+    wait(allocate_in_turn())
+    assert len(large_sizes) == 1

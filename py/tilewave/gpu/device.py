@@ -40,7 +40,7 @@ _MIN_BUFFER_BYTES = 64
 _MAX_BUFFER_BYTES = (1 << 31) - 256
 _READ_PIECE_BYTES = 16 << 20
 # How much larger than is asked for a reused buffer may be.
-_REUSE_TOLERANCE = 1.06
+REUSE_TOLERANCE = 1.06
 
 
 @dataclass(frozen=True)
@@ -207,7 +207,7 @@ class Device:
 
     def _allocate(self, size: int, at_most: float | None, *, clear: bool) -> BufferRange:
         """Return a whole buffer of `size` bytes or more."""
-        most = size * _REUSE_TOLERANCE if at_most is None else max(at_most, size)
+        most = size * REUSE_TOLERANCE if at_most is None else max(at_most, size)
         if whole := self._cache.take(size, most):
             if clear:
                 self._commands.append(Clear(BufferRange(whole.buffer, 0, size)))
@@ -215,7 +215,7 @@ class Device:
             whole = self._cache.allocate(size)
         else:
             # A little extra, because the next use is often a little larger.
-            roomy = min(size * 9 / 8, (size + most) / 2, self.max_buffer_bytes)
+            roomy = min(size + min(size, most - size) / 8, self.max_buffer_bytes)
             whole = self._cache.allocate(max(size, int(roomy) // 4 * 4))
         self.peak_bytes = max(self.peak_bytes, self.bytes_in_use)
         return whole

@@ -200,7 +200,7 @@ class _GpuCounter:
 class _GpuGatherer:
     def __init__(self, engine: WebGpuEngine, arena: Arena, chunks: Sequence[Chunk]) -> None:
         self._engine, self._chunks = engine, chunks
-        self._entries = [arena.empty(int(each.counts.sum()), stages.ENTRY) for each in chunks]
+        self._entries = [stages.allocate_entries(arena, int(each.counts.sum())) for each in chunks]
         self._cursors = [arena.upload(stages.segment_starts(chunk)[:-1]) for chunk in chunks]
         n_records = engine.contrast.n_rows * max(len(chunk.genes) for chunk in chunks)
         self._reads_late = n_records * RECORD.itemsize <= _MAX_LATE_BYTES
@@ -233,5 +233,5 @@ class _GpuGatherer:
         engine, chunk, entries = self._engine, self._chunks[index], self._entries[index]
         work = stages.ChunkStages(engine.kernels, arena, engine.contrast, chunk, entries)
         # Every chunk asks for the largest one's size, so that they all get the same buffer back.
-        spare = arena.empty(max(each.shape[0] for each in self._entries), stages.ENTRY)
+        spare = stages.allocate_entries(arena, max(each.shape[0] for each in self._entries))
         return await work.run(engine.sort, engine.row_sizes, spare)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewave.gpu.device import Arena, Buffer
+from tilewave.gpu.device import REUSE_TOLERANCE, Arena, Buffer
 from tilewave.gpu.shader import load_shader
 from tilewave.markers.sums.contrast import Contrast
 from tilewave.markers.sums.engine import Chunk
@@ -25,6 +25,11 @@ BYTES_PER_SEGMENT = 4 * _THREADS + 32
 def segment_starts(chunk: Chunk) -> NDArray[np.uint32]:
     """Return each segment's first entry, and then the number of entries."""
     return np.concatenate([[0], chunk.counts.cumsum()]).astype(np.uint32)
+
+
+def allocate_entries(arena: Arena, count: int) -> Buffer:
+    """Full chunks are all but equal in size, so a little slack lets one buffer serve each."""
+    return arena.empty(count, ENTRY, at_most=count * ENTRY.itemsize * REUSE_TOLERANCE)
 
 
 class ChunkStages:
