@@ -17,7 +17,7 @@ from tilewave.markers.options import REST
 from tilewave.runtime.backends import open_backend
 
 # Long enough for a warm run to follow a first one that misses its target.
-PATIENCE_SECONDS = 16
+PATIENCE_SECONDS = 20
 
 
 @action

@@ -65,6 +65,7 @@ class NativeBinding:
     def __init__(self, device: Any, adapter: Adapter) -> None:
         self._device, self.adapter = device, adapter
         self._staging = staging.Staging(device, self.submit)
+        self._layouts: dict[Handle, Handle] = {}
         self.max_buffer_bytes: int = min(
             device.limits["max-buffer-size"], device.limits["max-storage-buffer-binding-size"]
         )
@@ -98,15 +99,17 @@ class NativeBinding:
     @_translated()
     def compile(self, label: str, code: str, entry_point: str) -> Handle:
         module = self._device.create_shader_module(label=label, code=code)
-        return self._device.create_compute_pipeline(
+        pipeline = self._device.create_compute_pipeline(
             label=label, layout="auto", compute={"module": module, "entry_point": entry_point}
         )
+        # Asking for it at each binding would be slow.
+        self._layouts[pipeline] = pipeline.get_bind_group_layout(0)
+        return pipeline
 
     @_translated()
     def bind(self, pipeline: Handle, regions: Mapping[int, BufferRange]) -> Handle:
-        layout = pipeline.get_bind_group_layout(0)
         entries = [{"binding": slot, "resource": vars(region)} for slot, region in regions.items()]
-        return self._device.create_bind_group(layout=layout, entries=entries)
+        return self._device.create_bind_group(layout=self._layouts[pipeline], entries=entries)
 
     @_translated()
     def submit(self, commands: Sequence[Command]) -> None:

@@ -6,7 +6,8 @@ import { Reader } from "./hdf5-reader.js";
 import { HelperPool } from "./helper-pool.js";
 import { ReadAhead } from "./read-ahead.js";
 
-const BLOCK_BYTES = 1 << 20;
+// Larger blocks slow the sampling of a matrix, and smaller ones the reading of names.
+const BLOCK_BYTES = 256 << 10;
 // A file of this size will need every helper, so they start while its tables are read.
 const LARGE_BYTES = 64 << 20;
 // A Blob's bytes flow only while the thread that asked for them is free, so Python's own thread

@@ -68,7 +68,8 @@ async def scale_of(matrix: Matrix) -> Scale:
             return Scale("scaled")
         sample, stray = sample.without(negative), int(negative[0])
     scale = await _judge(matrix, sample)
-    largest, is_near_whole = float(sample.values.max()), _is_near_whole(sample.values)
+    largest = float(sample.values.max())
+    is_near_whole = scale.is_linear and _is_near_whole(sample.values)
     return replace(scale, negative_gene=stray, largest=largest, is_near_whole=is_near_whole)
 
 
@@ -98,11 +99,14 @@ def _by_whole_numbers(values: Floats) -> Scale | None:
     # A whole logarithm, or a large one, is close to that of some whole number anyway.
     telling = values[values != np.floor(values)].min(keepdims=True)
     for scale in _LOGARITHMS:
-        counts = scale.undo(values)
-        is_whole = np.allclose(counts + 1, np.rint(counts) + 1, rtol=1e-4, atol=0)
-        if is_whole and 0.5 < scale.undo(telling).item() < _FEWEST:
+        least = scale.undo(telling)
+        if 0.5 < least.item() < _FEWEST and _are_whole(least) and _are_whole(scale.undo(values)):
             return replace(scale, is_of_counts=True)
     return None
+
+
+def _are_whole(counts: Floats) -> bool:
+    return np.allclose(counts + 1, np.rint(counts) + 1, rtol=1e-4, atol=0)
 
 
 def _has_uneven_depth(sample: ValueSample, scale: Scale) -> bool:

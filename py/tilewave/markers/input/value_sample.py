@@ -82,6 +82,8 @@ _NonZeros = tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float32]]
 
 
 def _at(block: Block, wanted: NDArray[np.bool_], matrix: Matrix) -> _NonZeros:
+    if wanted.all():
+        return block.nonzeros()
     # A ChunkedMatrix is read by gene, but its chunks may be stored by cell.
     if block.by_gene == matrix.by_gene:
         block = block.only_at(wanted)
@@ -94,6 +96,6 @@ def _joined(found: list[_NonZeros], has_whole_cells: bool, has_whole_genes: bool
     nothing = np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.float32)
     cells, genes, values = map(np.concatenate, zip(nothing, *found, strict=True))
     # The run itself refuses what is not finite, and names its gene and cell.
-    kept = np.isfinite(values)
-    finite = values[kept].astype(np.float64)
-    return ValueSample(cells[kept], genes[kept], finite, has_whole_cells, has_whole_genes)
+    if not (kept := np.isfinite(values)).all():
+        cells, genes, values = cells[kept], genes[kept], values[kept]
+    return ValueSample(cells, genes, values.astype(np.float64), has_whole_cells, has_whole_genes)
