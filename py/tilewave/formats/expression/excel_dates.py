@@ -22,19 +22,20 @@ _DATE = re.compile(
     # RIKEN's 2310009E13.
     r"|\d[.,]\d+E\+\d+"
 )
-_SYMBOL = re.compile(r"[A-Za-z]{2,}\d")
 # Days since 1900, from 2000 to 2039.
 _SERIAL_DAYS = range(36_526, 51_136)
 
 
 def describe_dates(genes: Sequence[str]) -> list[str]:
     """Return a warning if any of these names is a date."""
-    numbers = [name for name in genes if name.isascii() and name.isdigit()]
-    dates = [name for name in genes if not _SYMBOL.match(name) and _DATE.fullmatch(name)]
+    # Most names are only letters and digits, which is quicker to see than that they are no date.
+    marked = [name for name in genes if not (name.isalnum() and name.isascii())]
+    dates = list(filter(_DATE.fullmatch, marked))
+    numbers = list(filter(str.isascii, filter(str.isdigit, genes)))
     # Where many names are numbers, they are Entrez IDs.
-    serials = [name for name in numbers if len(name) == 5 and int(name) in _SERIAL_DAYS]
-    if 2 * len(serials) > len(numbers) and len(numbers) < len(genes):
-        dates += serials
+    if len(numbers) < len(genes):
+        serials = [name for name in numbers if len(name) == 5 and int(name) in _SERIAL_DAYS]
+        dates += serials if 2 * len(serials) > len(numbers) else []
     if not dates:
         return []
     return [

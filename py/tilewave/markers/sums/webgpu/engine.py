@@ -112,8 +112,9 @@ class WebGpuEngine:
 
         def narrow(part: Bytes, first: int) -> None:
             own = unsigned[first // dtype.itemsize :][: len(part) // dtype.itemsize]
-            # A stray index must not come inside the matrix by losing its upper half.
-            if indices.dtype != dtype and own.max(initial=0) > highest:
+            # A stray index must not come inside the matrix by losing its upper half. `highest` is
+            # all ones, and joining bits is twice as fast in the page as finding the largest.
+            if indices.dtype != dtype and np.bitwise_or.reduce(own) > highest:
                 raise IrregularError
             np.copyto(part.view(dtype)[: len(own)], own, "unsafe")
 
