@@ -14,11 +14,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib.resources import files
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parents[1]
-_IN_WHEEL = _PACKAGE / "shaders"
-SHADERS = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parents[1] / "shaders"
+_IN_WHEEL = files("tilewave") / "shaders"
+SHADERS = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[3] / "shaders"
 
 _IMPORT = re.compile(r"^#import (\S+)$", re.M)
 _INNERMOST = re.compile(r"^ *#(unroll|if) (.+)\n((?:(?! *#(?:unroll|if) ).*\n)*?) *#end\n", re.M)

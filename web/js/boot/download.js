@@ -1,8 +1,8 @@
-// Fetches what Python needs to start, and unzips the wheels while the worker is still busy.
+// Fetches what Python needs to start, and unzips NumPy while the worker is still busy.
 
 const SITE = new URL("../../", import.meta.url);
-// Little of these is ever used, and Python can import that from the wheel as it is.
-const STAYS_ZIPPED = /^wheels\/(?!numpy-|tilewave-)/;
+// Python imports what it needs from the other wheels as they are, but compiled modules must be files.
+const UNZIPPED = /^wheels\/numpy-/;
 const PATIENCE_MS = 3000;
 
 /**
@@ -66,10 +66,12 @@ function wasCached(response) {
 
 async function filesOf(wheel, buffer) {
   const bytes = new Uint8Array(buffer);
-  if (STAYS_ZIPPED.test(wheel)) return [[wheel, bytes]];
+  const isUnzipped = UNZIPPED.test(wheel);
   const { unzipSync } = await import("../../vendor/fflate/browser.js");
   try {
-    return Object.entries(unzipSync(bytes));
+    // Going through its list of files also shows that a wheel came whole.
+    const files = unzipSync(bytes, { filter: () => isUnzipped });
+    return isUnzipped ? Object.entries(files) : [[wheel, bytes]];
   } catch (cause) {
     throw new Error(`${wheel} is damaged (${cause.message}).`, { cause });
   }

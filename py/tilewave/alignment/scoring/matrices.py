@@ -2,7 +2,7 @@
 
 import os
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
 
 import numpy as np
 
@@ -49,5 +49,5 @@ def _own_name(name: str) -> str | None:
 
 @cache
 def _lines() -> dict[str, str]:
-    lines = Path(__file__).with_name("matrices.txt").read_text().splitlines()
+    lines = files(__package__).joinpath("matrices.txt").read_text("utf-8").splitlines()
     return dict(line.split(" ", 1) for line in lines if not line.startswith("#"))

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
@@ -208,7 +208,7 @@ def _why_not(scoring: Scoring, mode: str) -> str:
 
 @cache
 def _published() -> dict[tuple[str | None, float, float], _Parameters]:
-    lines = Path(__file__).with_name("significance.txt").read_text().splitlines()
+    lines = files(__package__).joinpath("significance.txt").read_text("utf-8").splitlines()
     rows = (line.split() for line in lines if not line.startswith("#"))
     return {
         (scheme, float(gap_open), float(gap_extend)): _Parameters(*map(float, numbers))
