@@ -33,9 +33,9 @@ def describe_dates(genes: Sequence[str]) -> list[str]:
     dates = list(filter(_DATE.fullmatch, marked))
     numbers = list(filter(str.isascii, filter(str.isdigit, genes)))
     # Where many names are numbers, they are Entrez IDs.
-    if len(numbers) < len(genes):
-        serials = [name for name in numbers if len(name) == 5 and int(name) in _SERIAL_DAYS]
-        dates += serials if 2 * len(serials) > len(numbers) else []
+    serials = [name for name in numbers if len(name) == 5 and int(name) in _SERIAL_DAYS]
+    if 2 * len(serials) > len(numbers) and len(numbers) < len(genes):
+        dates += serials
     if not dates:
         return []
     return [

@@ -5,7 +5,6 @@ A pattern must fit a whole name, and no gene's symbol or cell's name may fit it.
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import filterfalse
 
 # Spaces, points and hyphens in a name are read as underscores.
 _SEPARATORS = re.compile(r"[\s._:-]+")
@@ -86,7 +85,7 @@ def is_neither_gene_nor_cell(name: str) -> bool:
 
 def find_non_genes(genes: Sequence[str]) -> set[str]:
     """Return the names in a list of genes that are something else."""
-    found = set(filter(is_no_gene, filterfalse(_PLAINLY_A_GENE.fullmatch, genes)))
+    found = set(filter(is_no_gene, genes))
     # Alone, y is a gene of the fly. Beside w, these are letters that stand for genes.
     for w, x, y, z in ("wxyz", "WXYZ"):
         if x in genes and y in genes and w not in genes:
