@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import pickle
 import platform
 import shutil
 import signal
@@ -13,6 +14,7 @@ import time
 from pathlib import Path
 
 import anndata
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,6 +24,9 @@ from scipy import sparse
 import tilewave
 from support.compare_cases import program
 from tilewave.cli.main import main
+from tilewave.host.files import from_path
+from tilewave.host.hdf5.native import NativeHdf5File
+from tilewave.runtime.cluster_worker import pack
 
 pytestmark = pytest.mark.filterwarnings("ignore::tilewave.TilewaveWarning")
 
@@ -177,6 +182,23 @@ def test_a_file_that_the_workers_lack_is_named(client, tmp_path):
     with pytest.raises(tilewave.InputError, match=r"cells\.h5ad: A worker finds no such file"):
         markers(adata.X, client=client, progress=remove)
     adata.file.close()
+
+
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_bytes(b"another")])
+@pytest.mark.parametrize(
+    "opener", [lambda path: h5py.File(path)["X"], lambda path: NativeHdf5File(from_path(path))]
+)
+def test_a_file_that_goes_just_as_a_worker_opens_it_is_named(opener, spoil, tmp_path, monkeypatch):
+    path = Path(write_h5ad(tmp_path / "cells.h5ad", "rows"))
+    packed, open_file = pack(opener(path)), h5py.File
+
+    def open_too_late(*args, **options):
+        spoil(path)
+        return open_file(*args, **options)
+
+    monkeypatch.setattr(h5py, "File", open_too_late)
+    with pytest.raises(tilewave.InputError, match=r"cells\.h5ad: A worker finds no such file"):
+        pickle.loads(packed)
 
 
 def test_a_backed_anndata_is_read_by_path(client, tmp_path):

@@ -1,8 +1,8 @@
 """HDF5 through h5py."""
 
 import weakref
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -96,17 +96,30 @@ def reduce_to_path(value: object) -> tuple[Callable[..., Any], tuple[Any, ...]] 
 
 
 def _reopen(file: DiskFile) -> NativeHdf5File:
-    return NativeHdf5File(_require_same(file))
-
-
-def _require_same(file: DiskFile) -> DiskFile:
-    if not file.path.is_file() or file.path.stat().st_size != file.size:
-        raise InputError(
-            f"{file.name}: A worker finds no such file at {file.path}, or a different one. "
-            "Put it where every worker sees it under that path."
-        )
-    return file
+    with _requiring_same(file):
+        return NativeHdf5File(file)
 
 
 def _reopen_dataset(file: DiskFile, path: str) -> Any:
-    return h5py.File(_require_same(file).path, "r", locking=False)[path]
+    with _requiring_same(file):
+        return h5py.File(file.path, "r", locking=False)[path]
+
+
+@contextmanager
+def _requiring_same(file: DiskFile) -> Iterator[None]:
+    """Check after opening, and after failing to: a file can go between a check and its use."""
+    try:
+        yield
+    finally:
+        if not _is_same(file):
+            raise InputError(
+                f"{file.name}: A worker finds no such file at {file.path}, or a different one. "
+                "Put it where every worker sees it under that path."
+            )
+
+
+def _is_same(file: DiskFile) -> bool:
+    try:
+        return file.path.stat().st_size == file.size
+    except OSError:
+        return False
