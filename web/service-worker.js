@@ -35,6 +35,8 @@ async function keepRelease() {
   // Hosts may redirect index.html, and a redirected response cannot answer a navigation.
   await cache.put(scope, new Response(text, { headers: page.headers }));
   await self.skipWaiting();
+  // Chromium leaves this worker waiting if a tab asks the old one for a file just as that stops.
+  setTimeout(() => self.skipWaiting(), PATIENCE_MS);
 }
 
 async function takeOver() {

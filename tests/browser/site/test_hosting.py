@@ -13,6 +13,14 @@ UPDATE = """async () => {
   return caches.keys();
 }"""
 
+KEEP_ASKING_DURING_UPDATE = """async () => {
+  const registration = await navigator.serviceWorker.getRegistration();
+  registration.onupdatefound = () => {
+    const asking = setInterval(() => fetch(document.scripts[0].src).then((file) => file.text()), 5);
+    registration.installing.onstatechange = () => setTimeout(() => clearInterval(asking), 500);
+  };
+}"""
+
 
 @pytest.fixture
 def site(tmp_path):
@@ -66,3 +74,14 @@ def test_one_visit_is_enough_and_a_new_release_leaves_open_tabs_alone(new_page, 
     with plain_host(tmp_path / "www", host.server_port):
         kept = new_tab.evaluate(UPDATE)
     assert {name.split("/")[-2] for name in kept} == {second, third}
+
+
+def test_a_new_release_takes_over_while_an_open_tab_is_loading_files(new_page, site, tmp_path):
+    build_release(site)
+    with plain_host(tmp_path / "www") as host:
+        old_tab = visit(new_page(origin=host.url), host.url)
+        old_tab.evaluate(KEEP_ASKING_DURING_UPDATE)
+        second = build_release(site, "--wheel", str(real_wheels()["pluggy"])).name
+        new_tab = visit(old_tab.context.new_page(), host.url)
+    new_tab.reload()
+    assert second in new_tab.evaluate("document.scripts[0].src")
