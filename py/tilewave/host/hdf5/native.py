@@ -120,6 +120,6 @@ def _requiring_same(file: DiskFile) -> Iterator[None]:
 
 def _is_same(file: DiskFile) -> bool:
     try:
-        return file.path.stat().st_size == file.size
-    except OSError:
+        return from_path(file.path).size == file.size
+    except InputError:
         return False

@@ -29,8 +29,8 @@ class Scale:
     of their kind, and that it is not just the likeliest for their size. `is_of_counts` marks
     logarithms of whole numbers, and `has_uneven_depth` those whose cells were not brought to one
     depth, as SCTransform brings them. `negative_gene` is a stray gene with negative values, and
-    `largest` is the largest value seen. `is_near_whole` marks fractions that gather near 1 and 2,
-    as corrected or estimated counts do, and normalised ones do not.
+    `largest` is the largest value seen. `is_near_whole` marks linear values that gather near 1 and
+    2, as corrected or estimated counts do, and normalised ones do not.
     """
 
     kind: Literal["counts", "linear", "log", "scaled", "empty"]

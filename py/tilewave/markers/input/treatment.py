@@ -96,7 +96,7 @@ def treat(expression: Expression, scale: Scale, options: MarkerOptions) -> Treat
 
 def holds_counts(scale: Scale) -> bool:
     """Whether the values are counts, whole or corrected, or can be turned back into them."""
-    return scale.kind == "counts" or scale.is_of_counts or (scale.is_linear and scale.is_near_whole)
+    return scale.kind == "counts" or scale.is_of_counts or scale.is_near_whole
 
 
 def _for_samples(scale: Scale, options: MarkerOptions) -> Treatment:
